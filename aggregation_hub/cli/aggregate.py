@@ -1,0 +1,60 @@
+"""`aggregation-hub aggregate`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from aggregation_hub.cli import _options
+from aggregation_hub.cli._running import run_and_summarize
+
+
+@click.command("aggregate")
+@click.option(
+    "--out", metavar="DIR", required=True, type=_options.PATH, help="The folder to write."
+)
+@click.option("--method", metavar="NAME", default="auto", show_default=True, help="The aggregator.")
+@_options.settings
+@click.option("--grouper", metavar="NAME", help="For similarity. --set reaches its options too.")
+@_options.reading
+@click.option(
+    "--format",
+    default="csv",
+    type=click.Choice(["csv", "jsonl", "parquet"]),
+    help="Of the tables written.",
+)
+@_options.plugin_files
+@_options.seed
+def command(
+    files: tuple[Path, ...],
+    out: Path,
+    method: str,
+    options: dict[str, str],
+    grouper: str | None,
+    format: str,
+    plugins: tuple[Path, ...],
+    seed: int,
+    **flags: Any,
+) -> None:
+    """Find the consensus of the answers in files."""
+    from aggregation_hub.aggregating import files_spec
+    from aggregation_hub.pipeline import execute
+    from aggregation_hub.plugin import Grouper
+    from aggregation_hub.registry import installed
+
+    chain = [{"use": method, "with": options}]
+    if grouper:
+        fields = installed().with_files(plugins).named(grouper, Grouper)[0].plugin.model_fields
+        chain.append(
+            {"use": grouper, "with": {key: options.pop(key) for key in fields if key in options}}
+        )
+    spec = files_spec(
+        files,
+        _options.given(flags),
+        chain=chain,
+        out=out,
+        format=format,
+        seed=seed,
+        plugins=plugins,
+    )
+    run_and_summarize(lambda progress: execute(spec, progress=progress))

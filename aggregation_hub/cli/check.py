@@ -1,0 +1,44 @@
+"""`aggregation-hub check`."""
+
+from pathlib import Path
+
+import click
+
+from aggregation_hub.cli import _options
+from aggregation_hub.cli._progress import showing_progress
+from aggregation_hub.wording import counted
+
+
+@click.command("check")
+@click.argument("path", metavar="SPEC", type=_options.PATH)
+def command(path: Path) -> None:
+    """Check a spec and say what it finds, without writing."""
+    from aggregation_hub.blame import blaming
+    from aggregation_hub.pipeline import open_context, read
+    from aggregation_hub.spec import load_spec
+
+    spec = load_spec(path)
+    warnings: list[str] = []
+    with showing_progress() as progress:
+        context = open_context(spec, warnings, dry_run=True, progress=progress)
+        dataset = read(spec, context)
+    click.echo(f"Read {dataset.description}.")
+    for annotations in dataset.questions:
+        steps = spec.chain_for(annotations.question).steps(type(annotations.values))
+        overlap = annotations.answers_per_item
+        click.echo(
+            f'Question "{annotations.question}" ({annotations.kind}): '
+            f"{counted(len(annotations), 'answer')} "
+            f"by {counted(annotations.worker_count, 'worker')} "
+            f"on {counted(annotations.item_count, 'item')}.\n"
+            f"  Overlap: {overlap.mean():.1f} answers an item; "
+            f"{(overlap == 1).sum():,} with only one.\n"
+            f"  Chain: {', then '.join(step.name for step in steps)}."
+        )
+    for sink in spec.sinks:
+        with blaming(sink, spec.redact):
+            for finding in sink.check(dataset, context):
+                click.echo(finding)
+    for warning in warnings:
+        click.echo(f"Warning: {warning}")
+    click.echo(f"{path} is valid. Nothing was written.")

@@ -1,0 +1,31 @@
+"""The errors that the hub raises. Each message names the place, the cause and the way out."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class HubError(Exception):
+    """Base of every error that is meant to be shown to a person as it is."""
+
+
+class InputError(HubError):
+    """The input or the spec is at fault. The command line exits with status 2."""
+
+
+class RunError(HubError):
+    """The input was fine, but the run failed. The command line exits with status 1."""
+
+
+def suggest(name: str, known: Iterable[str]) -> str:
+    """A sentence for an error message: the known name nearest to `name`, or else all of them.
+
+    >>> suggest("dwvm", ["dwmv", "majority"])
+    'Did you mean "dwmv"?'
+    """
+    by_lowercase = {candidate.lower(): candidate for candidate in sorted(known)}
+    if nearest := get_close_matches(name.lower(), by_lowercase, n=1):
+        return f'Did you mean "{by_lowercase[nearest[0]]}"?'
+    if not by_lowercase:
+        return "There are none to choose from."
+    names = list(by_lowercase.values())
+    return f"Choose from: {', '.join(names[:30])}{', ...' if len(names) > 30 else '.'}"

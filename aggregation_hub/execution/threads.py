@@ -1,0 +1,59 @@
+"""The default executor: blocks in memory, worked on by threads."""
+
+import os
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import reduce
+from itertools import pairwise
+from typing import Any, Generic
+
+import numpy as np
+
+from aggregation_hub.execution.blocks import Block, Blocks, Result, Shape, add
+from aggregation_hub.model.annotations import Annotations, V
+
+
+@dataclass(frozen=True)
+class Threads:
+    """Runs steps on `count` threads, by default one per core. numpy and scipy release the GIL."""
+
+    count: int | None = None
+    answers_per_block: int = 1 << 17
+
+    def split(self, annotations: Annotations[V]) -> Blocks[Annotations[V]]:
+        # Each block returns sums for all workers, which must not outweigh the block itself.
+        size = max(self.answers_per_block, 4 * annotations.worker_count)
+        cuts = np.searchsorted(annotations.offsets, np.arange(size, len(annotations), size))
+        bounds = np.unique([0, *cuts, annotations.item_count]).tolist()
+        blocks = [annotations.block(start, stop) for start, stop in pairwise(bounds)]
+        shape = Shape(
+            annotations.item_count,
+            annotations.worker_count,
+            len(annotations),
+            annotations.values.labels,
+        )
+        return _InMemory(blocks, shape, self.count or os.cpu_count() or 1)
+
+
+@dataclass(frozen=True)
+class _InMemory(Generic[Block]):
+    blocks: list[Block]
+    shape: Shape
+    threads: int
+
+    def map(self, step: Callable[..., Result], /, *shared: Any) -> Blocks[Result]:
+        return _InMemory(list(self._each(step, shared)), self.shape, self.threads)
+
+    def sum(self, step: Callable[..., Result], /, *shared: Any) -> Result:
+        return reduce(add, self._each(step, shared))
+
+    def collect(self) -> list[Block]:
+        return self.blocks
+
+    def _each(self, step: Callable[..., Result], shared: tuple[Any, ...]) -> Iterator[Result]:
+        if self.threads == 1 or len(self.blocks) == 1:
+            yield from (step(block, *shared) for block in self.blocks)
+            return
+        with ThreadPoolExecutor(self.threads) as pool:
+            yield from pool.map(lambda block: step(block, *shared), self.blocks)

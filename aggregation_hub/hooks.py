@@ -1,0 +1,38 @@
+"""The five hooks through which a module registers its plugin classes."""
+
+from typing import Any
+
+import pluggy
+
+from aggregation_hub.plugin import Aggregator, Filter, Grouper, Sink, Source
+
+PROJECT = "aggregation_hub"
+"""The name of both the pluggy project and the entry-point group."""
+
+hookspec = pluggy.HookspecMarker(PROJECT)
+hookimpl = pluggy.HookimplMarker(PROJECT)
+
+
+@hookspec
+def register_aggregators() -> list[type[Aggregator[Any]]]:  # type: ignore[empty-body]
+    """Methods that turn answers into a consensus."""
+
+
+@hookspec
+def register_filters() -> list[type[Filter]]:  # type: ignore[empty-body]
+    """Steps that drop answers."""
+
+
+@hookspec
+def register_groupers() -> list[type[Grouper]]:  # type: ignore[empty-body]
+    """Methods that turn answers on pairs into groups."""
+
+
+@hookspec
+def register_sources() -> list[type[Source]]:  # type: ignore[empty-body]
+    """Places to read answers from."""
+
+
+@hookspec
+def register_sinks() -> list[type[Sink]]:  # type: ignore[empty-body]
+    """Places to write results to."""

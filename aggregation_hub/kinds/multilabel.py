@@ -1,0 +1,23 @@
+"""The kind `multilabel`: any number of classes."""
+
+from aggregation_hub.kinds.values import Values, overlap, parse_list, parse_name
+
+
+class Multilabels(Values[tuple[str, ...]]):
+    """A sorted tuple of classes per answer. Similarity is the F1 of the two sets."""
+
+    kind = "multilabel"
+    expects = 'a JSON list of classes, such as ["a", "b"], or one class'
+    can_be_empty = True
+
+    @classmethod
+    def parse(cls, text: str) -> tuple[str, ...]:
+        names = parse_list(text) if text.lstrip().startswith("[") else [text]
+        return tuple(sorted({parse_name(name) for name in names}))
+
+    @classmethod
+    def to_json(cls, label: tuple[str, ...]) -> list[str]:
+        return list(label)
+
+    def compare(self, one: tuple[str, ...], other: tuple[str, ...]) -> float:
+        return overlap(len(set(one) & set(other)), len(one), len(other))

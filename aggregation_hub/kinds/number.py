@@ -1,0 +1,55 @@
+"""The kinds `number` and `rating`."""
+
+import math
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from aggregation_hub.arrays import FloatArray
+from aggregation_hub.kinds.values import Values
+
+
+class Numbers(Values[float]):
+    """One number per answer. Similarity falls in a line, to 0 at a distance of `scale`."""
+
+    kind = "number"
+    expects = "a finite number, such as 2.5"
+
+    @classmethod
+    def parse(cls, text: str) -> float:
+        if not math.isfinite(number := float(text)):
+            raise ValueError("not finite")
+        return number + 0.0  # -0.0 would print differently from the 0.0 that it equals.
+
+    @classmethod
+    def to_json(cls, label: float) -> float:
+        return int(label) if float(label).is_integer() and abs(label) < 1e15 else float(label)
+
+    @cached_property
+    def numbers(self) -> FloatArray:
+        """The number in each row."""
+        return np.array(self.labels, dtype=float)[self.codes]
+
+    @cached_property
+    def scale(self) -> float:
+        """Twice the middle half of the distinct answers: their range, but for wild guesses."""
+        lower, upper = np.quantile(self.labels, [0.25, 0.75])
+        return 2 * float(upper - lower) or 1.0
+
+    def compare(self, one: float, other: float) -> float:
+        return max(0.0, 1 - abs(one - other) / self.scale)
+
+    def similarity(self, other: Self) -> FloatArray:
+        return np.maximum(0.0, 1 - np.abs(self.numbers - other.numbers) / self.scale)
+
+
+class Ratings(Numbers):
+    """A number on a fixed scale, such as one to five stars."""
+
+    kind = "rating"
+
+    @cached_property
+    def scale(self) -> float:
+        """The distance between the lowest and the highest rating given."""
+        return self.labels[-1] - self.labels[0] or 1.0

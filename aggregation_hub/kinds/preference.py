@@ -1,0 +1,34 @@
+"""The kind `preference`: which of these two things is better?"""
+
+from collections.abc import Iterable
+from typing import Self
+
+import numpy as np
+
+from aggregation_hub.arrays import BoolArray
+from aggregation_hub.kinds.values import Values
+
+_OUTCOMES = ("left", "right", "tie")
+
+
+class Preferences(Values[str]):
+    """The winner of a pair. `labels` is always ("left", "right", "tie")."""
+
+    kind = "preference"
+    expects = "left, right, tie, or the name of the pair's winner"
+    on_pairs = True
+
+    @classmethod
+    def of(cls, labels: Iterable[str]) -> Self:
+        return cls(np.array([_OUTCOMES.index(label) for label in labels], np.int64), _OUTCOMES)
+
+    @classmethod
+    def parse(cls, text: str) -> str:
+        return _OUTCOMES[_OUTCOMES.index(text.strip().lower())]
+
+    def compare(self, one: str, other: str) -> float:
+        return 1.0 if one == other else 0.5 if "tie" in (one, other) else 0.0
+
+    def mirrored(self, rows: BoolArray) -> Self:
+        """The same outcomes, with left and right changing places in the given rows."""
+        return self.with_codes(np.where(rows & (self.codes < 2), 1 - self.codes, self.codes))

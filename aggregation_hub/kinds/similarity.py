@@ -1,0 +1,53 @@
+"""The kind `similarity`: are these two things alike?"""
+
+from collections.abc import Iterable, Sequence
+from typing import Self
+
+import numpy as np
+
+from aggregation_hub.arrays import BoolArray
+from aggregation_hub.errors import InputError, suggest
+from aggregation_hub.kinds.choice import Choices
+from aggregation_hub.wording import quoted
+
+_OPPOSITES = {"1": "0", "yes": "no", "true": "false", "same": "different"}
+
+
+class Similarities(Choices):
+    """A choice of two labels on a pair. `labels` is always (unlike, alike), in the users' words."""
+
+    kind = "similarity"
+    on_pairs = True
+
+    @property
+    def alike(self) -> BoolArray:
+        """Whether each row says that its two members are alike."""
+        return np.equal(self.codes, 1)
+
+    @classmethod
+    def of(
+        cls, labels: Iterable[str], *, alike: str | None = None, declared: Sequence[str] = ()
+    ) -> Self:
+        """Reads 1, yes, true and same, in any case, and `alike` if given, as "alike"."""
+        rows = list(labels)
+        words = sorted({*rows, *declared})
+        yes = [word for word in words if word == alike or word.lower() in _OPPOSITES]
+        no = [word for word in words if word not in yes]
+        unknown = [word for word in no if word.lower() not in _OPPOSITES.values()]
+        if alike is not None and alike not in words and len(words) > 1:
+            raise InputError(f"no answer is {quoted(alike)}. {suggest(alike, words)}")
+        if unknown and not yes and alike is None:
+            raise InputError(
+                f"cannot tell which of {', '.join(map(quoted, words[:5]))} means alike. "
+                "Name it with --alike, or with `alike` under the question in a spec."
+            )
+        if unknown and len({word.lower() for word in no}) > 1:
+            raise InputError(
+                f"a similarity has two answers, but {', '.join(map(quoted, no[:5]))} would all "
+                "mean unlike. Merge them with --alias, or aggregate the question as a choice."
+            )
+        if not yes:
+            counterparts = [word for word, other in _OPPOSITES.items() if [other] == no]
+            yes = [alike] if alike else [*counterparts, "same"]
+        unlike = no[0] if no else _OPPOSITES.get(yes[0].lower(), "different")
+        return cls(np.array([label in yes for label in rows], dtype=np.int64), (unlike, yes[0]))

@@ -1,0 +1,122 @@
+"""What every kind of answer has in common."""
+
+import json
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, Generic, Self, TypeVar
+
+import numpy as np
+
+from aggregation_hub.arrays import FloatArray, IntArray, Rows, freeze
+
+Label = TypeVar("Label")
+
+
+@dataclass(frozen=True, eq=False)
+class Values(ABC, Generic[Label]):
+    """A column of labels of one kind.
+
+    Each distinct label is kept once, in `labels`, and each row is an index into it. `labels` is
+    sorted, so the order of the codes never depends on the order of the rows. Taking rows keeps
+    `labels` whole, so codes from two parts of one column can be compared.
+    """
+
+    codes: IntArray
+    labels: tuple[Label, ...]
+
+    kind: ClassVar[str]
+    """The kind's name, as specs and the command line spell it."""
+    expects: ClassVar[str]
+    """What a label of this kind looks like in a table, for error messages."""
+    can_be_empty: ClassVar[bool] = False
+    """Whether an empty list is a vote for "nothing here" rather than no answer."""
+    on_pairs: ClassVar[bool] = False
+    """Whether each item is a pair of things."""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "codes", np.asarray(self.codes, dtype=np.int64))
+        freeze(self.codes)
+
+    @classmethod
+    def of(cls, labels: Iterable[Label]) -> Self:
+        """A column with one row for each of `labels`."""
+        rows = list(labels)
+        distinct: list[Any] = list(set(rows))
+        distinct.sort()
+        code_of = {label: code for code, label in enumerate(distinct)}
+        return cls(np.array([code_of[label] for label in rows], dtype=np.int64), tuple(distinct))
+
+    @classmethod
+    def concatenate(cls, parts: Sequence[Self]) -> Self:
+        """The rows of all `parts`, one after the other."""
+        if all(part.labels is parts[0].labels for part in parts):
+            return parts[0].with_codes(np.concatenate([part.codes for part in parts]))
+        return cls.of(label for part in parts for label in part)
+
+    @classmethod
+    @abstractmethod
+    def parse(cls, text: str) -> Label:
+        """Reads one label from a table's cell, where a structured label is JSON."""
+
+    @classmethod
+    def to_json(cls, label: Label) -> Any:
+        """One label as plain text, numbers, lists and dictionaries."""
+        return label
+
+    @classmethod
+    def to_text(cls, label: Label) -> str:
+        """One label as a table's cell, which `parse` reads back."""
+        plain = cls.to_json(label)
+        return plain if isinstance(plain, str) else json.dumps(plain, ensure_ascii=False)
+
+    @abstractmethod
+    def compare(self, one: Label, other: Label) -> float:
+        """How alike two labels are, from 0 (nothing in common) to 1 (the same)."""
+
+    def similarity(self, other: Self) -> FloatArray:
+        """`compare`, for each row of this column and the same row of `other`."""
+        width = len(other.labels)
+        pairs, pair_of_row = np.unique(self.codes * width + other.codes, return_inverse=True)
+        scores = [
+            self.compare(self.labels[pair // width], other.labels[pair % width])
+            for pair in pairs.tolist()
+        ]
+        return np.array(scores, dtype=float)[pair_of_row]
+
+    def take(self, rows: Rows) -> Self:
+        """The given rows, by index, mask or slice."""
+        return self.with_codes(self.codes[rows])
+
+    def with_codes(self, codes: IntArray) -> Self:
+        """Another column over the same `labels`."""
+        return replace(self, codes=codes)
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+    def __iter__(self) -> Iterator[Label]:
+        return (self.labels[code] for code in self.codes.tolist())
+
+    def __getitem__(self, row: int) -> Label:
+        return self.labels[int(self.codes[row])]
+
+
+def overlap(shared: float, size: int, other_size: int) -> float:
+    """The Dice coefficient, or F1, of two collections. Two empty ones agree fully."""
+    return 2 * shared / (size + other_size) if size + other_size else 1.0
+
+
+def parse_list(text: str) -> list[Any]:
+    """A cell that must hold a JSON list."""
+    parsed = json.loads(text)
+    if not isinstance(parsed, list):
+        raise ValueError("not a list")
+    return parsed
+
+
+def parse_name(name: object) -> str:
+    """The name of a class inside a structured label."""
+    if not isinstance(name, str | int) or not str(name).strip():
+        raise ValueError("not a name")
+    return str(name).strip()

@@ -1,0 +1,172 @@
+"""All the answers to one question."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, Generic, Self, TypeVar
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from aggregation_hub.arrays import BoolArray, FloatArray, IntArray, Rows, freeze, renumber
+from aggregation_hub.kinds import Values
+
+V = TypeVar("V", bound=Values[Any])
+
+
+@dataclass(frozen=True, eq=False)
+class Gold(Generic[V]):
+    """The known labels of some items. `items` holds their codes, in rising order."""
+
+    items: IntArray
+    values: V
+
+    def __post_init__(self) -> None:
+        freeze(self.items)
+
+    def __len__(self) -> int:
+        return len(self.items)
+
+    def take(self, rows: Rows) -> Self:
+        """The gold of some of these items."""
+        return replace(self, items=self.items[rows], values=self.values.take(rows))
+
+
+@dataclass(frozen=True, eq=False)
+class Pairs:
+    """The two members of each item, as codes into `member_ids`, for the kinds on pairs."""
+
+    member_ids: "pd.Index[str]"
+    left: IntArray
+    right: IntArray
+
+    def __post_init__(self) -> None:
+        freeze(self.left, self.right)
+
+    def take(self, items: Rows) -> Self:
+        """The pairs of some items. Every member stays, even one that is left in no pair."""
+        return replace(self, left=self.left[items], right=self.right[items])
+
+
+@dataclass(frozen=True, eq=False)
+class Annotations(Generic[V]):
+    """One row per answer, sorted by item. Every item has an answer, and no worker has two on it.
+
+    Build one from a table with `read_answers`.
+    """
+
+    question: str
+    item_ids: "pd.Index[str]"
+    worker_ids: "pd.Index[str]"
+    items: IntArray
+    """For each answer, its item's position in `item_ids`."""
+    workers: IntArray
+    """For each answer, its worker's position in `worker_ids`."""
+    values: V
+    """For each answer, its label."""
+    gold: Gold[V]
+    """Labels known to be right, if any. They share `values.labels`."""
+    pairs: Pairs | None = None
+    columns: Mapping[str, NDArray[Any]] = field(default_factory=dict)
+    """Facts about each answer that only some sources have.
+
+    `seconds` is the time spent (NaN if unknown), `timestamp` when it was given (NaT if unknown),
+    `prefill` the text of the label that it started from ("" if none), and `swapped` whether the
+    worker saw the pair's right member on the left. Preferences refer to the pair's own order.
+    """
+    declared_labels: tuple[str, ...] = ()
+    """The classes on offer, used or not. No built-in method's result depends on them."""
+    dropped: Mapping[str, int] = field(default_factory=dict)
+    """How many answers were left out, by reason."""
+    first_item: int = 0
+    """In a block, the code that its item 0 has in the whole question."""
+
+    def __post_init__(self) -> None:
+        freeze(self.items, self.workers, *self.columns.values())
+
+    def __len__(self) -> int:
+        return len(self.items)
+
+    @property
+    def kind(self) -> str:
+        return self.values.kind
+
+    @property
+    def item_count(self) -> int:
+        return len(self.item_ids)
+
+    @property
+    def worker_count(self) -> int:
+        return len(self.worker_ids)
+
+    @cached_property
+    def answers_per_item(self) -> IntArray:
+        return np.bincount(self.items, minlength=self.item_count)
+
+    @cached_property
+    def answers_per_worker(self) -> IntArray:
+        return np.bincount(self.workers, minlength=self.worker_count)
+
+    @cached_property
+    def offsets(self) -> IntArray:
+        """Item `i` has the rows from `offsets[i]` up to `offsets[i + 1]`."""
+        return np.concatenate([[0], np.cumsum(self.answers_per_item)])
+
+    def sum_by_item(self, per_answer: FloatArray | BoolArray) -> FloatArray:
+        """Adds up a number per answer into a number per item."""
+        return np.asarray(np.bincount(self.items, per_answer, self.item_count), dtype=float)
+
+    def sum_by_worker(self, per_answer: FloatArray | BoolArray) -> FloatArray:
+        """Adds up a number per answer into a number per worker."""
+        return np.asarray(np.bincount(self.workers, per_answer, self.worker_count), dtype=float)
+
+    def keep(self, answers: BoolArray, reason: str) -> Self:
+        """Only the given answers, with the others counted under `reason`.
+
+        Items and workers that are left without an answer go too, and the rest are renumbered.
+        """
+        items, item_stays = renumber(self.items[answers], self.item_count)
+        workers, worker_stays = renumber(self.workers[answers], self.worker_count)
+        gold = self.gold.take(item_stays[self.gold.items])
+        return replace(
+            self,
+            item_ids=self.item_ids[item_stays],
+            worker_ids=self.worker_ids[worker_stays],
+            items=items,
+            workers=workers,
+            values=self.values.take(answers),
+            gold=replace(gold, items=(np.cumsum(item_stays) - 1)[gold.items]),
+            pairs=self.pairs and self.pairs.take(item_stays),
+            columns={name: column[answers] for name, column in self.columns.items()},
+            dropped=dict(Counter(self.dropped) + Counter({reason: len(self) - len(items)})),
+        )
+
+    def block(self, start: int, stop: int) -> Self:
+        """The items from `start` up to `stop`, numbered from 0. Workers keep their codes."""
+        rows = slice(self.offsets[start], self.offsets[stop])
+        gold = self.gold.take(slice(*np.searchsorted(self.gold.items, [start, stop])))
+        return replace(
+            self,
+            item_ids=self.item_ids[start:stop],
+            items=self.items[rows] - start,
+            workers=self.workers[rows],
+            values=self.values.take(rows),
+            gold=replace(gold, items=gold.items - start),
+            pairs=self.pairs and self.pairs.take(slice(start, stop)),
+            columns={name: column[rows] for name, column in self.columns.items()},
+            first_item=self.first_item + start,
+        )
+
+    def to_frame(self) -> pd.DataFrame:
+        """The answers as a table of `item`, `worker` and `label`, with labels as text."""
+        texts = pd.Index([self.values.to_text(label) for label in self.values.labels], dtype="str")
+        return pd.DataFrame(
+            {
+                "item": self.item_ids[self.items],
+                "worker": self.worker_ids[self.workers],
+                "label": texts[self.values.codes],
+                **self.columns,
+            }
+        )

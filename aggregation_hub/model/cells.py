@@ -1,0 +1,87 @@
+"""From a table's cells to integer codes and text."""
+
+import json
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from aggregation_hub.arrays import IntArray
+
+
+def encode(cells: "pd.Series[Any]") -> tuple[IntArray, "pd.Index[str]"]:
+    """Each cell's code, or -1 for an empty one, and the trimmed text that each code stands for.
+
+    The texts are ordered by length and then alphabetically, which puts 9 before 10 and makes the
+    codes independent of the order of the rows.
+    """
+    if cells.dtype == object:
+        cells = cells.map(_to_text, na_action="ignore").astype("str")
+    codes, distinct = pd.factorize(cells)
+    if distinct.dtype.kind in "iu" and len(distinct) and distinct.min() >= 0:
+        order = np.argsort(distinct.to_numpy())
+        return _recode(codes, _ranks(order)), _index(pa.array(distinct[order]).cast(pa.string()))
+    if not isinstance(distinct.dtype, pd.StringDtype):
+        distinct = pd.Index([_to_text(cell) for cell in distinct], dtype="str")
+    texts = pa.chunked_array([pa.array(distinct, pa.large_string())]).combine_chunks()
+    trimmed = pc.utf8_trim_whitespace(texts)
+    lengths = pc.binary_length(trimmed)
+    if not trimmed.equals(texts) or pc.min(lengths).as_py() == 0:
+        merged = pc.if_else(pc.equal(lengths, 0), None, trimmed).dictionary_encode()
+        codes, trimmed = _recode(codes, merged.indices.fill_null(-1).to_numpy()), merged.dictionary
+    table = pa.table({"length": pc.binary_length(trimmed), "text": trimmed})
+    order = pc.sort_indices(table, [("length", "ascending"), ("text", "ascending")]).to_numpy()
+    return _recode(codes, _ranks(order)), _index(trimmed.take(order))
+
+
+def as_text(cells: "pd.Series[Any]") -> "pd.Series[str]":
+    """Cells as the trimmed text that `encode` sees, with "" for an empty one."""
+    codes, texts = encode(cells)
+    return pd.Series(texts.append(pd.Index([""], dtype="str"))[codes], index=cells.index)
+
+
+def join_key(columns: Sequence["pd.Series[Any]"]) -> "pd.Series[str]":
+    """One id from several columns, as `a|b`. Different parts never give the same id.
+
+    >>> join_key([pd.Series([1, "a|b"]), pd.Series([12, "c"])]).tolist()
+    ['1|12', 'a\\\\|b|c']
+    """
+    first, *others = (
+        as_text(column).str.replace("\\", "\\\\", regex=False).str.replace("|", "\\|", regex=False)
+        for column in columns
+    )
+    key = first
+    for part in others:
+        key = key + "|" + part
+    return key.where(key != "|" * len(others), "")
+
+
+def _to_text(cell: object) -> str:
+    if isinstance(cell, list | tuple | dict | np.ndarray):
+        return json.dumps(cell, ensure_ascii=False, default=lambda array: array.tolist())
+    # pandas holds whole numbers as floats once a column has a gap.
+    if (
+        isinstance(cell, float | np.floating)
+        and float(cell).is_integer()
+        and abs(float(cell)) < 1e15
+    ):
+        return str(int(cell))
+    return str(cell)
+
+
+def _ranks(order: IntArray) -> IntArray:
+    ranks = np.empty(len(order), dtype=np.int64)
+    ranks[order] = np.arange(len(order))
+    return ranks
+
+
+def _recode(codes: IntArray, new_codes: IntArray) -> IntArray:
+    """Looks codes up in `new_codes`, where -1 stays -1."""
+    return np.append(new_codes, -1)[codes]
+
+
+def _index(texts: Any) -> "pd.Index[str]":
+    return pd.Index(pd.array(texts, dtype="str"))

@@ -1,0 +1,97 @@
+"""What an aggregator decides."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Generic, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from aggregation_hub.arrays import BoolArray, FloatArray, Rows, freeze
+from aggregation_hub.model.annotations import Annotations, V
+
+TIE_TOLERANCE = 1e-9
+"""Shares or probabilities this close are tied: the order of a sum must not pick a winner."""
+
+
+@dataclass(frozen=True, eq=False)
+class Consensus(Generic[V]):
+    """One label per item and one weight per worker, in the order of the annotations' ids."""
+
+    values: V
+    confidence: FloatArray
+    """For each item, from 0 to 1, how sure the method is of its label."""
+    tied: BoolArray
+    """For each item, whether another label did just as well."""
+    weights: FloatArray
+    """For each worker, the method's own measure of trust. Its meaning differs by method."""
+    probabilities: FloatArray | None = None
+    """Items by `values.labels`, from methods that model the chance of each label."""
+    converged: bool = True
+    item_columns: Mapping[str, NDArray[Any]] = field(default_factory=dict)
+    """More columns for the consensus table, such as difficulty."""
+    worker_columns: Mapping[str, NDArray[Any]] = field(default_factory=dict)
+    """More columns for the workers table, such as ability."""
+    tables: Mapping[str, pd.DataFrame] = field(default_factory=dict)
+    """Whole tables, such as a ranking, which sinks write under these names."""
+    notes: tuple[str, ...] = ()
+    """Sentences on what the method did, for the summary and `run.json`."""
+
+    def __post_init__(self) -> None:
+        for name, dtype in (("confidence", float), ("tied", bool), ("weights", float)):
+            object.__setattr__(self, name, np.asarray(getattr(self, name), dtype=dtype))
+        freeze(self.confidence, self.tied, self.weights)
+
+    @classmethod
+    def from_probabilities(
+        cls,
+        annotations: Annotations[V],
+        probabilities: FloatArray,
+        weights: FloatArray,
+        **more: Any,
+    ) -> "Consensus[V]":
+        """Picks each item's likeliest label. A tie is flagged, and goes to the first label."""
+        by_label = np.ascontiguousarray(probabilities.T)
+        best = by_label.max(axis=0)
+        leads = by_label >= best - TIE_TOLERANCE
+        return cls(
+            values=annotations.values.with_codes(leads.argmax(axis=0)),
+            confidence=np.minimum(best, 1.0),
+            tied=leads.sum(axis=0) > 1,
+            weights=weights,
+            probabilities=probabilities,
+            **more,
+        )
+
+    @classmethod
+    def concatenate(cls, blocks: Sequence[Self]) -> Self:
+        """Joins the consensus of consecutive blocks of items, which share their workers."""
+        first = blocks[0]
+        if len(blocks) == 1:
+            return first
+        probabilities = [block.probabilities for block in blocks if block.probabilities is not None]
+        return replace(
+            first,
+            values=first.values.concatenate([block.values for block in blocks]),
+            confidence=np.concatenate([block.confidence for block in blocks]),
+            tied=np.concatenate([block.tied for block in blocks]),
+            probabilities=np.concatenate(probabilities) if probabilities else None,
+            item_columns={
+                name: np.concatenate([block.item_columns[name] for block in blocks])
+                for name in first.item_columns
+            },
+        )
+
+    def take(self, items: Rows, workers: Rows = slice(None)) -> Self:
+        """The consensus of some items, with the weights of some workers."""
+        return replace(
+            self,
+            values=self.values.take(items),
+            confidence=self.confidence[items],
+            tied=self.tied[items],
+            weights=self.weights[workers],
+            probabilities=None if self.probabilities is None else self.probabilities[items],
+            item_columns={name: column[items] for name, column in self.item_columns.items()},
+            worker_columns={name: column[workers] for name, column in self.worker_columns.items()},
+        )

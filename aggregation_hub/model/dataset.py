@@ -1,0 +1,33 @@
+"""What a source reads."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import pandas as pd
+
+from aggregation_hub.model.annotations import Annotations
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """The answers to each question, and what sinks need to know beside them."""
+
+    description: str
+    """What was read, to follow "from" in the summary: "batch.csv, a long table"."""
+    questions: Sequence[Annotations[Any]]
+    items: pd.DataFrame = field(default_factory=pd.DataFrame)
+    """The item table: each item's own data, such as its text, indexed by item id."""
+    origins: pd.DataFrame = field(default_factory=pd.DataFrame)
+    """Where items came from, indexed by item id: `project`, `task` and, if known, a `url`.
+
+    An item that was joined from several projects has a row for each.
+    """
+    workers: pd.DataFrame = field(default_factory=pd.DataFrame)
+    """More columns for the workers table, such as a pseudonym, indexed by worker id."""
+    predictions: Sequence[Annotations[Any]] = ()
+    """Answers by models, which are scored against the consensus and have no vote in it."""
+    dropped: Mapping[str, int] = field(default_factory=dict)
+    """Rows left out before they were split into questions, by reason."""
+    details: object = None
+    """Anything that the source wants to hand to a sink of its own. The host does not read it."""

@@ -1,0 +1,221 @@
+"""The reading rules: from a table of answers to `Annotations`, with every dropped row counted."""
+
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from aggregation_hub.arrays import BoolArray, IntArray, renumber
+from aggregation_hub.errors import InputError
+from aggregation_hub.kinds import Preferences, Similarities, Taxonomies, Values, kind_named
+from aggregation_hub.model import pairing
+from aggregation_hub.model.annotations import Annotations, Gold, Pairs
+from aggregation_hub.model.cells import as_text, encode, join_key
+from aggregation_hub.wording import counted, quoted
+
+_OWN_COLUMNS = ("item", "worker", "label", "left", "right")
+
+
+def read_answers(
+    table: pd.DataFrame,
+    *,
+    kind: str = "choice",
+    question: str = "label",
+    gold: pd.DataFrame | None = None,
+    declared_labels: Sequence[str] = (),
+    alike: str | None = None,
+    dropped: Mapping[str, int] | None = None,
+    warn: Callable[[str], None] = lambda _: None,
+) -> Annotations[Any]:
+    """Builds the annotations of one question from a table with one answer per row.
+
+    Args:
+        table: Has the columns `item`, `worker` and `label`. A structured label is JSON, as text or
+            already parsed. The kinds on pairs have `left` and `right`, and `item` only if the pairs
+            have ids of their own; a `similarity` without them is each worker's sorting into groups.
+            Any other column, such as `seconds` or `timestamp`, goes into `Annotations.columns`.
+        gold: A table of `item` (or `left` and `right`) and `label`.
+        declared_labels: The classes that were on offer.
+        alike: For `similarity`, a label that means alike, besides 1, yes, true and same.
+        dropped: Rows that the caller already left out, by reason.
+        warn: Is told of anything doubtful.
+
+    >>> table = pd.DataFrame({"item": 7, "worker": ["a", "b", "c"], "label": ["cat", " cat", ""]})
+    >>> annotations = read_answers(table)
+    >>> list(annotations.values), annotations.dropped
+    (['cat', 'cat'], {'no answer': 1})
+    """
+    values_type = kind_named(kind)
+    if values_type is Similarities and "left" not in table:
+        sortings = read_answers(table, dropped=dropped, warn=warn)
+        table, dropped = pairing.pairs_from_sortings(sortings), sortings.dropped
+    table = _prepare(table, values_type)
+    items, item_ids = encode(table["item"])
+    workers, worker_ids = encode(table["worker"])
+    known = _match_gold(gold, table, item_ids, values_type, warn)
+    values, answered = _parse_labels(table, known, values_type, alike, declared_labels)
+    gold_values = values.take(slice(len(table), None))
+    values = values.take(slice(len(table)))
+    if isinstance(values, Preferences):
+        values = values.mirrored(table["swapped"].to_numpy())
+
+    faults = {"no item": items < 0, "no worker": workers < 0, "no answer": ~answered}
+    if values_type.on_pairs:
+        left, right, member_ids = pairing.encode_members(table)
+        faults["no item"] |= (left < 0) | (right < 0)
+        faults["a thing paired with itself"] = left == right
+    counts = Counter(dropped)
+    sound = np.ones(len(table), dtype=bool)
+    for reason, faulty in faults.items():
+        counts[reason] += int((faulty & sound).sum())
+        sound &= ~faulty
+    rows = _latest(np.flatnonzero(sound), items * len(worker_ids) + workers, table, values, warn)
+    counts["answered again later"] += int(sound.sum()) - len(rows)
+
+    items, item_stays = renumber(items[rows], len(item_ids))
+    workers, worker_stays = renumber(workers[rows], len(worker_ids))
+    gold_items = (
+        item_ids[item_stays].get_indexer(pd.Index(known["item"])) if len(known) else items[:0]
+    )
+    annotations = Annotations(
+        question=question,
+        item_ids=item_ids[item_stays],
+        worker_ids=worker_ids[worker_stays],
+        items=items,
+        workers=workers,
+        values=values.take(rows),
+        gold=_order_gold(gold_items, gold_values, known),
+        columns={name: _column(table[name])[rows] for name in table if name not in _OWN_COLUMNS},  # type: ignore[misc]
+        declared_labels=tuple(declared_labels),
+        dropped=dict(+counts),
+    )
+    if not values_type.on_pairs:
+        return annotations
+    first = rows[annotations.offsets[:-1]]
+    swapped = table["swapped"].to_numpy()[first]
+    sides = np.where(swapped, [right[first], left[first]], [left[first], right[first]])
+    codes, member_stays = renumber(sides, len(member_ids))
+    return replace(annotations, pairs=Pairs(member_ids[member_stays], codes[0], codes[1]))
+
+
+def _prepare(table: pd.DataFrame, values_type: type[Values[Any]]) -> pd.DataFrame:
+    needed = ["left", "right"] if values_type.on_pairs else ["item"]
+    if missing := [name for name in (*needed, "worker", "label") if name not in table]:
+        raise InputError(f"answers of the kind {values_type.kind} need the column {missing[0]}.")
+    if values_type is Preferences:
+        table = table.assign(label=pairing.sides_from_winners(table))
+    if not values_type.on_pairs:
+        return table
+    return table.assign(swapped=False) if "item" in table else pairing.name_pairs(table)
+
+
+def _column(cells: "pd.Series[Any]") -> Any:
+    if isinstance(cells.dtype, pd.DatetimeTZDtype):
+        cells = cells.dt.tz_convert(None)
+    return cells.to_numpy()
+
+
+def _match_gold(
+    gold: pd.DataFrame | None,
+    table: pd.DataFrame,
+    item_ids: "pd.Index[str]",
+    values_type: type[Values[Any]],
+    warn: Callable[[str], None],
+) -> pd.DataFrame:
+    """The rows of gold that are about these items, as `item`, `label` and `swapped`."""
+    if gold is None or gold.empty:
+        return pd.DataFrame({"item": [], "label": [], "swapped": []}).astype({"swapped": bool})
+    label = as_text(gold["label"])
+    swapped = pd.Series(False, index=gold.index)
+    if "item" in gold:
+        item = as_text(gold["item"])
+    else:
+        item = join_key([gold["left"], gold["right"]])
+        swapped = ~item.isin(item_ids)
+        item = item.mask(swapped, join_key([gold["right"], gold["left"]]))
+        if values_type is Preferences:
+            label = pairing.sides_from_winners(gold)
+    known = pd.DataFrame({"item": item, "label": label, "swapped": swapped})[label != ""]
+    found = known["item"].isin(item_ids)
+    if len(known) and len(table) and not found.any():
+        raise InputError(
+            f"no gold item has an answer. The gold names items like {quoted(known['item'].iloc[0])}"
+            f" and the answers like {quoted(item_ids[0] if len(item_ids) else '')}."
+        )
+    if not found.all():
+        warn(f"Ignored the gold of {counted(int((~found).sum()), 'item')} that nobody answered.")
+    return known[found]
+
+
+def _parse_labels(
+    table: pd.DataFrame,
+    gold: pd.DataFrame,
+    values_type: type[Values[Any]],
+    alike: str | None,
+    declared_labels: Sequence[str],
+) -> tuple[Values[Any], BoolArray]:
+    """The answers' labels followed by the gold's, and which answers have a label at all."""
+    codes, texts = encode(table["label"])
+    labels = []
+    for code, text in enumerate([*texts, *gold["label"]]):
+        try:
+            labels.append(values_type.parse(text))
+        except (ValueError, KeyError, TypeError, OverflowError, RecursionError):
+            rows = table[codes == code] if code < len(texts) else gold[gold["label"] == text]
+            raise InputError(
+                f"the {'answer' if code < len(texts) else 'gold'} {quoted(text)} on item "
+                f"{quoted(str(rows['item'].iloc[0]))} does not fit the kind {values_type.kind}. "
+                f"It should be {values_type.expects}."
+            ) from None
+    if values_type is Similarities:
+        distinct: Values[Any] = Similarities.of(labels, alike=alike, declared=declared_labels)
+    else:
+        distinct = values_type.of(labels)
+    answered = codes >= 0
+    if values_type is Taxonomies:
+        answered &= np.array([*map(bool, labels), False])[codes]
+    rows_of_distinct = np.concatenate([codes, np.arange(len(texts), len(labels))])
+    return distinct.with_codes(np.append(distinct.codes, 0)[rows_of_distinct]), answered
+
+
+def _latest(
+    rows: IntArray,
+    key: IntArray,
+    table: pd.DataFrame,
+    values: Values[Any],
+    warn: Callable[[str], None],
+) -> IntArray:
+    """Sorts rows by item and worker, and keeps each worker's latest answer to each item."""
+    rows = rows[np.argsort(key[rows], kind="stable")]
+    superseded = np.append(np.diff(key[rows]) == 0, False)[: len(rows)]
+    if not superseded.any():
+        return rows
+    when = np.zeros(len(table), dtype=np.int64)
+    if "timestamp" in table:
+        when = _column(table["timestamp"]).astype("datetime64[us]").astype(np.int64)
+        rows = rows[np.lexsort((when[rows], key[rows]))]
+    last = np.flatnonzero(~superseded)
+    earlier = np.flatnonzero(superseded)
+    old, new = rows[earlier], rows[last[np.searchsorted(last, earlier)]]
+    if unsettled := int(
+        ((when[old] == when[new]) & (values.codes[old] != values.codes[new])).sum()
+    ):
+        warn(
+            f"In {counted(unsettled, 'case')} a worker gave one item different answers, and no "
+            "timestamp tells which is later. The last row counts."
+        )
+    return rows[last]
+
+
+def _order_gold(items: IntArray, values: Values[Any], known: pd.DataFrame) -> Gold[Any]:
+    if isinstance(values, Preferences):
+        values = values.mirrored(known["swapped"].to_numpy())
+    rows = np.flatnonzero(items >= 0)
+    distinct = np.unique(np.column_stack([items[rows], values.codes[rows]]), axis=0)
+    if len(clashes := distinct[1:, 0][np.diff(distinct[:, 0]) == 0]):
+        item = known["item"].to_numpy()[items == clashes[0]][0]
+        raise InputError(f"the gold gives item {quoted(item)} two different labels. Keep one.")
+    return Gold(distinct[:, 0].copy(), values.with_codes(distinct[:, 1].copy()))

@@ -1,0 +1,102 @@
+"""Runs a spec: from its source, through each question's chain, to its sinks."""
+
+from collections import Counter
+from dataclasses import replace
+
+from aggregation_hub.blame import blaming, require
+from aggregation_hub.chain import run_chain
+from aggregation_hub.context import Context, Progress, no_progress
+from aggregation_hub.errors import HubError, InputError, RunError, suggest
+from aggregation_hub.model import Dataset
+from aggregation_hub.plugin import Sink
+from aggregation_hub.result import Delivery, RunResult
+from aggregation_hub.spec import Spec
+
+
+class SinkError(RunError):
+    """A sink failed. The others still ran, and `result` has all that the run found."""
+
+    def __init__(self, result: RunResult) -> None:
+        failed = [delivery for delivery in result.deliveries if delivery.error]
+        super().__init__(" ".join(f"{each.sink}: {each.error}" for each in failed))
+        self.result = result
+
+
+def open_context(
+    spec: Spec, warnings: list[str], *, dry_run: bool = False, progress: Progress = no_progress
+) -> Context:
+    """The context for a run of `spec`. Each distinct warning is added to `warnings`."""
+
+    def warn(message: str) -> None:
+        if (message := spec.redact(message)) not in warnings:
+            warnings.append(message)
+
+    for fault in spec.registry.broken:
+        warn(fault)
+    return Context(
+        seed=spec.seed,
+        warn=warn,
+        progress=progress,
+        state_folder=spec.state_folder,
+        dry_run=dry_run,
+    )
+
+
+def read(spec: Spec, context: Context) -> Dataset:
+    """What the spec's source has, less any question without answers."""
+    with blaming(spec.source, spec.redact):
+        dataset = spec.source.read(spec.questions, context)
+    require(spec.source, isinstance(dataset, Dataset), "a Dataset")
+    names = [annotations.question for annotations in dataset.questions]
+    require(spec.source, len(set(names)) == len(names), "each question once")
+    for name in spec.questions:
+        if name not in names:
+            message = f'the source has no question "{name}". {suggest(name, names)}'
+            raise spec.chain.document.error(("questions", name), message)
+    answered = [annotations for annotations in dataset.questions if len(annotations)]
+    dropped = Counter(dataset.dropped)
+    for annotations in dataset.questions:
+        if not len(annotations):
+            dropped.update(annotations.dropped)
+            context.warn(f'Nobody has answered "{annotations.question}" yet.')
+    return replace(dataset, questions=answered, dropped=dict(+dropped))
+
+
+def execute(spec: Spec, *, dry_run: bool = False, progress: Progress = no_progress) -> RunResult:
+    """Runs `spec` once. Nothing is written until every question has its consensus."""
+    warnings: list[str] = []
+    context = open_context(spec, warnings, dry_run=dry_run, progress=progress)
+    dataset = read(spec, context)
+    if not dataset.questions:
+        reasons = ", ".join(f"{count:,} {reason}" for reason, count in dataset.dropped.items())
+        dropped = f" Dropped: {reasons}." if reasons else ""
+        raise InputError(f"no answers in {dataset.description}.{dropped}")
+    chains = [spec.chain_for(each.question).steps(type(each.values)) for each in dataset.questions]
+    if any(chain.has_grouper for chain in (spec.chain, *spec.chains.values())) and not any(
+        annotations.kind == "similarity" for annotations in dataset.questions
+    ):
+        raise InputError("a grouper needs a question of the kind similarity. Set --kind or `kind`.")
+    questions = {}
+    for done, (annotations, steps) in enumerate(zip(dataset.questions, chains, strict=True)):
+        progress("Aggregating", done, len(chains))
+        questions[annotations.question] = run_chain(steps, annotations, context)
+    progress("Aggregating", len(chains), len(chains))
+    result = RunResult(spec.name, dataset, questions, warnings, dry_run=dry_run)
+    for sink in spec.sinks:
+        result.deliveries.append(_deliver(sink, result, spec, context))
+    if any(delivery.error for delivery in result.deliveries):
+        raise SinkError(result)
+    return result
+
+
+def _deliver(sink: Sink, result: RunResult, spec: Spec, context: Context) -> Delivery:
+    changes = []
+    try:
+        with blaming(sink, spec.redact):
+            for change in sink.plan(result, context):
+                if not context.dry_run:
+                    change.apply()
+                changes.append(change.description)
+    except HubError as error:
+        return Delivery(sink.name, tuple(changes), str(error))
+    return Delivery(sink.name, tuple(changes))

@@ -1,0 +1,179 @@
+"""The five things that a plugin can be. Each is a pydantic model, whose fields are its options."""
+
+from abc import abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Generic
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationInfo
+
+from aggregation_hub.arrays import BoolArray, IntArray
+from aggregation_hub.context import Context
+from aggregation_hub.errors import InputError
+from aggregation_hub.execution import Blocks
+from aggregation_hub.kinds import Similarities, Values
+from aggregation_hub.model import Annotations, Consensus, Dataset
+from aggregation_hub.model.annotations import V
+
+if TYPE_CHECKING:
+    from aggregation_hub.result import RunResult
+
+
+def _beside_the_spec(path: Path, info: ValidationInfo) -> Path:
+    return Path((info.context or {}).get("folder", ""), path.expanduser())
+
+
+SpecPath = Annotated[Path, AfterValidator(_beside_the_spec)]
+"""The type for an option that is a path. A relative one starts at the spec's folder."""
+
+
+class Plugin(BaseModel):
+    """A docstring under a field is that option's help. Give a secret the type `SecretStr`."""
+
+    model_config = ConfigDict(
+        frozen=True,
+        extra="forbid",
+        use_attribute_docstrings=True,
+        hide_input_in_errors=True,
+        coerce_numbers_to_str=True,
+        allow_inf_nan=False,
+        defer_build=True,
+    )
+
+    name: ClassVar[str]
+    """What specs and the command line call the plugin."""
+    role: ClassVar[str]
+
+
+@dataclass(frozen=True)
+class TrainedModel:
+    """What `Aggregator.train` gives: a model file's content, and sentences on how good it is."""
+
+    content: bytes
+    summary: tuple[str, ...]
+
+
+class Aggregator(Plugin, Generic[V]):
+    """Turns answers into a consensus. Subclass `Aggregator[Choices]`, or another kind's."""
+
+    role = "aggregator"
+
+    @abstractmethod
+    def aggregate(self, annotations: Annotations[V], context: Context) -> Consensus[V]:
+        """Decides a label for every item. The host then gives gold items their gold label."""
+
+    def train(self, annotations: Annotations[V], context: Context) -> TrainedModel:
+        """Learns a model file from answers with gold, for methods that can."""
+        raise InputError(f'"{self.name}" has nothing to train. Choose another with --method.')
+
+    @classmethod
+    def values_type(cls) -> type[Values[Any]]:
+        """The kind between the brackets. The aggregator also serves that kind's subclasses."""
+        for base in cls.__mro__:
+            for argument in getattr(base, "__pydantic_generic_metadata__", {}).get("args", ()):
+                if isinstance(argument, type) and issubclass(argument, Values):
+                    return argument
+        raise TypeError(f"{cls.__name__} must name its kind, as in Aggregator[Choices]")
+
+
+class BlockwiseAggregator(Aggregator[V], Generic[V]):
+    """An aggregator that never needs all the answers in one place."""
+
+    @abstractmethod
+    def aggregate_blocks(
+        self, blocks: Blocks[Annotations[V]], context: Context
+    ) -> Blocks[Consensus[V]]:
+        """Gives each block the consensus of its items, with the weights of all workers."""
+
+    def aggregate(self, annotations: Annotations[V], context: Context) -> Consensus[V]:
+        blocks = context.executor.split(annotations)
+        return Consensus.concatenate(self.aggregate_blocks(blocks, context).collect())
+
+
+class Filter(Plugin):
+    """Drops answers of any kind before a later aggregator sees them."""
+
+    role = "filter"
+
+    @abstractmethod
+    def keep(self, annotations: Annotations[Any], context: Context) -> BoolArray:
+        """For each answer, whether it stays."""
+
+    @property
+    def reason(self) -> str:
+        """What the dropped answers are counted under."""
+        return f"filtered by {self.name}"
+
+
+class Grouper(Plugin):
+    """Turns answers on pairs into groups of things that are alike."""
+
+    role = "grouper"
+
+    @abstractmethod
+    def group(
+        self,
+        annotations: Annotations[Similarities],
+        consensus: Consensus[Similarities],
+        context: Context,
+    ) -> IntArray:
+        """For each of `annotations.pairs.member_ids`, a number that only its group shares."""
+
+
+@dataclass(frozen=True)
+class Question:
+    """What a spec says about how to read one question. The source decides whatever is None."""
+
+    kind: str | None = None
+    items: tuple[str, str] | None = None
+    """The two fields or columns that name a pair's members."""
+    alike: str | None = None
+    """For `similarity`, the label that means alike."""
+
+
+class Source(Plugin):
+    """Reads answers."""
+
+    role = "source"
+
+    @abstractmethod
+    def read(self, questions: Mapping[str, Question], context: Context) -> Dataset:
+        """Reads every question, those in `questions` as the spec describes them."""
+
+    @classmethod
+    def draft_spec(cls, target: str, folder: Path, context: Context) -> str | None:
+        """For `init`: a spec to save in `folder` that reads `target`, if this source can."""
+        return None
+
+
+@dataclass(frozen=True)
+class Change:
+    """One thing that a sink would do."""
+
+    description: str
+    """What changes, such as "out/consensus.csv (108 rows)" or "12 new predictions in project 3"."""
+    apply: Callable[[], object]
+
+
+class Sink(Plugin):
+    """Writes results. It only plans; the host applies the changes, unless the run is dry."""
+
+    role = "sink"
+
+    @abstractmethod
+    def plan(self, result: "RunResult", context: Context) -> Sequence[Change]:
+        """What it takes to bring the destination up to date, in order. Writes nothing."""
+
+    def plan_removal(self, context: Context) -> Sequence[Change]:
+        """For `unsync`: what it takes to remove all that this sink wrote, and nothing else."""
+        return ()
+
+    def check(self, dataset: Dataset, context: Context) -> Sequence[str]:
+        """For `check`: sentences on the destination. Raises if a run could not write to it."""
+        return ()
+
+    @classmethod
+    def inherit(cls, source: Source, options: Mapping[str, Any]) -> Mapping[str, Any]:
+        """The spec's options for this sink, with any that it takes over from the source."""
+        return options

@@ -1,0 +1,55 @@
+"""A run in plain words."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from aggregation_hub.wording import counted
+
+
+@dataclass(frozen=True)
+class Delivery:
+    """What one sink changed, and the error that stopped it, if any."""
+
+    sink: str
+    changes: tuple[str, ...]
+    error: str | None = None
+
+
+def summarize(record: Mapping[str, Any], deliveries: Sequence[Delivery], *, dry_run: bool) -> str:
+    """What was read, what was dropped and why, what was decided, and what was written."""
+    counts = record["counts"]
+    lines = [
+        f"Read {record['source']}.",
+        f"Used {counted(counts['answers'], 'answer')} by {counted(counts['workers'], 'worker')} "
+        f"on {counted(counts['items'], 'item')}.",
+    ]
+    if dropped := record["dropped"]:
+        reasons = ", ".join(f"{count:,} {reason}" for reason, count in dropped.items())
+        lines.append(f"Dropped {sum(dropped.values()):,}: {reasons}.")
+    for name, question in record["questions"].items():
+        lines.extend(_question(name, question))
+    lines.extend(f"Warning: {warning}" for warning in record["warnings"])
+    for delivery in deliveries:
+        lines.extend(_delivery(delivery, dry_run))
+    return "\n".join(lines)
+
+
+def _question(name: str, question: Mapping[str, Any]) -> Iterator[str]:
+    chain = ", then ".join(step["use"] for step in question["chain"])
+    counts = question["counts"]
+    yield (
+        f'Question "{name}" ({question["kind"]}): labelled {counted(counts["items"], "item")} '
+        f"with {chain}; {counts['tied'] or 'none':} tied."
+    )
+    yield from (f"  {note}" for note in question["notes"])
+
+
+def _delivery(delivery: Delivery, dry_run: bool) -> Iterator[str]:
+    if delivery.changes:
+        yield f"{'Would write' if dry_run else 'Wrote'} ({delivery.sink}):"
+        yield from (f"  {change}" for change in delivery.changes)
+    elif not delivery.error:
+        yield f"Nothing to write ({delivery.sink}): it is up to date."
+    if delivery.error:
+        yield f"Failed ({delivery.sink}): {delivery.error}"

@@ -1,0 +1,97 @@
+"""A spec's YAML as plain text, lists and dictionaries, with the line that each came from."""
+
+import os
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import yaml
+
+from aggregation_hub.errors import InputError
+
+Location: TypeAlias = tuple[str | int, ...]
+
+MAX_BYTES = 1_000_000
+MAX_DEPTH = 50
+MAX_VALUES = 100_000
+"""Counted with aliases expanded, since a few lines of them can stand for billions of values."""
+
+_VARIABLE = re.compile(r"\$(\$?)\{(\w+)\}")
+
+
+@dataclass(frozen=True)
+class Document:
+    """A spec before validation. One that was built in Python has no path and no lines."""
+
+    content: Any
+    path: Path | None = None
+    lines: Mapping[Location, int] = field(default_factory=dict)
+
+    @property
+    def folder(self) -> Path:
+        return self.path.parent if self.path else Path()
+
+    def error(self, location: Location, message: str) -> InputError:
+        """An error that points at the nearest line to `location`."""
+        if self.path is None:
+            return InputError(message)
+        while location and location not in self.lines:
+            location = location[:-1]
+        return InputError(f"{self.path}:{self.lines.get(location, 1)}: {message}")
+
+
+def read_document(path: Path) -> Document:
+    """Reads YAML without guessing types, so `no` and `01` stay text, and fills in `${NAME}`."""
+    try:
+        if path.stat().st_size > MAX_BYTES:
+            raise InputError(f"{path}: a spec has at most {MAX_BYTES:,} bytes. Is this a spec?")
+        root = yaml.compose(path.read_text(encoding="utf-8-sig"), Loader=yaml.BaseLoader)
+    except OSError as error:
+        raise InputError(f"{path}: cannot read the spec: {error.strerror}.") from None
+    except UnicodeDecodeError:
+        raise InputError(f"{path}: the spec is not UTF-8. Save it as UTF-8.") from None
+    except RecursionError:
+        raise InputError(f"{path}: the spec is nested more than {MAX_DEPTH} deep.") from None
+    except yaml.MarkedYAMLError as error:
+        # The error's own text quotes the line, which may hold a token.
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        raise InputError(f"{path}:{line}: not valid YAML: {error.problem}.") from None
+    except yaml.YAMLError:
+        raise InputError(f"{path}: not valid YAML: it has control characters.") from None
+    lines: dict[Location, int] = {}
+    content = _convert(root, (), lines, Document(None, path, lines)) if root else None
+    return Document(content, path, lines)
+
+
+def _convert(node: yaml.Node, at: Location, lines: dict[Location, int], document: Document) -> Any:
+    lines.setdefault(at, node.start_mark.line + 1)
+    if len(at) > MAX_DEPTH:
+        raise document.error(at, f"the spec is nested more than {MAX_DEPTH} deep.")
+    if len(lines) > MAX_VALUES:
+        raise document.error(at[:1], f"the spec and its aliases hold over {MAX_VALUES:,} values.")
+    if isinstance(node, yaml.ScalarNode):
+        if node.style is None and node.value in ("", "~", "null"):
+            return None
+        return _VARIABLE.sub(lambda match: _variable(match, at, document), node.value)
+    if isinstance(node, yaml.SequenceNode):
+        return [_convert(child, (*at, n), lines, document) for n, child in enumerate(node.value)]
+    content = {}
+    for key, child in node.value:
+        if not isinstance(key, yaml.ScalarNode):
+            raise document.error(at, "a key must be plain text.")
+        lines[*at, key.value] = key.start_mark.line + 1
+        if key.value in content:
+            raise document.error((*at, key.value), f'"{key.value}" is given twice. Keep one.')
+        content[key.value] = _convert(child, (*at, key.value), lines, document)
+    return {key: value for key, value in content.items() if value is not None}
+
+
+def _variable(match: re.Match[str], at: Location, document: Document) -> str:
+    escaped, name = match.groups()
+    if escaped:
+        return match[0][1:]
+    if name not in os.environ:
+        raise document.error(at, f"the environment variable {name} is not set. Export it first.")
+    return os.environ[name]

@@ -1,0 +1,101 @@
+"""The keys of a spec, format version 1."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, TypeVar
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+
+from aggregation_hub.errors import suggest
+from aggregation_hub.plugin import SpecPath
+from aggregation_hub.spec.document import Document, Location
+from aggregation_hub.spec.schedule import Schedule
+
+VERSION = 1
+
+Model = TypeVar("Model", bound=BaseModel)
+
+
+class _Keys(BaseModel):
+    model_config = ConfigDict(extra="forbid", use_attribute_docstrings=True, defer_build=True)
+
+
+class _Use(_Keys):
+    use: str
+    """The plugin's name."""
+    options: dict[str, Any] = Field(default={}, alias="with")
+    """The plugin's options."""
+
+
+Use = Annotated[_Use, BeforeValidator(lambda use: {"use": use} if isinstance(use, str) else use)]
+
+
+class QuestionKeys(_Keys):
+    kind: str | None = None
+    """The kind of answer, where the source cannot tell."""
+    items: tuple[str, str] | None = None
+    """The two fields or columns that name a pair's members."""
+    alike: str | None = None
+    """For the kind similarity, the label that means alike."""
+    chain: list[Use] | None = None
+    """Replaces the spec's chain for this question."""
+
+
+class SpecKeys(_Keys):
+    version: int = VERSION
+    """The version of the spec's format."""
+    name: str | None = None
+    """A name for summaries and the history. By default, the file's."""
+    seed: int = Field(default=0, ge=0)
+    """Where all randomness starts."""
+    plugins: list[SpecPath] = []
+    """Local Python files of plugins."""
+    source: Use
+    """Where the answers come from."""
+    chain: list[Use] = Field(default_factory=lambda: [_Use(use="auto")])
+    """Filters and aggregators, ending in an aggregator, and then at most one grouper."""
+    questions: dict[str, QuestionKeys] = {}
+    """Settings for single questions, by name."""
+    sinks: list[Use] = []
+    """Where the results go."""
+    schedule: Schedule | None = None
+    """When `aggregation-hub schedule` runs the spec."""
+
+
+def validate(
+    model: type[Model],
+    content: Mapping[str, Any],
+    document: Document,
+    at: Location = (),
+    of: str = "",
+) -> Model:
+    """Builds `model`, or raises an error about the first thing wrong.
+
+    `of` names the plugin whose options these are. No message repeats a value: it may be secret.
+    """
+    try:
+        return model.model_validate(content, context={"folder": document.folder})
+    except ValidationError as error:
+        # A misspelt key also makes the right one go missing, and is the better thing to report.
+        fault = min(error.errors(), key=lambda fault: fault["type"] != "extra_forbidden")
+    keys = [part for part in fault["loc"] if isinstance(part, str) and part.isidentifier()]
+    noun, owner = ("option", f" of {of}") if of else ("key", "")
+    problem = fault["msg"].removeprefix("Value error, ").rstrip(".")
+    if fault["type"] == "extra_forbidden":
+        key = str(fault["loc"][-1])
+        message = f'unknown {noun} "{key}"{owner}. {suggest(key, _known_keys(model, fault["loc"]))}'
+    elif fault["type"] == "missing" and isinstance(fault["loc"][-1], str):
+        message = f'the {noun} "{keys[-1]}"{owner} is missing.'
+    elif fault["type"] in ("model_type", "dict_type"):
+        message = f'"{keys[-1]}"{owner} should hold keys with values, such as `name: value`.'
+    elif keys:
+        message = f'the {noun} "{keys[0 if of else -1]}"{owner}: {problem[0].lower()}{problem[1:]}.'
+    else:
+        message = f"{of}: {problem}." if of else f"{problem}."
+    raise document.error((*at, *fault["loc"]), message)
+
+
+def _known_keys(model: type[BaseModel], at: Location) -> list[str]:
+    if model is SpecKeys and len(at) > 1:
+        in_question = at[0] == "questions" and len(at) == 3
+        model = Schedule if at[0] == "schedule" else QuestionKeys if in_question else _Use
+    return [field.alias or name for name, field in model.model_fields.items()]

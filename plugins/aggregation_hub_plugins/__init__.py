@@ -1,0 +1,1 @@
+"""The built-in methods, found through the same entry points as a third party's."""

@@ -1,0 +1,14 @@
+"""Aggregators for the kind `choice`, which also serve `similarity`."""
+
+from typing import Any
+
+from aggregation_hub import Aggregator, hookimpl
+from aggregation_hub_plugins.choice.auto import Auto
+from aggregation_hub_plugins.choice.dawid_skene import DawidSkene
+from aggregation_hub_plugins.choice.dwmv import DWMV
+from aggregation_hub_plugins.choice.majority import Majority
+
+
+@hookimpl
+def register_aggregators() -> list[type[Aggregator[Any]]]:
+    return [Auto, Majority, DWMV, DawidSkene]

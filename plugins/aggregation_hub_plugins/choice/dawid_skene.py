@@ -1,0 +1,116 @@
+"""A confusion matrix for each worker, fitted by expectation-maximisation.
+
+A. P. Dawid and A. M. Skene, "Maximum Likelihood Estimation of Observer Error-Rates Using the EM
+Algorithm", 1979.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt
+
+from aggregation_hub import (
+    Annotations,
+    Blocks,
+    BlockwiseAggregator,
+    Choices,
+    Consensus,
+    Context,
+    FloatArray,
+    Shape,
+)
+from aggregation_hub_plugins.choice.one_coin import fit_one_coin
+from aggregation_hub_plugins.choice.posterior import incidence, softmax, vote_shares, with_gold
+
+MAX_CELLS = 1 << 25
+MAX_LABELS = 100
+
+
+class DawidSkene(BlockwiseAggregator[Choices]):
+    """Learns which labels each worker confuses, and weighs their answers accordingly.
+
+    A worker's weight is their accuracy under the model. With over 100 labels, or over 33 million
+    cells in all the matrices, each worker gets one accuracy instead of a matrix.
+    """
+
+    name = "dawid_skene"
+
+    smoothing: PositiveFloat = 1.0
+    """Imagined answers, like the crowd's, that are added to each row of a worker's matrix."""
+    max_iterations: PositiveInt = 200
+    """The most steps to take."""
+    tolerance: NonNegativeFloat = 1e-4
+    """Stop when a step moves less than this share of the answers between cells of the matrices."""
+
+    def aggregate_blocks(
+        self, blocks: Blocks[Annotations[Choices]], context: Context
+    ) -> Blocks[Consensus[Choices]]:
+        if not has_room_for_matrices(blocks.shape):
+            return fit_one_coin(blocks, self.max_iterations, self.tolerance)
+        indexed = blocks.map(_index)
+        counts = indexed.sum(_count, None)
+        converged = False
+        for _ in range(self.max_iterations):
+            previous, counts = counts, indexed.sum(_count, self._maximize(counts))
+            moved = np.abs(counts.answers - previous.answers).sum() / 2
+            if converged := bool(moved < self.tolerance * blocks.shape.answer_count):
+                break
+        return indexed.map(_decide, self._maximize(counts), converged)
+
+    def _maximize(self, counts: "_Counts") -> "_Model":
+        labels = len(counts.items)
+        answers = counts.answers.reshape(-1, labels, labels)
+        crowd = answers.sum(axis=0) + 1 / labels
+        confusion = answers + self.smoothing * crowd / crowd.sum(axis=0)
+        confusion /= np.einsum("wgt->wt", confusion)[:, None, :]
+        prior = (counts.items + 1) / (counts.items + 1).sum()
+        accuracy = np.einsum("wtt,t->w", confusion, prior)
+        return _Model(np.log(confusion).reshape(-1, labels), np.log(prior), accuracy)
+
+
+def has_room_for_matrices(shape: Shape) -> bool:
+    """Whether a confusion matrix for each worker is small enough to hold, and to learn."""
+    labels = len(shape.labels)
+    return labels <= MAX_LABELS and shape.worker_count * labels**2 <= MAX_CELLS
+
+
+class _Indexed(NamedTuple):
+    block: Annotations[Choices]
+    given: Any
+    """Sparse: items by (worker, label given)."""
+
+
+class _Counts(NamedTuple):
+    answers: FloatArray
+    """Expected answers, by (worker, label given) and true label."""
+    items: FloatArray
+    """Expected items, by true label."""
+
+
+class _Model(NamedTuple):
+    log_confusion: FloatArray
+    log_prior: FloatArray
+    accuracy: FloatArray
+
+
+def _index(block: Annotations[Choices]) -> _Indexed:
+    labels = len(block.values.labels)
+    columns = block.workers * labels + block.values.codes
+    return _Indexed(block, incidence(block, columns, block.worker_count * labels))
+
+
+def _expect(indexed: _Indexed, model: _Model) -> FloatArray:
+    return softmax(indexed.given @ model.log_confusion + model.log_prior)
+
+
+def _count(indexed: _Indexed, model: _Model | None) -> _Counts:
+    posterior = vote_shares(indexed.block) if model is None else _expect(indexed, model)
+    posterior = with_gold(posterior, indexed.block)
+    return _Counts(indexed.given.T @ posterior, np.einsum("it->t", posterior))
+
+
+def _decide(indexed: _Indexed, model: _Model, converged: bool) -> Consensus[Choices]:
+    posterior = _expect(indexed, model)
+    return Consensus.from_probabilities(
+        indexed.block, posterior, model.accuracy, converged=converged
+    )

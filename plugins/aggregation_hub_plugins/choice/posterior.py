@@ -1,0 +1,48 @@
+"""Arithmetic on posteriors: tables with a row per item and a column per label."""
+
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from aggregation_hub import Annotations, Choices, FloatArray, IntArray
+
+
+def softmax(scores: FloatArray) -> FloatArray:
+    """Turns each row of log-scores into probabilities."""
+    # numpy reduces along a short last axis slowly, so the work is done on the transpose.
+    by_label = np.array(scores.T, order="C")
+    by_label -= by_label.max(axis=0)
+    np.exp(by_label, out=by_label)
+    by_label /= by_label.sum(axis=0)
+    return np.ascontiguousarray(by_label.T)
+
+
+def vote_counts(block: Annotations[Choices], per_answer: FloatArray | None = None) -> FloatArray:
+    """The number of votes, or their weight, for each label of each item."""
+    width = len(block.values.labels)
+    counts = np.bincount(
+        block.items * width + block.values.codes, per_answer, block.item_count * width
+    )
+    return np.asarray(counts, dtype=float).reshape(-1, width)
+
+
+def vote_shares(block: Annotations[Choices]) -> FloatArray:
+    """Each label's share of each item's votes."""
+    return vote_counts(block) / block.answers_per_item[:, None]
+
+
+def with_gold(posterior: FloatArray, block: Annotations[Choices]) -> FloatArray:
+    """Makes the gold items certain, in place."""
+    posterior[block.gold.items] = 0
+    posterior[block.gold.items, block.gold.values.codes] = 1
+    return posterior
+
+
+def incidence(
+    block: Annotations[Choices], columns: IntArray, width: int, dtype: Any = float
+) -> Any:
+    """A sparse table with a row per item, and a 1 in the given column for each of its answers."""
+    ones = np.ones(len(block), dtype)
+    layout = (ones, columns.astype(np.int32), block.offsets.astype(np.int32))
+    return sparse.csr_array(layout, shape=(block.item_count, width))

@@ -1,0 +1,30 @@
+import pytest
+from click.testing import CliRunner
+from hypothesis import HealthCheck, settings
+
+from aggregation_hub.cli import main
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=40,
+    suppress_health_check=[HealthCheck.too_slow],
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture
+def hub(tmp_path, monkeypatch):
+    """Runs the command line in an empty folder, and checks its exit status."""
+    monkeypatch.chdir(tmp_path)
+
+    def invoke(*arguments, status=0, **options):
+        result = CliRunner().invoke(
+            main, list(map(str, arguments)), catch_exceptions=False, **options
+        )
+        assert result.exit_code == status, result.output
+        return result
+
+    return invoke
