@@ -1,0 +1,9 @@
+"""Groupers, which turn answers on pairs into groups of things that are alike."""
+
+from aggregation_hub import Grouper, hookimpl
+from aggregation_hub_plugins.grouping.correlation import Correlation
+
+
+@hookimpl
+def register_groupers() -> list[type[Grouper]]:
+    return [Correlation]
