@@ -1,0 +1,36 @@
+"""The table of scores, and the warning for scores that cannot be compared."""
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from aggregation_hub import Annotations, Context, FloatArray, Preferences, counted, quoted
+
+
+def ranking(
+    annotations: Annotations[Preferences], scores: FloatArray, context: Context
+) -> dict[str, pd.DataFrame]:
+    """The table `ranking`, best first. A `component` is a set that comparisons join together."""
+    from scipy.sparse.csgraph import connected_components
+
+    pairs = annotations.pairs
+    assert pairs is not None
+    size = len(pairs.member_ids)
+    graph = sparse.coo_array((np.ones(len(pairs.left)), (pairs.left, pairs.right)), (size, size))
+    _, components = connected_components(graph, directed=False)
+    sizes = np.bincount(components)
+    components = np.argsort(np.argsort(-sizes, kind="stable"))[components]
+    # A filter can leave a member in no pair, and then nothing is known about it.
+    compared = sizes[np.argsort(-sizes, kind="stable")][components] > 1
+    if len(apart := pairs.member_ids[compared & (components > 0)]):
+        context.warn(
+            f'In "{annotations.question}", {counted(len(apart), "item")}, such as '
+            f"{quoted(apart[0])}, were never compared with the rest, even through others. "
+            "Scores in the ranking can be compared only within one component."
+        )
+    table = pd.DataFrame(
+        {"item": pairs.member_ids, "score": scores.round(9) + 0.0, "component": components + 1}
+    )[compared]
+    return {
+        "ranking": table.sort_values("score", ascending=False, kind="stable", ignore_index=True)
+    }

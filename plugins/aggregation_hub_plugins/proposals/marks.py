@@ -1,0 +1,119 @@
+"""Who proposed what, and the plain vote on it."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+from typing import Any, Generic, TypeVar
+
+import numpy as np
+
+from aggregation_hub import Annotations, BoolArray, Consensus, FloatArray, IntArray
+
+Thing = TypeVar("Thing")
+Part = TypeVar("Part")
+
+
+@dataclass(frozen=True, eq=False)
+class Proposals(Generic[Thing]):
+    """Each thing that some worker put on an item, sorted by item. A mark is one vote for one."""
+
+    annotations: Annotations[Any]
+    things: Sequence[Thing]
+    items: IntArray
+    """For each proposal, its item."""
+    answers: IntArray
+    """For each mark, the answer that made it."""
+    marked: IntArray
+    """For each mark, its proposal. No answer marks a proposal twice."""
+
+    @staticmethod
+    def of(
+        annotations: Annotations[Any], parts: Callable[[Any], Iterable[Part]]
+    ) -> "Proposals[Part]":
+        """One proposal for each distinct part of an item's answers, in sorted order."""
+        by_label: list[Any] = [set(parts(label)) for label in annotations.values.labels]
+        distinct = sorted(set().union(*by_label))
+        code_of = {part: code for code, part in enumerate(distinct)}
+        codes = np.array([code_of[part] for label in by_label for part in label], dtype=np.int64)
+        offsets = np.cumsum([0, *map(len, by_label)])
+        answers, positions = expand(offsets, annotations.values.codes)
+        cells = annotations.items[answers] * len(distinct) + codes[positions]
+        cells, marked = np.unique(cells, return_inverse=True)
+        items, codes = np.divmod(cells, len(distinct) or 1)
+        order = np.argsort(marked, kind="stable")
+        things = [distinct[code] for code in codes.tolist()]
+        return Proposals(annotations, things, items, answers[order], marked[order])
+
+    def __len__(self) -> int:
+        return len(self.items)
+
+    @cached_property
+    def offsets(self) -> IntArray:
+        """Item `i` has the proposals from `offsets[i]` up to `offsets[i + 1]`."""
+        return np.searchsorted(self.items, np.arange(self.annotations.item_count + 1))
+
+    @cached_property
+    def workers(self) -> IntArray:
+        """For each mark, its worker."""
+        return self.annotations.workers[self.answers]
+
+    @cached_property
+    def shares(self) -> FloatArray:
+        """For each proposal, the share of its item's answers that mark it."""
+        return self.votes() / self.annotations.answers_per_item[self.items]
+
+    def votes(self, per_mark: FloatArray | None = None) -> FloatArray:
+        """For each proposal, the weight of its marks, or else their number."""
+        return np.asarray(np.bincount(self.marked, per_mark, len(self)), dtype=float)
+
+    def sum_by_item(self, per_proposal: FloatArray | BoolArray) -> FloatArray:
+        """Adds up a number per proposal into a number per item."""
+        sums = np.bincount(self.items, per_proposal, self.annotations.item_count)
+        return np.asarray(sums, dtype=float)
+
+    def by_item(self, kept: BoolArray) -> list[list[int]]:
+        """For each item, those of its proposals that are kept."""
+        indices = np.flatnonzero(kept)
+        listed = indices.tolist()
+        bounds = np.searchsorted(indices, self.offsets).tolist()
+        return [listed[start:stop] for start, stop in pairwise(bounds)]
+
+    def decide(
+        self,
+        labels: Iterable[Any],
+        chances: FloatArray,
+        kept: BoolArray,
+        tied: BoolArray,
+        weights: FloatArray | None = None,
+        **more: Any,
+    ) -> Consensus[Any]:
+        """The consensus, from each item's label and each proposal's chance of being right.
+
+        The confidence is the F1 that the kept proposals can expect or, where none is kept, the
+        chance that even the best was rightly left out.
+        """
+        best = np.zeros(self.annotations.item_count)
+        np.maximum.at(best, self.items, chances)
+        sizes = self.sum_by_item(kept)
+        expected = (
+            2 * self.sum_by_item(chances * kept) / (sizes + self.sum_by_item(chances)).clip(1)
+        )
+        return Consensus(
+            values=self.annotations.values.of(labels),
+            confidence=np.where(sizes > 0, expected, 1 - best).clip(0, 1),
+            tied=self.sum_by_item(tied) > 0,
+            weights=np.ones(self.annotations.worker_count) if weights is None else weights,
+            **more,
+        )
+
+
+def expand(offsets: IntArray, groups: IntArray) -> tuple[IntArray, IntArray]:
+    """Pairs each entry of `groups` with each position that `offsets` gives its group.
+
+    >>> [part.tolist() for part in expand(np.array([0, 2, 3]), np.array([1, 0]))]
+    [[0, 1, 1], [2, 0, 1]]
+    """
+    sizes = np.diff(offsets)[groups]
+    entries = np.repeat(np.arange(len(groups)), sizes)
+    return entries, np.arange(len(entries)) + (offsets[groups] - np.cumsum(sizes) + sizes)[entries]

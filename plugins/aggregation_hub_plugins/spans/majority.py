@@ -1,0 +1,20 @@
+"""The plain vote on exact spans."""
+
+import numpy as np
+
+from aggregation_hub import Aggregator, Annotations, Consensus, Context, Spans
+from aggregation_hub_plugins.spans.drawn import decide, propose
+
+
+class Majority(Aggregator[Spans]):
+    """Keeps the spans to which more than half of an item's workers gave the same ends and label.
+
+    A span with exactly half of the votes is left out, and the item is flagged as tied.
+    """
+
+    name = "majority"
+
+    def aggregate(self, annotations: Annotations[Spans], context: Context) -> Consensus[Spans]:
+        spans = propose(annotations)
+        shares = spans.shares
+        return decide(spans, shares, shares > 0.5, shares == 0.5, np.ones(annotations.worker_count))
