@@ -1,6 +1,6 @@
 """The outcome of one question's chain."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -13,8 +13,11 @@ from aggregation_hub.context import Context
 from aggregation_hub.kinds import Values
 from aggregation_hub.model import Annotations, Consensus
 from aggregation_hub.plugin import Plugin
-from aggregation_hub.quality import estimate_reliability
+from aggregation_hub.quality import Assessment
+from aggregation_hub.quality.review import REASONS
 from aggregation_hub.result.groups import group_tables
+
+_HOST_TABLES = ("review", "label_next", "agreement", "worker_pairs", "confusions", "models")
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,10 +36,14 @@ class QuestionResult:
     def name(self) -> str:
         return self.annotations.question
 
-    @cached_property
+    @property
     def reliability(self) -> FloatArray:
         """For each worker, the estimated chance that an answer is right."""
-        return estimate_reliability(self.annotations, self.consensus, self._context)
+        return self._assessment.reliability.value
+
+    @cached_property
+    def _assessment(self) -> Assessment:
+        return Assessment(self.annotations, self.consensus, self.held_out, self._context)
 
     def _consensus_table(self) -> pd.DataFrame:
         annotations, consensus, pairs = self.annotations, self.consensus, self.annotations.pairs
@@ -60,11 +67,30 @@ class QuestionResult:
             "reliability": self.reliability,
             "weight": self.consensus.weights,
             "answers": self.annotations.answers_per_worker,
+            **self._assessment.worker_columns,
         }
         return pd.DataFrame(_extended(columns, self.consensus.worker_columns))
 
-    def _other_tables(self) -> dict[str, pd.DataFrame]:
-        tables = dict(self.consensus.tables)
+    def _review_table(self) -> pd.DataFrame:
+        annotations, review = self.annotations, self._assessment.review
+        positions, codes = pd.factorize(review.alternatives)
+        labels, to_text = annotations.values.labels, annotations.values.to_text
+        alternatives = [to_text(labels[code]) if code >= 0 else "" for code in codes]
+        return pd.DataFrame(
+            {
+                "item": annotations.item_ids[review.items],
+                "reason": pd.Index(REASONS)[review.reasons],
+                "doubt": review.doubt,
+                "label": _plain(self.consensus.values.take(review.items)),
+                "alternative": pd.Index(alternatives, dtype="str")[positions],
+                "confidence": np.minimum(self.consensus.confidence[review.items], 1.0),
+                "answers": annotations.answers_per_item[review.items],
+            }
+        )
+
+    @cached_property
+    def _method_tables(self) -> dict[str, pd.DataFrame]:
+        tables = _renamed(self.consensus.tables, _HOST_TABLES)
         if self._groups is not None:
             tables |= group_tables(self.annotations, self.consensus, self._groups)
         return tables
@@ -83,18 +109,25 @@ class QuestionResult:
             "chain": [{"use": step.name, "with": _options(step)} for step in self.steps],
             "converged": bool(self.consensus.converged),
             "notes": list(self.consensus.notes),
+            "quality": self._assessment.figures(),
         }
 
 
 def _plain(values: Values[Any]) -> Any:
     """A column of text, of numbers, or of lists."""
-    return pd.Series([values.to_json(label) for label in values.labels]).array.take(values.codes)
+    positions, codes = pd.factorize(values.codes)
+    # Even an empty column takes its type from a label.
+    labels = [values.labels[code] for code in codes] or values.labels[:1]
+    return pd.Series([values.to_json(label) for label in labels]).array.take(positions)
 
 
 def _extended(columns: Mapping[str, Any], more: Mapping[str, Any]) -> dict[str, Any]:
-    """Adds a method's columns, under another name where one would replace the host's."""
-    taken = {*columns, "question"}
-    return {**columns, **{f"method_{name}" if name in taken else name: more[name] for name in more}}
+    return {**columns, **_renamed(more, {*columns, "question"})}
+
+
+def _renamed(named: Mapping[str, Any], taken: Collection[str]) -> dict[str, Any]:
+    """A method's columns or tables, under another name where one would replace the host's."""
+    return {f"method_{name}" if name in taken else name: named[name] for name in named}
 
 
 def _options(step: Plugin) -> dict[str, Any]:

@@ -10,10 +10,14 @@ from typing import Any
 import pandas as pd
 
 from aggregation_hub.model import Dataset
+from aggregation_hub.quality import models_table
+from aggregation_hub.quality.doubt import highest_first
 from aggregation_hub.result.question import QuestionResult
 from aggregation_hub.result.summary import Delivery, summarize
 
 RECORD_VERSION = 1
+
+_KEY = ("item", "question")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -41,14 +45,54 @@ class RunResult:
         return _beside(table, "worker", self.dataset.workers)
 
     @cached_property
+    def review(self) -> pd.DataFrame:
+        """The items most worth a second look, most useful first, with their own data."""
+        table = _stack({name: q._review_table() for name, q in self.questions.items()})
+        return _beside(self._highest_first(table, "doubt"), "item", self.dataset.items)
+
+    @property
+    def groups(self) -> pd.DataFrame:
+        """For similarity questions, each thing's group. Empty if there are none."""
+        return self._method_tables.get("groups", pd.DataFrame(columns=[*_KEY, "group"]))
+
+    @property
+    def ranking(self) -> pd.DataFrame:
+        """For preference questions, each thing's score. Empty if there are none."""
+        return self._method_tables.get("ranking", pd.DataFrame(columns=[*_KEY, "score"]))
+
+    @cached_property
     def tables(self) -> Mapping[str, pd.DataFrame]:
-        """Every table by name: `consensus`, `workers`, and others such as `groups` or `ranking`."""
-        parts: dict[str, dict[str, pd.DataFrame]] = defaultdict(dict)
-        for name, question in self.questions.items():
-            for title, table in question._other_tables().items():
-                parts[title][name] = table
-        others = {title: _stack(tables) for title, tables in parts.items()}
-        return {"consensus": self.consensus, "workers": self.workers, **others}
+        """Every table by name: those above, and others such as `agreement` or `label_next`."""
+        assessments = {name: question._assessment for name, question in self.questions.items()}
+        label_next = _stack({name: each.label_next for name, each in assessments.items()})
+        return {
+            "consensus": self.consensus,
+            "workers": self.workers,
+            **self._method_tables,
+            "review": self.review,
+            "label_next": self._highest_first(label_next, "gain", last="settled"),
+            **_stack_each({name: each.tables() for name, each in assessments.items()}),
+            **({"models": _stack(self._models)} if self._models else {}),
+        }
+
+    @cached_property
+    def _method_tables(self) -> dict[str, pd.DataFrame]:
+        return _stack_each({name: q._method_tables for name, q in self.questions.items()})
+
+    @cached_property
+    def _models(self) -> dict[str, pd.DataFrame]:
+        return {
+            question.name: models_table(question.annotations, question.consensus, predictions)
+            for predictions in self.dataset.predictions
+            if len(predictions) and (question := self.questions.get(predictions.question))
+        }
+
+    def _highest_first(self, table: pd.DataFrame, score: str, last: str = "") -> pd.DataFrame:
+        """Merges the questions' rows, which are in this order within each question."""
+        if len(self.questions) == 1:
+            return table
+        scores = (table[score] + ~table[last]) / 2 if last else table[score]
+        return table.iloc[highest_first(scores.to_numpy())].reset_index(drop=True)
 
     @cached_property
     def record(self) -> Mapping[str, Any]:
@@ -82,9 +126,19 @@ class RunResult:
 def _stack(tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
     """One table from each question's, with `question` as its second column."""
     named = [table.assign(question=question) for question, table in tables.items()]
-    stacked = pd.concat(named, ignore_index=True)
+    # An empty table's columns have no type, and would cost the others theirs.
+    stacked = pd.concat([table for table in named if len(table)] or named, ignore_index=True)
     stacked.insert(min(1, stacked.shape[1] - 1), "question", stacked.pop("question"))
     return stacked
+
+
+def _stack_each(tables: Mapping[str, Mapping[str, pd.DataFrame]]) -> dict[str, pd.DataFrame]:
+    """From each question's tables by title, one table per title."""
+    parts: dict[str, dict[str, pd.DataFrame]] = defaultdict(dict)
+    for question, titled in tables.items():
+        for title, table in titled.items():
+            parts[title][question] = table
+    return {title: _stack(part) for title, part in parts.items()}
 
 
 def _beside(table: pd.DataFrame, key: str, data: pd.DataFrame) -> pd.DataFrame:

@@ -43,6 +43,22 @@ def _question(name: str, question: Mapping[str, Any]) -> Iterator[str]:
         f"with {chain}; {counts['tied'] or 'none':} tied."
     )
     yield from (f"  {note}" for note in question["notes"])
+    yield from (f"  {line}" for line in _quality(question["quality"], counts["items"]))
+
+
+def _quality(quality: Mapping[str, Any], items: int) -> Iterator[str]:
+    if alpha := quality["agreement"].get("alpha"):
+        yield f"Workers' agreement beyond chance (Krippendorff's alpha): {alpha['value']:.2f}."
+    if gold := quality["cross_validated_accuracy"]:
+        yield (
+            f"Cross-validated accuracy on {counted(gold['items'], 'gold item')}: "
+            f"{gold['value']:.0%} (95% interval {gold['low']:.0%} to {gold['high']:.0%})."
+        )
+    yield (
+        f"{counted(sum(quality['review'].values()), 'item')} to review, "
+        f"{quality['settled']:,} of {items:,} settled, "
+        f"{counted(quality['workers']['flagged'], 'worker')} flagged."
+    )
 
 
 def _delivery(delivery: Delivery, dry_run: bool) -> Iterator[str]:

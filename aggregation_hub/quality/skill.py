@@ -1,0 +1,56 @@
+"""Skill: how much more a worker agrees with the others than their answers would by chance."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from aggregation_hub.arrays import FloatArray
+from aggregation_hub.quality.intervals import ratio
+from aggregation_hub.quality.peers import Peers
+from aggregation_hub.quality.reliability import PRIOR_ANSWERS
+
+MIN_ANSWERS = 20
+"""With fewer answers than this, there is not enough to tell."""
+
+_LEAST_WEIGHT = 0.05
+
+
+class Skill(NamedTuple):
+    """Arrays have a number for each worker, and NaN for one who has no peers."""
+
+    agreement: FloatArray
+    excess: FloatArray
+    """Their agreement less that expected by chance."""
+    error: FloatArray
+    """The standard error of `excess`."""
+    typical: float
+    """The mean `excess` of the peers, or NaN if that cannot be told from none."""
+
+
+def weigh_by_skill(peers: Peers) -> FloatArray:
+    """A weight for each worker as a peer, so that nobody is judged by guessers."""
+    annotations, (agreement, chance, evidence) = peers.annotations, peers.comparison
+    gains = annotations.sum_by_worker((agreement - chance) * evidence)
+    evidence = annotations.sum_by_worker(evidence)
+    if gains.sum() <= 0:
+        return np.ones(annotations.worker_count)
+    relative = gains * evidence.sum() / gains.sum()
+    weights = np.maximum((relative + PRIOR_ANSWERS) / (evidence + PRIOR_ANSWERS), _LEAST_WEIGHT)
+    return np.asarray(weights / np.average(weights, weights=evidence * weights))
+
+
+def measure_skill(peers: Peers, weights: FloatArray) -> Skill:
+    """Each worker's skill against peers who have the given weights."""
+    annotations, (agreement, chance, evidence) = peers.annotations, peers.compare(weights)
+    total = annotations.sum_by_worker(evidence)
+    gains = (agreement - chance) * evidence
+    excess = ratio(annotations.sum_by_worker(gains), total)
+    residuals = gains - np.nan_to_num(excess)[annotations.workers] * evidence
+    error = ratio(np.sqrt(annotations.sum_by_worker(residuals**2)), total)
+
+    shares = ratio(total * weights, total @ weights)
+    typical = float(np.nansum(excess * shares))
+    # Each comparison is counted from both sides, which doubles the variance.
+    is_clear = typical > max(0.01, 3 * np.sqrt(2 * np.nansum((error * shares) ** 2)))
+    agreement = ratio(annotations.sum_by_worker(agreement * evidence), total)
+    return Skill(agreement, excess, error, typical if is_clear else np.nan)

@@ -1,0 +1,106 @@
+"""Answers counted by label, so that work grows with the labels given and not with pairs."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+from scipy import sparse
+
+from aggregation_hub.arrays import FloatArray, IntArray
+from aggregation_hub.kinds import Choices, Values
+
+_COMPARISONS = 12_000
+_GOLDEN_RATIO = (5**0.5 - 1) / 2
+
+
+@dataclass(frozen=True, eq=False)
+class Votes:
+    """A vote is one label within one group of answers, such as an item's. Sorted by both."""
+
+    groups: IntArray
+    values: Values[Any]
+    counts: IntArray
+    """For each vote, how many answers it stands for."""
+    chosen: IntArray
+    """For each answer, its vote."""
+
+    @classmethod
+    def of(cls, groups: IntArray, values: Values[Any]) -> Self:
+        width = len(values.labels)
+        cells = groups * width + values.codes
+        if cells.max(initial=0) <= 4 * len(cells):
+            counts = np.bincount(cells)
+            given = np.flatnonzero(counts)
+            counts, chosen = counts[given], (np.cumsum(counts > 0) - 1)[cells]
+        else:
+            given, chosen, counts = np.unique(cells, return_inverse=True, return_counts=True)
+        return cls(given // width, values.with_codes(given % width), counts, chosen)
+
+    def __len__(self) -> int:
+        return len(self.groups)
+
+    @cached_property
+    def starts(self) -> IntArray:
+        """Group `g` has the votes from `starts[g]` up to `starts[g + 1]`."""
+        return np.concatenate([[0], np.cumsum(np.bincount(self.groups))])
+
+    def sum_by_group(self, per_vote: FloatArray | IntArray) -> FloatArray:
+        return np.asarray(np.bincount(self.groups, per_vote), dtype=float)
+
+    def sum_by_vote(self, per_answer: FloatArray) -> FloatArray:
+        return np.asarray(np.bincount(self.chosen, per_answer, len(self)), dtype=float)
+
+    def best(self, per_vote: FloatArray) -> IntArray:
+        """For each group, its first vote with the highest score. No group may be empty."""
+        highest = np.maximum.reduceat(per_vote, self.starts[:-1])
+        leaders = np.flatnonzero(per_vote == highest[self.groups])
+        return leaders[np.diff(self.groups[leaders], prepend=-1) > 0]
+
+    def likeness(self, other: Self, limit: int | None = None) -> Any:
+        """A sparse table of the similarity of each vote to each of `other`'s in the same group.
+
+        In a group with over `limit` labels, evenly spaced answers stand for the rest, scaled so
+        that `likeness @ other.counts` is still the sum over all answers, on average.
+        """
+        table = self._same_label(other)
+        if isinstance(self.values, Choices):
+            return table
+        if limit is None:
+            labels = len(self.values.labels)
+            limit = labels if labels**2 <= _COMPARISONS else max(2, _COMPARISONS // len(self))
+        rows, columns, scale = self._references(other, limit)
+        one, two = self.values.codes[rows], other.values.codes[columns]
+        differ = np.flatnonzero(one != two)
+        # In a fixed order, so that each pair of labels is compared only once.
+        lower = self.values.with_codes(np.minimum(one, two)[differ])
+        similarity = lower.similarity(lower.with_codes(np.maximum(one, two)[differ]))
+        entries = (similarity * scale[differ], (rows[differ], columns[differ]))
+        return table + sparse.csr_array(entries, shape=table.shape)
+
+    def _same_label(self, other: Self) -> Any:
+        if other is self:
+            return sparse.eye_array(len(self))
+        width = len(self.values.labels)
+        cells = [votes.groups * width + votes.values.codes for votes in (self, other)]
+        _, rows, columns = np.intersect1d(*cells, assume_unique=True, return_indices=True)
+        return sparse.csr_array((np.ones(len(rows)), (rows, columns)), (len(self), len(other)))
+
+    def _references(self, other: Self, limit: int) -> tuple[IntArray, IntArray, FloatArray]:
+        labels = np.diff(other.starts)[self.groups]
+        taken = np.minimum(labels, limit)
+        rows = np.repeat(np.arange(len(self)), taken)
+        turns = np.arange(len(rows)) - (np.cumsum(taken) - taken)[rows]
+        columns, scale = other.starts[self.groups[rows]] + turns, np.ones(len(rows))
+
+        sampled = np.flatnonzero(labels[rows] > limit)
+        groups = self.groups[rows[sampled]]
+        answers_before = np.concatenate([[0], np.cumsum(other.counts)])
+        spacing = other.sum_by_group(other.counts)[groups] / limit
+        # Each label starts elsewhere, so that the errors of a small sample cancel out.
+        phase = self.values.codes[rows[sampled]] * _GOLDEN_RATIO % 1
+        steps = ((turns[sampled] + phase) * spacing).astype(int)
+        answers = answers_before[other.starts[groups]] + steps
+        columns[sampled] = np.searchsorted(answers_before, answers, side="right") - 1
+        scale[sampled] = spacing / other.counts[columns[sampled]]
+        return rows, columns, scale
