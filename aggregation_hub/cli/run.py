@@ -13,7 +13,6 @@ from aggregation_hub.cli._running import run_and_summarize
 @click.option("--dry-run", is_flag=True, help="Say what would change, and write nothing.")
 def command(spec: Path, dry_run: bool) -> None:
     """Run a spec once."""
-    from aggregation_hub.pipeline import execute
-    from aggregation_hub.spec import load_spec
+    from aggregation_hub.scheduling import run_spec
 
-    run_and_summarize(lambda progress: execute(load_spec(spec), dry_run=dry_run, progress=progress))
+    run_and_summarize(lambda progress: run_spec(spec, dry_run=dry_run, progress=progress))

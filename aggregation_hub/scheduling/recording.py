@@ -1,0 +1,104 @@
+"""Runs a spec file under its lock, and writes the run into its history however it ends."""
+
+import time
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from dataclasses import replace
+from datetime import UTC, datetime
+from pathlib import Path
+
+from aggregation_hub.context import Progress, no_progress
+from aggregation_hub.errors import HubError, InputError, NoAnswersError
+from aggregation_hub.pipeline import SinkError, execute
+from aggregation_hub.result import RunResult
+from aggregation_hub.scheduling.fingerprints import Fingerprints, count_changes, take_fingerprints
+from aggregation_hub.scheduling.history import History, Run
+from aggregation_hub.scheduling.lock import BusyError, locked
+from aggregation_hub.spec import Spec, load_spec
+
+
+def run_spec(path: Path, *, dry_run: bool = False, progress: Progress = no_progress) -> RunResult:
+    """Runs a spec file once. A dry run takes no lock and leaves no trace."""
+    if dry_run:
+        return execute(load_spec(path), dry_run=True, progress=progress)
+    try:
+        spec = load_spec(path)
+    except InputError as error:
+        # A file that has never run may be no spec at all, and gets no state folder.
+        if (history := History(path)).path.exists():
+            history.add(Run(datetime.now(UTC), "failed", error=str(error)))
+        raise
+    return run_recorded(spec, progress)
+
+
+def run_recorded(
+    spec: Spec,
+    progress: Progress,
+    warnings: Sequence[str] = (),
+    on_record: Callable[[Run], None] = lambda _: None,
+) -> RunResult:
+    """Runs a spec that came from a file. `on_record` is given what went into the history."""
+    assert spec.path is not None
+    history = History(spec.path)
+    run = Run(datetime.now(UTC), "running", warnings=warnings)
+    with ExitStack() as stack:
+        try:
+            stack.enter_context(locked(spec.path))
+        except BusyError as error:
+            history.add(run := replace(run, status="skipped", error=str(error)))
+            on_record(run)
+            raise
+        number, start, fingerprints = history.add(run), time.monotonic(), None
+        try:
+            result = execute(spec, progress=progress)
+            run, fingerprints = _with_result(replace(run, status="done"), result, spec, history)
+        except BaseException as error:
+            run = _with_error(run, error, spec)
+            if isinstance(error, SinkError):
+                run, _ = _with_result(run, error.result, spec, history)
+            raise
+        finally:
+            run = replace(run, seconds=round(time.monotonic() - start, 3))
+            history.finish(number, run, fingerprints)
+            on_record(run)
+    return result
+
+
+def explain(error: BaseException, spec: Spec) -> str:
+    """An error's message, without the spec's secrets."""
+    known = isinstance(error, HubError)
+    return _storable(str(error) if known else f"{type(error).__name__}: {error}", spec)
+
+
+def _with_error(run: Run, error: BaseException, spec: Spec) -> Run:
+    if isinstance(error, KeyboardInterrupt):
+        return replace(run, status="killed")
+    empty = isinstance(error, NoAnswersError)
+    return replace(run, status="empty" if empty else "failed", error=explain(error, spec))
+
+
+def _with_result(
+    run: Run, result: RunResult, spec: Spec, history: History
+) -> tuple[Run, Fingerprints | None]:
+    """The run with its counts, and its fingerprints if they differ from the stored ones."""
+    before, after = history.fingerprints(), take_fingerprints(result)
+    labels, counts = count_changes(before, after), result.record["counts"]
+    changes = [change for delivery in result.deliveries for change in delivery.changes]
+    run = replace(
+        run,
+        answers=counts["answers"],
+        workers=counts["workers"],
+        items=counts["items"],
+        dropped=sum(result.record["dropped"].values()),
+        labels_new=labels.new,
+        labels_changed=labels.changed,
+        labels_removed=labels.removed,
+        changes=[_storable(change, spec) for change in changes],
+        warnings=[*run.warnings, *(_storable(warning, spec) for warning in result.warnings)],
+    )
+    return run, after if any(labels) else None
+
+
+def _storable(text: str, spec: Spec) -> str:
+    # A file's name can hold bytes that are not UTF-8, which SQLite refuses.
+    return spec.redact(text).encode(errors="replace").decode()
