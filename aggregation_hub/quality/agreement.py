@@ -9,7 +9,7 @@ from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
+import scipy
 
 from aggregation_hub.arrays import FloatArray, IntArray
 from aggregation_hub.kinds import Choices, Numbers
@@ -120,7 +120,7 @@ def _by_label(peers: Peers, classes: Classes) -> Iterator[pd.DataFrame]:
 def _splits(peers: Peers, classes: Classes) -> tuple[IntArray, ...]:
     """The most used classes, then rows of: class, answers that give it, all answers, such items."""
     votes, sizes = peers.votes, peers.annotations.answers_per_item
-    by_item = sparse.csr_array((votes.counts, np.arange(len(votes)), votes.starts))
+    by_item = scipy.sparse.csr_array((votes.counts, np.arange(len(votes)), votes.starts))
     given = (by_item[sizes > 1] @ classes.in_rows(votes.values)).tocsc()
     used = np.diff(given.indptr)
     codes = np.sort(np.argsort(-used, kind="stable")[: min(_MAX_LABELS, np.count_nonzero(used))])

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
-from scipy import sparse
+import scipy
 
 from aggregation_hub.kinds import Taxonomies, Values
 
@@ -38,7 +38,7 @@ class Classes:
         columns = np.array([code for label in codes for code in label], dtype=np.int32)
         starts = np.cumsum([0, *map(len, codes)], dtype=np.int32)
         layout = (np.ones(len(columns), np.int32), columns, starts)
-        return sparse.csr_array(layout, shape=(len(codes), len(self.names)))[values.codes]
+        return scipy.sparse.csr_array(layout, shape=(len(codes), len(self.names)))[values.codes]
 
 
 def _by_label(values: Values[Any]) -> list[set[str]]:

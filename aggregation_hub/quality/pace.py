@@ -57,9 +57,8 @@ def getting_worse(peers: Peers) -> Iterator[tuple[int, str]]:
     error = np.sqrt(ratio((means(agreement**2) - mean**2).clip(0), counts - 1).sum(axis=0))
     # Items that get harder for everyone lower the peers' agreement with each other too.
     sizes = annotations.answers_per_item[annotations.items]
-    among_peers = (annotations.sum_by_item(agreement)[annotations.items] - 2 * agreement) / (
-        np.maximum(sizes - 2, 1)
-    )
+    among_all = annotations.sum_by_item(agreement)[annotations.items]
+    among_peers = (among_all - 2 * agreement) / np.maximum(sizes - 2, 1)
     peers_before, peers_after = means(np.where(sizes > 2, among_peers, agreement[usable].mean()))
     drop = before - after
     caught = (drop > np.maximum(3.1 * error, 0.1)) & (peers_before - peers_after < drop / 2)

@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
-from scipy import sparse
+import scipy
 
 from aggregation_hub.arrays import FloatArray, IntArray
 from aggregation_hub.kinds import Choices, Values
@@ -76,15 +76,17 @@ class Votes:
         lower = self.values.with_codes(np.minimum(one, two)[differ])
         similarity = lower.similarity(lower.with_codes(np.maximum(one, two)[differ]))
         entries = (similarity * scale[differ], (rows[differ], columns[differ]))
-        return table + sparse.csr_array(entries, shape=table.shape)
+        return table + scipy.sparse.csr_array(entries, shape=table.shape)
 
     def _same_label(self, other: Self) -> Any:
         if other is self:
-            return sparse.eye_array(len(self))
+            return scipy.sparse.eye_array(len(self))
         width = len(self.values.labels)
         cells = [votes.groups * width + votes.values.codes for votes in (self, other)]
         _, rows, columns = np.intersect1d(*cells, assume_unique=True, return_indices=True)
-        return sparse.csr_array((np.ones(len(rows)), (rows, columns)), (len(self), len(other)))
+        return scipy.sparse.csr_array(
+            (np.ones(len(rows)), (rows, columns)), (len(self), len(other))
+        )
 
     def _references(self, other: Self, limit: int) -> tuple[IntArray, IntArray, FloatArray]:
         labels = np.diff(other.starts)[self.groups]

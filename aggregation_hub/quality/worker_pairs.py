@@ -7,7 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
+import scipy
 
 from aggregation_hub.arrays import FloatArray, IntArray, Rows
 from aggregation_hub.model import Annotations
@@ -43,7 +43,7 @@ class WorkerPairs:
         # Pairs grow with the square of an item's answers.
         usable = ((sizes > 1) & (sizes <= _MAX_ANSWERS_ON_ITEM))[annotations.items]
         usable &= (annotations.answers_per_worker >= MIN_SHARED)[annotations.workers]
-        by_item = sparse.csr_array(
+        by_item = scipy.sparse.csr_array(
             (
                 np.arange(1, len(annotations) + 1, dtype=np.int32) * usable,
                 annotations.workers.astype(np.int32),
@@ -113,7 +113,7 @@ def _meet(rows: Any, by_item: Any, votes: Votes) -> IntArray:
             continue
         if voted is None:
             layout = (answered.data, votes.chosen[rows.data - 1], rows.indptr)
-            voted = sparse.csr_array(layout, shape=(rows.shape[0], len(votes)))
+            voted = scipy.sparse.csr_array(layout, shape=(rows.shape[0], len(votes)))
             voted_by = voted.T.tocsr()
         one, often = one[ordered], often[ordered]
         identical = (voted[start:stop] @ voted_by).sorted_indices()
@@ -124,7 +124,9 @@ def _meet(rows: Any, by_item: Any, votes: Votes) -> IntArray:
 
 
 def _ones(table: Any) -> Any:
-    return sparse.csr_array((np.ones_like(table.data), table.indices, table.indptr), table.shape)
+    return scipy.sparse.csr_array(
+        (np.ones_like(table.data), table.indices, table.indptr), table.shape
+    )
 
 
 def kappa_table(pairs: WorkerPairs, classes: Classes) -> pd.DataFrame:
@@ -154,7 +156,7 @@ def _kappa_by_label(pairs: WorkerPairs, classes: Classes) -> tuple[IntArray, Int
     """Each pair and class that either worker used, with the kappa of its two-by-two table."""
     groups, *rows = pairs.meetings
     first, second = (classes.in_rows(pairs.annotations.values.take(each)) for each in rows)
-    by_pair = sparse.csr_array((np.ones(len(groups)), (groups, np.arange(len(groups)))))
+    by_pair = scipy.sparse.csr_array((np.ones(len(groups)), (groups, np.arange(len(groups)))))
     which, codes = (by_pair @ (first + second)).sorted_indices().nonzero()
     if not len(which):
         return which, codes, Estimate(*np.empty((3, 0)))

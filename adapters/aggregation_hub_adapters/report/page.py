@@ -1,0 +1,45 @@
+"""Fills the report's templates."""
+
+from aggregation_hub import RunResult, counted
+from aggregation_hub_adapters.report import verdict
+from aggregation_hub_adapters.report.section import Section
+from aggregation_hub_adapters.report.showing import shorten
+
+_MAX_SECTIONS = 50
+
+
+def render(result: RunResult) -> str:
+    """The whole page. It has no date in it, so an unchanged result gives an unchanged file."""
+    import jinja2
+
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader(__package__),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {
+        "short": shorten,
+        "counted": counted,
+        "number": "{:,}".format,
+        "percent": _percent,
+        "decimal": "{:z.2f}".format,
+    }
+    environment.globals |= {"verdict": verdict}
+    sections = [Section(result, name) for name in result.questions]
+    return environment.get_template("page.html").render(
+        record=result.record,
+        headline=verdict.headline([verdict.grade(section.quality) for section in sections]),
+        steps=list(verdict.next_steps(sections)),
+        sections=sorted(sections, key=lambda section: section.alpha)[:_MAX_SECTIONS],
+    )
+
+
+def _percent(share: float) -> str:
+    """A share that never rounds to all or nothing.
+
+    >>> _percent(0.999), _percent(1.0), _percent(0.001)
+    ('>99%', '100%', '<1%')
+    """
+    return ">99%" if 0.99 < share < 1 else "<1%" if 0 < share < 0.01 else f"{share:.0%}"

@@ -1,0 +1,143 @@
+"""The first screen: how good the labels are, and what to do, in words."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from aggregation_hub import counted, quoted
+from aggregation_hub_adapters.report.section import Section
+
+WEAK_ALPHA = 0.667
+"""Below this, by the usual convention, agreement is too weak to draw conclusions from."""
+
+_ENOUGH_GOLD = 30
+_GRADES = {
+    "poor": "need work",
+    "unknown": "cannot be judged yet",
+    "fair": "are usable, with some review",
+    "good": "look good",
+}
+
+
+class Step(NamedTuple):
+    """One thing to do."""
+
+    action: str
+    detail: str
+
+
+def grade(quality: Mapping[str, Any]) -> str:
+    """One of good, fair, poor and unknown, from the best evidence that there is."""
+    gold, alpha = quality["cross_validated_accuracy"], quality["agreement"].get("alpha")
+    if gold and gold["items"] >= _ENOUGH_GOLD:
+        return _by_thresholds(gold["value"], good=0.92, fair=0.8)
+    if not alpha or alpha["low"] is None or alpha["high"] - alpha["low"] > 0.6:
+        return "unknown"
+    if quality["estimated_accuracy"] is None or alpha["value"] < 0.1:
+        return _by_thresholds(alpha["value"], good=0.8, fair=0.5)
+    # A method cannot see the errors that its workers share, so it does not vouch for itself alone.
+    good = 0.95 if alpha["value"] >= WEAK_ALPHA else 2
+    return _by_thresholds(quality["estimated_accuracy"], good=good, fair=0.85)
+
+
+def _by_thresholds(value: float, *, good: float, fair: float) -> str:
+    return "good" if value >= good else "fair" if value >= fair else "poor"
+
+
+def headline(grades: Sequence[str]) -> tuple[str, str]:
+    """The worst of the questions' grades, and a sentence that says so."""
+    worst = min(grades, key=list(_GRADES).index)
+    if len(set(grades)) == 1:
+        return worst, f"The labels {_GRADES[worst]}."
+    return (
+        worst,
+        f"The labels of {grades.count(worst)} of {len(grades)} questions {_GRADES[worst]}.",
+    )
+
+
+def explain(quality: Mapping[str, Any]) -> Iterator[str]:
+    """Sentences on the evidence for one question's grade."""
+    if gold := quality["cross_validated_accuracy"]:
+        yield (
+            f"Cross-validated on {counted(gold['items'], 'gold item')}, they are "
+            f"{gold['value']:.0%} right (between {gold['low']:.0%} and {gold['high']:.0%})."
+        )
+    elif (estimate := quality["estimated_accuracy"]) is not None:
+        yield (
+            f"Going by the answers alone, about {min(estimate, 0.99):.0%} are right. "
+            "Mistakes that most workers share would not show in that figure."
+        )
+    if "alpha" not in quality["agreement"]:
+        yield "No item has two answers, so the workers cannot be compared."
+    elif not (alpha := quality["agreement"]["alpha"]):
+        yield "Every item with two answers got one and the same label, which tells nothing."
+    elif alpha["low"] is None or alpha["high"] - alpha["low"] > 0.6:
+        yield "Too few items have two answers to tell how well the workers agree."
+    elif alpha["value"] >= 0.8:
+        yield "The workers agree well."
+    elif alpha["value"] >= WEAK_ALPHA:
+        yield "The workers mostly agree."
+    elif alpha["value"] >= 0.2:
+        yield "The workers often disagree, so one answer alone is not to be trusted."
+    else:
+        yield "The workers agree little more than they would by chance."
+
+
+def next_steps(sections: Sequence[Section]) -> Iterator[Step]:
+    """What to do about all the questions, most pressing first."""
+    qualities = [section.quality for section in sections]
+    review = {
+        reason: count
+        for reason in qualities[0]["review"]
+        if (count := sum(quality["review"][reason] for quality in qualities))
+    }
+    if review:
+        reasons = ", ".join(f"{reason} ({count:,})" for reason, count in review.items())
+        yield Step(
+            f"Review {counted(sum(review.values()), 'label')}, from the top of the queue.",
+            f"The reasons: {reasons}.",
+        )
+    yield from _about_workers(sections)
+    yield from _about_guidelines(sections)
+    if unsettled := sum(section.unsettled for section in sections):
+        settled = sum(quality["settled"] for quality in qualities)
+        yield Step(
+            f"Spend further answers on the {counted(unsettled, 'label')} not yet settled.",
+            f"The other {settled:,} need no more." if settled else "None is settled so far.",
+        )
+    if not any(quality["cross_validated_accuracy"] for quality in qualities):
+        yield Step(
+            "Add gold: 50 or more items, picked at random, whose label you know.",
+            "It turns estimates into a measured accuracy.",
+        )
+
+
+def _about_workers(sections: Sequence[Section]) -> Iterator[Step]:
+    flags: dict[str, dict[str, None]] = {}
+    for section in sections:
+        for worker, found in section.flags.items():
+            flags.setdefault(worker, {}).update(dict.fromkeys(found.split(", ")))
+    if flags:
+        named = [f"{quoted(worker)} ({', '.join(flags[worker])})" for worker in list(flags)[:3]]
+        more = f" and {len(flags) - 3:,} more" if len(flags) > 3 else ""
+        yield Step(
+            f"Look into {counted(len(flags), 'flagged worker')}.", f"{', '.join(named)}{more}."
+        )
+
+
+def _about_guidelines(sections: Sequence[Section]) -> Iterator[Step]:
+    weak = [section for section in sections if section.confusions and section.alpha < 0.8]
+    if not weak:
+        return
+    section = min(weak, key=lambda section: section.alpha)
+    worst = max(section.confusions[:3], key=lambda confusion: confusion["share"])
+    if worst["answers"] < 5 or worst["share"] < 0.05:
+        return
+    wanted, given = quoted(worst["consensus"]), quoted(worst["label"])
+    topic = " and ".join(quoted(name) for name in (worst["consensus"], worst["label"]) if name)
+    where = f" in {quoted(section.name)}" if len(sections) > 1 else ""
+    if not worst["consensus"]:
+        detail = f"{worst['share']:.0%} of the answers add {given} where the consensus has none."
+    else:
+        fault = f"say {given}" if worst["label"] else "miss it"
+        detail = f"Where the consensus has {wanted}, {worst['share']:.0%} of the answers {fault}."
+    yield Step(f"Sharpen the guidelines on {topic}{where}.", detail)
