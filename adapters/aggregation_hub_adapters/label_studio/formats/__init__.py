@@ -1,0 +1,31 @@
+"""Label Studio's formats, without a server: configs and tasks in, predictions out."""
+
+from aggregation_hub_adapters.label_studio.formats.config import Config, Control, parse_config
+from aggregation_hub_adapters.label_studio.formats.dataset import Reading, read_projects
+from aggregation_hub_adapters.label_studio.formats.marks import (
+    BOT_EMAIL,
+    DATA_PREFIXES,
+    MODEL_VERSION,
+    bot_annotation_id,
+    is_own_annotation,
+    is_own_prediction,
+)
+from aggregation_hub_adapters.label_studio.formats.predictions import Prediction, to_predictions
+from aggregation_hub_adapters.label_studio.formats.tasks import Project
+
+__all__ = [
+    "BOT_EMAIL",
+    "DATA_PREFIXES",
+    "MODEL_VERSION",
+    "Config",
+    "Control",
+    "Prediction",
+    "Project",
+    "Reading",
+    "bot_annotation_id",
+    "is_own_annotation",
+    "is_own_prediction",
+    "parse_config",
+    "read_projects",
+    "to_predictions",
+]
