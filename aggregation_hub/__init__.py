@@ -127,9 +127,9 @@ _HOMES = (
     "plugin",
     "hooks",
     "quality",
+    "running",
     "result",
     "pipeline",
-    "running",
     "aggregating",
 )
 

@@ -65,7 +65,14 @@ def files_spec(
         where: dict[str, Any] = {"table": answers}
     else:
         where = {"paths": [answers] if isinstance(answers, str | os.PathLike) else list(answers)}
-    sinks = [] if out is None else [{"use": "files", "with": {"folder": out, "format": format}}]
+    sinks = (
+        []
+        if out is None
+        else [
+            {"use": "files", "with": {"folder": out, "format": format}},
+            {"use": "report", "with": {"folder": out}},
+        ]
+    )
     return load_spec(
         {"source": {"use": "files", "with": where | dict(reading)}, "sinks": sinks, **keys}
     )

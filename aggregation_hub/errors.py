@@ -12,6 +12,10 @@ class InputError(HubError):
     """The input or the spec is at fault. The command line exits with status 2."""
 
 
+class NoAnswersError(InputError):
+    """The source has no answers. To a schedule that is no failure: some may yet come."""
+
+
 class RunError(HubError):
     """The input was fine, but the run failed. The command line exits with status 1."""
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from aggregation_hub.blame import blaming, require
 from aggregation_hub.chain import run_chain
 from aggregation_hub.context import Context, Progress, no_progress
-from aggregation_hub.errors import HubError, InputError, RunError, suggest
+from aggregation_hub.errors import HubError, InputError, NoAnswersError, RunError, suggest
 from aggregation_hub.model import Dataset
 from aggregation_hub.plugin import Sink
 from aggregation_hub.result import Delivery, RunResult
@@ -70,7 +70,7 @@ def execute(spec: Spec, *, dry_run: bool = False, progress: Progress = no_progre
     if not dataset.questions:
         reasons = ", ".join(f"{count:,} {reason}" for reason, count in dataset.dropped.items())
         dropped = f" Dropped: {reasons}." if reasons else ""
-        raise InputError(f"no answers in {dataset.description}.{dropped}")
+        raise NoAnswersError(f"no answers in {dataset.description}.{dropped}")
     chains = [spec.chain_for(each.question).steps(type(each.values)) for each in dataset.questions]
     if any(chain.has_grouper for chain in (spec.chain, *spec.chains.values())) and not any(
         annotations.kind == "similarity" for annotations in dataset.questions

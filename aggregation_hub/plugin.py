@@ -141,6 +141,13 @@ class Source(Plugin):
     def read(self, questions: Mapping[str, Question], context: Context) -> Dataset:
         """Reads every question, those in `questions` as the spec describes them."""
 
+    def fingerprint(self, context: Context) -> str | None:
+        """Text that changes whenever the answers do, or None if there is no cheap way to tell.
+
+        A run is skipped if no fingerprint has changed. The host watches path options by itself.
+        """
+        return None
+
     @classmethod
     def draft_spec(cls, target: str, folder: Path, context: Context) -> str | None:
         """For `init`: a spec to save in `folder` that reads `target`, if this source can."""
@@ -164,6 +171,10 @@ class Sink(Plugin):
     @abstractmethod
     def plan(self, result: "RunResult", context: Context) -> Sequence[Change]:
         """What it takes to bring the destination up to date, in order. Writes nothing."""
+
+    def fingerprint(self, context: Context) -> str | None:
+        """Like `Source.fingerprint`: text that changes whenever the destination does."""
+        return None
 
     def plan_removal(self, context: Context) -> Sequence[Change]:
         """For `unsync`: what it takes to remove all that this sink wrote, and nothing else."""

@@ -3,6 +3,7 @@
 Commands import the rest of the hub inside their functions, which keeps `--help` quick.
 """
 
+import gc
 import pkgutil
 from importlib import import_module
 from typing import Any
@@ -35,3 +36,5 @@ class _Commands(click.Group):
 @click.version_option(package_name="aggregation-hub")
 def main() -> None:
     """Turn many annotators' answers into labels that a team can trust."""
+    # At the default threshold, the collector takes a sixth of the time that imports do.
+    gc.set_threshold(100_000)

@@ -20,7 +20,7 @@ from aggregation_hub.cli._running import run_and_summarize
 @click.option(
     "--format",
     default="csv",
-    type=click.Choice(["csv", "jsonl", "parquet"]),
+    type=click.Choice(["csv", "jsonl", "parquet", "label_studio"]),
     help="Of the tables written.",
 )
 @_options.plugin_files

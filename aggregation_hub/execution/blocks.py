@@ -43,6 +43,9 @@ class Blocks(Protocol[Block]):
         The blocks are added in order, so the result does not depend on the number of threads.
         """
 
+    def zip(self, other: "Blocks[Result]", /) -> "Blocks[tuple[Block, Result]]":
+        """Pairs each block's value with the same block's in `other`."""
+
     def collect(self) -> Sequence[Block]:
         """Every block's value, in the order of the items."""
 

@@ -48,6 +48,11 @@ class _InMemory(Generic[Block]):
     def sum(self, step: Callable[..., Result], /, *shared: Any) -> Result:
         return reduce(add, self._each(step, shared))
 
+    def zip(self, other: Blocks[Result], /) -> Blocks[tuple[Block, Result]]:
+        return _InMemory(
+            list(zip(self.blocks, other.collect(), strict=True)), self.shape, self.threads
+        )
+
     def collect(self) -> list[Block]:
         return self.blocks
 

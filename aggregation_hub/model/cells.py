@@ -26,7 +26,7 @@ def encode(cells: "pd.Series[Any]") -> tuple[IntArray, "pd.Index[str]"]:
         return _recode(codes, _ranks(order)), _index(pa.array(distinct[order]).cast(pa.string()))
     if not isinstance(distinct.dtype, pd.StringDtype):
         distinct = pd.Index([_to_text(cell) for cell in distinct], dtype="str")
-    texts = pa.chunked_array([pa.array(distinct, pa.large_string())]).combine_chunks()
+    texts = pa.table({"text": distinct.array})["text"].cast(pa.large_string()).combine_chunks()
     trimmed = pc.utf8_trim_whitespace(texts)
     lengths = pc.binary_length(trimmed)
     if not trimmed.equals(texts) or pc.min(lengths).as_py() == 0:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -93,7 +94,7 @@ def read_answers(
         dropped=dict(+counts),
     )
     if not values_type.on_pairs:
-        return annotations
+        return _without_unused_labels(annotations)
     first = rows[annotations.offsets[:-1]]
     swapped = table["swapped"].to_numpy()[first]
     sides = np.where(swapped, [right[first], left[first]], [left[first], right[first]])
@@ -219,3 +220,14 @@ def _order_gold(items: IntArray, values: Values[Any], known: pd.DataFrame) -> Go
         item = known["item"].to_numpy()[items == clashes[0]][0]
         raise InputError(f"the gold gives item {quoted(item)} two different labels. Keep one.")
     return Gold(distinct[:, 0].copy(), values.with_codes(distinct[:, 1].copy()))
+
+
+def _without_unused_labels(annotations: Annotations[Any]) -> Annotations[Any]:
+    """A label that only dropped rows had must not count as a class."""
+    values, gold = annotations.values, annotations.gold
+    codes, used = renumber(np.concatenate([values.codes, gold.values.codes]), len(values.labels))
+    if used.all():
+        return annotations
+    both = type(values)(codes, tuple(compress(values.labels, used)))
+    gold = Gold(gold.items, both.take(slice(len(values), None)))
+    return replace(annotations, values=both.take(slice(len(values))), gold=gold)

@@ -57,7 +57,8 @@ def read_document(path: Path) -> Document:
     except yaml.MarkedYAMLError as error:
         # The error's own text quotes the line, which may hold a token.
         line = error.problem_mark.line + 1 if error.problem_mark else 1
-        raise InputError(f"{path}:{line}: not valid YAML: {error.problem}.") from None
+        advice = " Put a value that starts with * in quotes." if "alias" in str(error) else ""
+        raise InputError(f"{path}:{line}: not valid YAML: {error.problem}.{advice}") from None
     except yaml.YAMLError:
         raise InputError(f"{path}: not valid YAML: it has control characters.") from None
     lines: dict[Location, int] = {}

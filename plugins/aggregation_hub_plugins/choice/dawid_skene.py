@@ -68,10 +68,10 @@ class DawidSkene(BlockwiseAggregator[Choices]):
         return _Model(np.log(confusion).reshape(-1, labels), np.log(prior), accuracy)
 
 
-def has_room_for_matrices(shape: Shape) -> bool:
-    """Whether a confusion matrix for each worker is small enough to hold, and to learn."""
+def has_room_for_matrices(shape: Shape, per_worker: int = 1) -> bool:
+    """Whether confusion matrices for each worker are small enough to hold, and to learn."""
     labels = len(shape.labels)
-    return labels <= MAX_LABELS and shape.worker_count * labels**2 <= MAX_CELLS
+    return labels <= MAX_LABELS and shape.worker_count * per_worker * labels**2 <= MAX_CELLS
 
 
 class _Indexed(NamedTuple):

@@ -10,7 +10,6 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 from pydantic import PositiveInt
 from pydantic.json_schema import SkipJsonSchema
-from scipy import sparse
 
 from aggregation_hub import (
     Annotations,
@@ -126,6 +125,8 @@ def _positive_matches(vote: _Vote, positive: int) -> tuple[FloatArray, FloatArra
 
 def _matches_by_label(vote: _Vote) -> tuple[FloatArray, FloatArray]:
     """Dice's numerator and denominator for each worker and label, to be averaged over labels."""
+    from scipy import sparse
+
     tally, block = vote.tally, vote.tally.annotations
     workers, labels = block.worker_count, len(block.values.labels)
     won = sparse.csr_array((vote.won, (tally.items, tally.codes)), (block.item_count, labels))

@@ -3,9 +3,13 @@
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
-from aggregation_hub import Annotations, Choices, FloatArray, IntArray
+from aggregation_hub import Annotations, Choices, FloatArray, IntArray, Shape
+
+
+def working_precision(shape: Shape) -> Any:
+    """32 bits for large questions, where they halve the time, and 64 for the rest."""
+    return np.float32 if shape.answer_count >= 100_000 else np.float64
 
 
 def softmax(scores: FloatArray) -> FloatArray:
@@ -43,6 +47,8 @@ def incidence(
     block: Annotations[Choices], columns: IntArray, width: int, dtype: Any = float
 ) -> Any:
     """A sparse table with a row per item, and a 1 in the given column for each of its answers."""
+    from scipy import sparse
+
     ones = np.ones(len(block), dtype)
     layout = (ones, columns.astype(np.int32), block.offsets.astype(np.int32))
     return sparse.csr_array(layout, shape=(block.item_count, width))

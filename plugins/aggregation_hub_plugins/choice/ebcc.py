@@ -1,0 +1,181 @@
+"""Enhanced Bayesian Classifier Combination (Li, Rubinstein and Cohn, ICML 2019)."""
+
+from math import comb
+from typing import Any, NamedTuple
+
+import numpy as np
+from pydantic import NonNegativeFloat, PositiveInt
+
+from aggregation_hub import (
+    Annotations,
+    Blocks,
+    BlockwiseAggregator,
+    Choices,
+    Consensus,
+    Context,
+    FloatArray,
+)
+from aggregation_hub_plugins.choice.dawid_skene import has_room_for_matrices
+from aggregation_hub_plugins.choice.one_coin import fit_one_coin
+from aggregation_hub_plugins.choice.posterior import (
+    incidence,
+    vote_shares,
+    with_gold,
+    working_precision,
+)
+
+_PRIOR_RIGHT, _PRIOR_WRONG, _PRIOR_SUBTYPE = 4.0, 1.0, 0.01
+
+
+class EBCC(BlockwiseAggregator[Choices]):
+    """Splits each class into hidden subtypes, which explains workers who err together.
+
+    Each worker has answer probabilities for every subtype. The fit is mean-field variational
+    inference from several starts, of which the best bound is kept. A worker's weight is their
+    accuracy under the model. With too many labels, each worker gets one accuracy instead.
+    """
+
+    name = "ebcc"
+
+    subtypes: PositiveInt = 10
+    """How many subtypes each class may have."""
+    starts: PositiveInt = 3
+    """The first start splits classes by how much the workers agree, and the others at random."""
+    max_iterations: PositiveInt = 500
+    """The most steps to take from each start."""
+    tolerance: NonNegativeFloat = 1e-5
+    """Stop when a step changes the bound by less than this much for each answer."""
+
+    def aggregate_blocks(
+        self, blocks: Blocks[Annotations[Choices]], context: Context
+    ) -> Blocks[Consensus[Choices]]:
+        if not has_room_for_matrices(blocks.shape, self.subtypes):
+            return fit_one_coin(blocks, self.max_iterations, self.tolerance)
+        indexed = blocks.map(_index, working_precision(blocks.shape))
+        seeds = [None, *context.random().integers(2**32, size=self.starts - 1).tolist()]
+        fits = [self._fit(indexed, seed) for seed in seeds]
+        # Starts that reach the same bound, but for rounding, give way to the earliest.
+        _, model, converged = max(fits, key=lambda fit: round(fit[0], 6))
+        return indexed.map(_decide, model, converged)
+
+    def _fit(self, indexed: Blocks["_Indexed"], seed: int | None) -> tuple[float, "_Model", bool]:
+        counts = indexed.sum(_start, self.subtypes, seed)
+        class_prior = counts.items.sum(axis=1) + 1e-3
+        bound = -np.inf
+        for _ in range(self.max_iterations):
+            model = _update(counts, class_prior)
+            counts = indexed.sum(_step, model)
+            previous, bound = bound, counts.log_evidence - model.divergence
+            if abs(bound - previous) < self.tolerance * indexed.shape.answer_count:
+                return bound, model, True
+        return bound, model, False
+
+
+class _Indexed(NamedTuple):
+    block: Annotations[Choices]
+    given: Any
+    """Sparse: items by (label given, worker)."""
+
+
+class _Counts(NamedTuple):
+    answers: FloatArray
+    """Expected answers, by (label given, worker) and (class, subtype)."""
+    items: FloatArray
+    """Expected items, by class and subtype."""
+    log_evidence: float
+
+
+class _Model(NamedTuple):
+    log_answer: FloatArray
+    log_prior: FloatArray
+    divergence: float
+    """Of all the Dirichlet posteriors from their priors: the bound's other half."""
+    accuracy: FloatArray
+
+
+def _index(block: Annotations[Choices], dtype: Any) -> _Indexed:
+    columns = block.values.codes * block.worker_count + block.workers
+    return _Indexed(
+        block, incidence(block, columns, block.worker_count * len(block.values.labels), dtype)
+    )
+
+
+def _count(indexed: _Indexed, posterior: FloatArray, log_evidence: float) -> _Counts:
+    """`posterior` is by class, subtype and item."""
+    by_item = np.ascontiguousarray(
+        posterior.reshape(-1, indexed.block.item_count).T, indexed.given.dtype
+    )
+    return _Counts(
+        (indexed.given.T @ by_item).astype(float), posterior.sum(axis=2).astype(float), log_evidence
+    )
+
+
+def _start(indexed: _Indexed, subtypes: int, seed: int | None) -> _Counts:
+    shares = with_gold(vote_shares(indexed.block), indexed.block).T
+    if seed is None:
+        last = subtypes - 1
+        split = np.stack(
+            [comb(last, m) * shares**m * (1 - shares) ** (last - m) for m in range(subtypes)],
+            axis=1,
+        )
+    else:
+        random = np.random.default_rng([seed, indexed.block.first_item])
+        split = random.dirichlet(np.ones(subtypes), shares.shape).transpose(0, 2, 1)
+    return _count(indexed, shares[:, None] * split, 0.0)
+
+
+def _scores(indexed: _Indexed, model: _Model) -> FloatArray:
+    by_item = indexed.given @ model.log_answer.astype(indexed.given.dtype)
+    scores: FloatArray = np.ascontiguousarray(by_item.T).reshape(*model.log_prior.shape, -1)
+    scores += model.log_prior[:, :, None].astype(scores.dtype)
+    return scores
+
+
+def _normalize(scores: FloatArray) -> tuple[FloatArray, float]:
+    """The posterior, in place of the scores, and the logarithm of the evidence."""
+    best = scores.max(axis=(0, 1))
+    scores -= best
+    # Emptied subtypes score so low that exp would work on denormal numbers, which is slow.
+    np.exp(np.maximum(scores, -60, out=scores), out=scores)
+    totals = scores.sum(axis=(0, 1))
+    scores /= totals
+    return scores, float((best + np.log(totals)).sum(dtype=float))
+
+
+def _step(indexed: _Indexed, model: _Model) -> _Counts:
+    scores, gold = _scores(indexed, model), indexed.block.gold
+    scores[:, :, gold.items] -= 1e9 * (np.arange(len(scores))[:, None, None] != gold.values.codes)
+    return _count(indexed, *_normalize(scores))
+
+
+def _dirichlet(counts: FloatArray, prior: FloatArray) -> tuple[FloatArray, float]:
+    """For Dirichlets along the first axis: the expected logarithms, and the total divergence."""
+    from scipy.special import digamma, gammaln
+
+    posterior = counts + prior
+    expected = digamma(posterior) - digamma(posterior.sum(axis=0))
+    divergence = gammaln(posterior.sum(axis=0)) - gammaln(prior.sum(axis=0))
+    divergence += (counts * expected - gammaln(posterior) + gammaln(prior)).sum(axis=0)
+    return expected, float(divergence.sum())
+
+
+def _update(counts: _Counts, class_prior: FloatArray) -> _Model:
+    labels, subtypes = counts.items.shape
+    answers = counts.answers.reshape(labels, -1, labels, subtypes)
+    answer_prior = np.where(np.eye(labels), _PRIOR_RIGHT, _PRIOR_WRONG)[:, None, :, None]
+    log_answer, of_answers = _dirichlet(answers, answer_prior)
+    log_subtype, of_subtypes = _dirichlet(counts.items.T, np.full((subtypes, 1), _PRIOR_SUBTYPE))
+    log_class, of_classes = _dirichlet(counts.items.sum(axis=1), class_prior)
+    return _Model(
+        log_answer.reshape(counts.answers.shape),
+        (log_subtype + log_class).T,
+        of_answers + of_subtypes + of_classes,
+        np.einsum("kwkm->w", answers) / np.einsum("gwkm->w", answers),
+    )
+
+
+def _decide(indexed: _Indexed, model: _Model, converged: bool) -> Consensus[Choices]:
+    posterior = _normalize(_scores(indexed, model))[0].sum(axis=1, dtype=float).T
+    return Consensus.from_probabilities(
+        indexed.block, posterior, model.accuracy, converged=converged
+    )
