@@ -8,7 +8,7 @@ from aggregation_hub.arrays import IntArray
 from aggregation_hub.blame import blaming, verify_array, verify_consensus
 from aggregation_hub.context import Context
 from aggregation_hub.errors import InputError
-from aggregation_hub.gold import pin_gold
+from aggregation_hub.gold import calibrate, cross_validate, pin_gold
 from aggregation_hub.model import Annotations, Consensus
 from aggregation_hub.plugin import Aggregator, Filter, Grouper
 from aggregation_hub.result import QuestionResult
@@ -19,21 +19,29 @@ def run_chain(
     steps: Sequence[Step], annotations: Annotations[Any], context: Context
 ) -> QuestionResult:
     """Runs a valid chain: filters and aggregators, ending in an aggregator, then any grouper."""
-    annotations, consensus = _decide(steps, annotations, context)
+    annotations, consensus = decide(steps, annotations, context)
     if not consensus.converged:
         context.warn(
             f'The method stopped before it settled on "{annotations.question}". '
             "Raise its max_iterations if the result must be a fixed point."
         )
+    held_out = None
+    if len(annotations.gold):
+        aggregators = [step for step in steps if isinstance(step, Aggregator)]
+        held_out = cross_validate(
+            lambda part: decide(aggregators, part, context)[1], annotations, context
+        )
+        consensus = pin_gold(calibrate(consensus, held_out, annotations.gold), annotations.gold)
     groups = None
     if isinstance(steps[-1], Grouper):
         groups = _group(steps[-1], annotations, consensus, context)
-    return QuestionResult(annotations, consensus, tuple(steps), context, groups)
+    return QuestionResult(annotations, consensus, tuple(steps), context, groups, held_out)
 
 
-def _decide(
+def decide(
     steps: Sequence[Step], annotations: Annotations[Any], context: Context
 ) -> tuple[Annotations[Any], Consensus[Any]]:
+    """The answers that the filters leave, and the last aggregator's consensus of them."""
     consensus = None
     for step in steps:
         if isinstance(step, Filter):
