@@ -21,11 +21,37 @@ def assignments(_: click.Context, flag: click.Parameter, given: tuple[str, ...])
 _READING = (
     click.argument("files", metavar="FILE...", nargs=-1, required=True, type=PATH),
     click.option("--kind", metavar="KIND", help="The kind of answer, such as choice or spans."),
-    click.option("--item", metavar="COL[,COL]", help="The item's column, or a pair's two."),
-    click.option("--worker", metavar="COL", help="The worker's column."),
+    click.option("--item", metavar="COL[,COL]", help="The item's column, or a key's or a pair's."),
+    click.option("--worker", metavar="COL", help="The worker's column; with --wide, A,B,C."),
     click.option("--label", metavar="COL", multiple=True, help="A question's column. Repeatable."),
+    click.option("--wide", is_flag=True, help="Each worker has a column."),
+    click.option("--worker-from-file", is_flag=True, help="Each file, or sheet, is one worker's."),
+    click.option("--join-on", metavar="FIELD", help="The field that names an item in every file."),
+    click.option("--config", metavar="FILE", type=PATH, help="Label Studio's labeling config."),
     click.option("--gold", metavar="FILE", type=PATH, help="Known labels, as item,label."),
+    click.option(
+        "--ground-truth", is_flag=True, help="Take the export's own known labels as gold."
+    ),
+    click.option(
+        "--predictions",
+        type=click.Choice(["ignore", "score", "vote"]),
+        help="What becomes of models' predictions in Label Studio's JSON.",
+    ),
+    click.option(
+        "--alias",
+        metavar="OLD=NEW",
+        multiple=True,
+        callback=assignments,
+        help="Read one label as another. Repeatable.",
+    ),
     click.option("--alike", metavar="LABEL", help="For similarity, the label that means alike."),
+    click.option("--sheet", metavar="NAME", help="The sheet of a workbook."),
+    click.option(
+        "--decimal",
+        type=click.Choice(["point", "comma"]),
+        help="The decimal mark, where the numbers do not show it.",
+    ),
+    click.option("--encoding", metavar="NAME", help="Of text files, if not UTF-8."),
 )
 
 plugin_files = click.option(

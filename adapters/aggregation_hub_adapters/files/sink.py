@@ -1,10 +1,34 @@
 """Writes results to a folder."""
 
-import json
-from functools import partial
-from typing import Literal
+import os
+import tempfile
+from collections.abc import Callable, Collection, Mapping, Sequence
+from functools import cache, partial
+from pathlib import Path
+from typing import Any, Literal, Self
 
-from aggregation_hub import Change, Context, RunResult, Sink, SpecPath, as_text
+from pydantic import model_validator
+from pydantic.json_schema import SkipJsonSchema
+
+from aggregation_hub import (
+    Change,
+    Context,
+    Dataset,
+    InputError,
+    RunError,
+    RunResult,
+    Sink,
+    Source,
+    SpecPath,
+    counted,
+)
+from aggregation_hub_adapters.files.folders import RECORD, files_at, written_before
+from aggregation_hub_adapters.files.task_file import write_tasks
+from aggregation_hub_adapters.files.writing import to_json, write_csv, write_jsonl, write_parquet
+
+_WRITERS = {"csv": write_csv, "jsonl": write_jsonl, "parquet": write_parquet}
+_USUAL_TABLES = ("consensus", "workers", "review")
+_TASKS = "consensus.json"
 
 
 class FilesSink(Sink):
@@ -14,15 +38,93 @@ class FilesSink(Sink):
 
     folder: SpecPath
     """The folder to write to."""
-    format: Literal["csv"] = "csv"
-    """The format of the tables."""
+    format: Literal["csv", "jsonl", "parquet", "label_studio"] = "csv"
+    """The format of the tables. label_studio is CSV, and consensus.json to import there."""
+    inputs: SkipJsonSchema[tuple[Path, ...]] = ()
+    """Files that are never overwritten. The source's are added by themselves."""
+
+    @classmethod
+    def inherit(cls, source: Source, options: Mapping[str, Any]) -> Mapping[str, Any]:
+        given = (each for _, option in source for each in _members(option))
+        return {**options, "inputs": [path for path in given if isinstance(path, Path)]}
+
+    @model_validator(mode="after")
+    def _is_usable(self) -> Self:
+        """Finds before the run what would otherwise only show after it."""
+        if self.folder.exists() and not self.folder.is_dir():
+            raise InputError(f"{self.folder} is a file. Name a folder to write the results to.")
+        usual = [f"{name}.{self._suffix}" for name in _USUAL_TABLES]
+        self._spare_inputs([*usual, RECORD, *[_TASKS] * (self.format == "label_studio")])
+        return self
 
     def plan(self, result: RunResult, context: Context) -> list[Change]:
-        return [Change(f"{self.folder}", partial(self._write, result))]
+        writers: dict[str, Callable[[Path], object]] = {}
+        shown = []
+        for title, table in result.tables.items():
+            writers[name := f"{title}.{self._suffix}"] = partial(_WRITERS[self._suffix], table)
+            shown.append(f"{self.folder / name} ({counted(len(table), 'row')})")
+        if self.format == "label_studio":
+            writers[_TASKS] = partial(write_tasks, result)
+            shown.append(str(self.folder / _TASKS))
+        self._spare_inputs(writers)
+        stale = written_before(self.folder) - {*writers, RECORD}
+        stale = {name for name in stale if (self.folder / name).is_file()} - self._inputs(stale)
+        shown += [f"{self.folder / name} (removed: an earlier run's)" for name in sorted(stale)]
+        # The files change together or not at all, so every change is the same single write.
+        write = cache(partial(self._write, writers, stale, result))
+        return [Change(description, write) for description in (*shown, str(self.folder / RECORD))]
 
-    def _write(self, result: RunResult) -> None:
-        self.folder.mkdir(parents=True, exist_ok=True)
-        for name, table in result.tables.items():
-            labels = {"label": as_text(table["label"])} if "label" in table else {}
-            table.assign(**labels).to_csv(self.folder / f"{name}.csv", index=False)
-        (self.folder / "run.json").write_text(json.dumps(result.record, indent=2), "utf-8")
+    def fingerprint(self, context: Context) -> str:
+        """The host watches the folder itself."""
+        return ""
+
+    def check(self, dataset: Dataset, context: Context) -> Sequence[str]:
+        existing = next(each for each in (self.folder, *self.folder.parents) if each.exists())
+        if not (existing.is_dir() and os.access(existing, os.W_OK)):
+            raise InputError(f"cannot write to {self.folder}. Choose another folder.")
+        return [f"Results go to {self.folder}."]
+
+    @property
+    def _suffix(self) -> str:
+        return "csv" if self.format == "label_studio" else self.format
+
+    def _write(
+        self, writers: Mapping[str, Callable[[Path], object]], stale: set[str], result: RunResult
+    ) -> None:
+        """Writes every file aside first, so that a failure leaves the earlier output whole."""
+        names = [*writers, RECORD]
+        try:
+            self.folder.mkdir(parents=True, exist_ok=True)
+            if taken := [name for name in names if (self.folder / name).is_dir()]:
+                raise RunError(f"{self.folder / taken[0]} is a folder. Move it away.")
+            with tempfile.TemporaryDirectory(prefix=".writing-", dir=self.folder) as aside:
+                for name, write in writers.items():
+                    write(Path(aside, name))
+                record = to_json({**result.record, "files": list(writers)}, indent=2)
+                Path(aside, RECORD).write_text(f"{record}\n", encoding="utf-8")
+                for name in stale:
+                    (self.folder / name).unlink(missing_ok=True)
+                for name in names:
+                    Path(aside, name).replace(self.folder / name)
+        except OSError as error:
+            raise RunError(
+                f"cannot write to {self.folder}: {error.strerror or error}. Close any program "
+                "that has its files open, or choose another folder."
+            ) from None
+
+    def _spare_inputs(self, names: Collection[str]) -> None:
+        if clashes := self._inputs(names):
+            raise InputError(
+                f"{self.folder / min(clashes)} is an input, and the results would overwrite it. "
+                "Write them to another folder."
+            )
+
+    def _inputs(self, names: Collection[str]) -> set[str]:
+        """Those of the folder's files that the source reads."""
+        there = [self.folder / name for name in names if (self.folder / name).is_file()]
+        read = [file for path in self.inputs if there for file in files_at(path) if file.exists()]
+        return {path.name for path in there if any(map(path.samefile, read))}
+
+
+def _members(option: object) -> Sequence[object]:
+    return option if isinstance(option, list | tuple) else [option]

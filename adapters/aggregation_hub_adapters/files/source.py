@@ -1,49 +1,119 @@
 """Reads answers from files or from a DataFrame."""
 
-from collections.abc import Mapping
+import json
+import os
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
-import pandas as pd
-from pydantic import InstanceOf
-from pydantic.json_schema import SkipJsonSchema
+from aggregation_hub import Context, Dataset, InputError, Question, counted, quoted
+from aggregation_hub_adapters.files.exports import is_export, read_exports
+from aggregation_hub_adapters.files.folders import files_at
+from aggregation_hub_adapters.files.labels import warn_of_spellings
+from aggregation_hub_adapters.files.loading import SUFFIXES, Loaded, blamed_on, from_frame, load
+from aggregation_hub_adapters.files.options import FileOptions
+from aggregation_hub_adapters.files.tables import read_tables
 
-from aggregation_hub import Context, Dataset, Question, Source, SpecPath, read_answers
+_DRAFT = """\
+version: 1
+source:
+  use: files                # {description}
+  with:
+    paths: [{path}]
+    # gold: gold.csv        # known labels, as item,label
+chain:                      # for {questions}
+  - use: auto               # `aggregation-hub plugins` lists the others
+sinks:
+  - use: files
+    with: {{folder: out}}
+  - use: report
+    with: {{folder: out}}
+# schedule:                 # for `aggregation-hub schedule`
+#   cron: "0 * * * *"
+"""
 
 
-class FilesSource(Source):
-    """Reads long tables with the columns item (or left and right), worker and label."""
+class FilesSource(FileOptions):
+    """Reads long and wide tables, and the exports of Label Studio, MTurk, Toloka and Appen."""
 
     name = "files"
 
-    paths: tuple[SpecPath, ...] = ()
-    """The files to read."""
-    table: SkipJsonSchema[InstanceOf[pd.DataFrame] | None] = None
-    kind: str = "choice"
-    """The kind of answer."""
-    item: str | None = None
-    """left,right for the kinds on pairs."""
-    alike: str | None = None
-    """For similarity, the label that means alike."""
-    gold: SpecPath | SkipJsonSchema[InstanceOf[pd.DataFrame] | None] = None
-    """A table of known labels."""
-
     def read(self, questions: Mapping[str, Question], context: Context) -> Dataset:
-        table = (
-            pd.concat(map(_load, self.paths), ignore_index=True)
-            if self.table is None
-            else self.table
+        files = self._load(context)
+        place = files[0].place if len(files) == 1 else f"{files[0].place} and {len(files) - 1} more"
+        exports = [file for file in files if is_export(file, self)]
+        if exports and len(exports) < len(files):
+            table = next(file for file in files if not is_export(file, self))
+            raise InputError(
+                f"{exports[0].place} is a Label Studio export, but {table.place} is not. "
+                "Name only the files of one of the two."
+            )
+        if not exports and (self.config or self.predictions != "ignore"):
+            raise InputError(f"{place} is no Label Studio export. Drop --config and --predictions.")
+        read = read_exports if exports else read_tables
+        dataset = read(files, place, self, questions, context.warn)
+        _warn_of_misreadings(dataset, len(files), context.warn)
+        return dataset
+
+    @classmethod
+    def draft_spec(cls, target: str, folder: Path, context: Context) -> str | None:
+        if "://" in target:
+            return None
+        dataset = cls(paths=(Path(target),)).read({}, context)
+        questions = (f"{quoted(each.question)} ({each.kind})" for each in dataset.questions)
+        path = target if Path(target).is_absolute() else os.path.relpath(target, folder)
+        return _DRAFT.format(
+            description=" ".join(dataset.description.split()),
+            path=json.dumps(path, ensure_ascii=False).replace("${", "$${"),
+            questions=", ".join(questions),
         )
-        gold = _load(self.gold) if isinstance(self.gold, Path) else self.gold
-        asked = questions.get("label", Question())
-        annotations = read_answers(
-            table,
-            kind=asked.kind or self.kind,
-            alike=asked.alike or self.alike,
-            gold=gold,
-            warn=context.warn,
-        )
-        return Dataset("a long table", [annotations])
+
+    def _load(self, context: Context) -> list[Loaded]:
+        if (self.table is None) == (not self.paths):
+            raise InputError("the source `files` needs either `paths` or, from Python, `table`.")
+        if self.table is not None:
+            return [from_frame(self.table, "a DataFrame")]
+        paths = self._files()
+        files = []
+        for done, path in enumerate(paths):
+            context.progress("Reading", done, len(paths))
+            files.extend(_told_apart(load(path, self.encoding, self.sheet), path, paths))
+        context.progress("Reading", len(paths), len(paths))
+        return files
+
+    def _files(self) -> list[Path]:
+        """Each file once. A folder may hold the gold too, which is no worker's answers."""
+        gold = self.gold.resolve() if isinstance(self.gold, Path) else None
+        files: dict[Path, Path] = {}
+        for path in self.paths:
+            with blamed_on(str(path)):
+                found = [each for each in files_at(path) if each == path or each.resolve() != gold]
+                if not found:
+                    raise InputError(
+                        f"there are no answers: no file ends in {', '.join(SUFFIXES)}."
+                    )
+            files |= {each.resolve(): each for each in found}
+        return list(files.values())
 
 
-def _load(path: Path) -> pd.DataFrame:
-    return pd.read_csv(path, dtype=str, na_filter=False)
+def _told_apart(files: list[Loaded], path: Path, paths: Sequence[Path]) -> list[Loaded]:
+    """Where files share a name, as ana/export.json and ben/export.json do, the path is the name."""
+    if len(files) > 1 or sum(other.stem == path.stem for other in paths) == 1:
+        return files
+    return [replace(files[0], owner=str(path))]
+
+
+def _warn_of_misreadings(dataset: Dataset, files: int, warn: Callable[[str], None]) -> None:
+    for annotations in dataset.questions:
+        warn_of_spellings(annotations, warn)
+        repeats = annotations.dropped.get("answered again later", 0)
+        if files > 1 and repeats and annotations.worker_count == 1:
+            warn(
+                f"All {counted(files, 'file')} name the same worker, so only the latest answer on "
+                "each item counts. If each file is another person's, add --worker-from-file."
+            )
+        elif annotations.worker_count > 1 and len(annotations) == annotations.item_count:
+            warn(
+                f"No item has more than one answer to {quoted(annotations.question)}. If some "
+                "should, name what identifies an item with --item or --join-on."
+            )

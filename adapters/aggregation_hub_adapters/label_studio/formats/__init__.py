@@ -1,6 +1,11 @@
 """Label Studio's formats, without a server: configs and tasks in, predictions out."""
 
-from aggregation_hub_adapters.label_studio.formats.config import Config, Control, parse_config
+from aggregation_hub_adapters.label_studio.formats.config import (
+    KIND_OF_TYPE,
+    Config,
+    Control,
+    parse_config,
+)
 from aggregation_hub_adapters.label_studio.formats.dataset import Reading, read_projects
 from aggregation_hub_adapters.label_studio.formats.marks import (
     BOT_EMAIL,
@@ -11,11 +16,12 @@ from aggregation_hub_adapters.label_studio.formats.marks import (
     is_own_prediction,
 )
 from aggregation_hub_adapters.label_studio.formats.predictions import Prediction, to_predictions
-from aggregation_hub_adapters.label_studio.formats.tasks import Project
+from aggregation_hub_adapters.label_studio.formats.tasks import Project, without_upload_prefix
 
 __all__ = [
     "BOT_EMAIL",
     "DATA_PREFIXES",
+    "KIND_OF_TYPE",
     "MODEL_VERSION",
     "Config",
     "Control",
@@ -28,4 +34,5 @@ __all__ = [
     "parse_config",
     "read_projects",
     "to_predictions",
+    "without_upload_prefix",
 ]

@@ -1,0 +1,35 @@
+"""Which files a path stands for, and which of a folder's files an earlier run wrote."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+
+from aggregation_hub_adapters.files.loading import SUFFIXES, suffix
+
+RECORD = "run.json"
+
+
+def files_at(path: Path) -> Iterator[Path]:
+    """A file itself, or the tables in and below a folder, but for the hub's own output."""
+    if not path.is_dir():
+        yield path
+        return
+    own = written_before(path)
+    for entry in sorted(path.iterdir()):
+        if entry.name in own or entry.name.startswith((".", "~$")):
+            continue
+        if entry.is_dir():
+            yield from () if entry.is_symlink() else files_at(entry)
+        elif suffix(entry) in SUFFIXES or entry.name.isdigit():
+            # Label Studio's target storage names each file by a bare number.
+            yield entry
+
+
+def written_before(folder: Path) -> set[str]:
+    """The names of the files that the last run into `folder` wrote."""
+    try:
+        record = json.loads((folder / RECORD).read_bytes())
+        names = {name for name in record["files"] if Path(name).name == name}
+        return {RECORD, *names} if "release" in record else set()
+    except (OSError, ValueError, KeyError, TypeError, RecursionError):
+        return set()

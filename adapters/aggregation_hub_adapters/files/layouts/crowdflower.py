@@ -1,0 +1,46 @@
+"""The full report of CrowdFlower, Figure Eight and Appen."""
+
+import pandas as pd
+
+from aggregation_hub import InputError, as_text
+from aggregation_hub_adapters.files.columns import find_all, listed, named, prefixed
+from aggregation_hub_adapters.files.layouts.layout import Layout, is_constant
+from aggregation_hub_adapters.files.layouts.times import page_facts, to_timestamps
+from aggregation_hub_adapters.files.options import FileOptions
+
+
+def read_crowdflower(table: pd.DataFrame, options: FileOptions) -> Layout | None:
+    columns = list(table.columns)
+    system = prefixed(columns, "_")
+    unit, worker = named(system, "_unit_id"), named(system, "_worker_id")
+    if unit and named(system, "_trusted_judgments") and not worker:
+        raise InputError("this report is aggregated already. Download the full report instead.")
+    if not (unit and worker):
+        return None
+    own = [name for name in columns if not name.lower().startswith(("_", "orig_"))]
+    golden = {name: column for name in own if (column := named(own, f"{name}_gold"))}
+    own = [name for name in own if not name.lower().endswith(("_gold", "_gold_reason"))]
+    labels = find_all(columns, options.label, "--label") or [
+        name for name in own if name in golden or not is_constant(table[name], table[unit])
+    ]
+    if not labels:
+        raise InputError(f"the label could be {listed(own, 'or')}. Name it with --label.")
+    started, created, tainted = (named(system, n) for n in ("started_at", "created_at", "tainted"))
+    facts = {}
+    if started and created:
+        began, ended = (to_timestamps(table[when], day_first=False) for when in (started, created))
+        facts = page_facts(began, ended, table[worker])
+    return Layout(
+        name="a CrowdFlower or Appen report",
+        table=table,
+        item=[unit],
+        worker=worker,
+        labels={name: name for name in labels},
+        data=[name for name in (*own, *golden.values()) if name not in labels],
+        gold={name: table[column] for name, column in golden.items()},
+        facts=facts,
+        refused={"tainted": as_text(table[tainted]).str.lower().isin(["true", "1"])}
+        if tainted
+        else {},
+        list_separator="\n",
+    )

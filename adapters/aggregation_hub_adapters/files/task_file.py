@@ -1,0 +1,47 @@
+"""Writes the consensus as Label Studio's JSON, ready to import or to train on."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from aggregation_hub import RunResult
+from aggregation_hub_adapters.files.writing import to_json
+from aggregation_hub_adapters.label_studio.formats import (
+    KIND_OF_TYPE,
+    MODEL_VERSION,
+    Config,
+    Control,
+    to_predictions,
+)
+
+_TYPE_OF_KIND = {kind: control_type for control_type, kind in KIND_OF_TYPE.items()}
+
+
+def write_tasks(result: RunResult, path: Path) -> None:
+    """A task per item. Its annotation is the consensus, and its prediction adds the confidence."""
+    config = result.dataset.details
+    data = result.dataset.items.to_dict("index")
+    is_export = isinstance(config, Config)
+    predictions = to_predictions(result, config if isinstance(config, Config) else _config(result))
+    with path.open("w", encoding="utf-8", newline="\n") as file:
+        for position, (item, prediction) in enumerate(predictions.items()):
+            own = {k: v for k, v in data.get(item, {}).items() if pd.isna(v) is not True}
+            task = {
+                "data": own if is_export else {"item": item} | own,
+                "meta": {"item": item},
+                # Without this key, an imported annotation becomes ground truth.
+                "annotations": [{"result": prediction["result"], "ground_truth": False}],
+                "predictions": [{"model_version": MODEL_VERSION, **prediction}],
+            }
+            file.write(f"{',' if position else '['}\n{to_json(task)}")
+        file.write("\n]\n")
+
+
+def _config(result: RunResult) -> Config:
+    """For answers from elsewhere: a control named after each question, on the first data field."""
+    shown = str(next(iter(result.dataset.items.columns), "item"))
+    controls = {}
+    for name, question in result.questions.items():
+        kind = question.annotations.kind
+        controls[name] = Control(name, _TYPE_OF_KIND.get(kind, "choices"), shown, kind, (shown,))
+    return Config(controls)
