@@ -7,7 +7,7 @@ import numpy as np
 
 from aggregation_hub import TIE_TOLERANCE, BoolArray, Box, Boxes, Consensus, FloatArray
 from aggregation_hub_plugins.boxes.clusters import Cluster
-from aggregation_hub_plugins.proposals.choices import vote_on_choices
+from aggregation_hub_plugins.proposals.choices import vote, vote_on_choices
 from aggregation_hub_plugins.proposals.marks import Proposals
 
 
@@ -16,34 +16,31 @@ def decide(
     chances: FloatArray,
     kept: BoolArray,
     tied: BoolArray,
-    weights: FloatArray,
+    *,
+    say: FloatArray,
+    steadiness: FloatArray,
     **more: Any,
 ) -> Consensus[Boxes]:
-    """The fused box of each kept cluster."""
-    tied, labels = tied.copy(), []
-    votes = np.split(weights[clusters.workers], np.cumsum(np.bincount(clusters.marked))[:-1])
+    """One box for each kept cluster: the median of each edge, with the leading label and choices.
+
+    For each worker, `say` is their weight on labels and choices, and `steadiness` on edges.
+    """
+    chances, tied, labels = chances.copy(), tied.copy(), []
+    workers = np.split(clusters.workers, np.cumsum(np.bincount(clusters.marked))[:-1])
     for item in clusters.by_item(kept):
-        boxes = set()
+        fused = set()
         for index in item:
-            box, close = fuse(clusters.things[index], votes[index])
-            boxes.add(box)
-            tied[index] |= close
-        labels.append(tuple(sorted(boxes)))
-    return clusters.decide(labels, chances, kept, tied, weights, **more)
-
-
-def fuse(boxes: Cluster, weights: FloatArray) -> tuple[Box, bool]:
-    """The weighted median of each edge, with the heaviest label and choices, and any tie."""
-    voted, tied = vote_on_choices(
-        ((("label", (box.label,)),), weight) for box, weight in zip(boxes, weights, strict=True)
-    )
-    label = voted[0][1][0]
-    choices, close = vote_on_choices(
-        (box.choices, weight)
-        for box, weight in zip(boxes, weights, strict=True)
-        if box.label == label
-    )
-    return _median_shape(boxes, weights)._replace(label=label, choices=choices), tied or close
+            boxes, own = clusters.things[index], workers[index]
+            votes = list(zip(boxes, say[own].tolist(), strict=True))
+            label, share, close = vote((box.label, weight) for box, weight in votes)
+            choices, closer = vote_on_choices(
+                (box.choices, weight) for box, weight in votes if box.label == label
+            )
+            fused.add(_median_shape(boxes, steadiness[own])._replace(label=label, choices=choices))
+            chances[index] *= share
+            tied[index] |= close or closer
+        labels.append(tuple(sorted(fused)))
+    return clusters.decide(labels, chances, kept, tied, **more)
 
 
 def _median_shape(boxes: Cluster, weights: FloatArray) -> Box:

@@ -19,5 +19,5 @@ class Majority(Aggregator[Boxes]):
     def aggregate(self, annotations: Annotations[Boxes], context: Context) -> Consensus[Boxes]:
         clusters = cluster(annotations, min_iou=0.5)
         shares = clusters.shares
-        weights = np.ones(annotations.worker_count)
-        return decide(clusters, shares, shares > 0.5, shares == 0.5, weights)
+        ones = np.ones(annotations.worker_count)
+        return decide(clusters, shares, shares > 0.5, shares == 0.5, say=ones, steadiness=ones)

@@ -5,8 +5,10 @@ from typing import Any
 import numpy as np
 
 from aggregation_hub import (
+    TIE_TOLERANCE,
     Aggregator,
     Annotations,
+    BoolArray,
     Consensus,
     Context,
     FloatArray,
@@ -25,7 +27,9 @@ class Majority(Aggregator[Numbers]):
     name = "majority"
 
     def aggregate(self, annotations: Annotations[Numbers], context: Context) -> Consensus[Numbers]:
-        lower, upper = middle_two(annotations, annotations.values.numbers)
+        lower, upper = middle_two(
+            annotations, annotations.values.numbers, np.ones(len(annotations))
+        )
         rating = isinstance(annotations.values, Ratings)
         medians = lower if rating else lower / 2 + upper / 2
         return decide(
@@ -34,18 +38,26 @@ class Majority(Aggregator[Numbers]):
 
 
 def middle_two(
-    annotations: Annotations[Numbers], numbers: FloatArray
+    annotations: Annotations[Numbers], numbers: FloatArray, weights: FloatArray
 ) -> tuple[FloatArray, FloatArray]:
-    """For each item, the two middle ones of a number per answer. An odd count has one, twice."""
-    ordered = numbers[np.lexsort((numbers, annotations.items))]
-    starts, sizes = annotations.offsets[:-1], annotations.answers_per_item
-    return ordered[starts + (sizes - 1) // 2], ordered[starts + sizes // 2]
+    """Each item's weighted median, twice, or the two numbers between which its weight splits."""
+    order = np.lexsort((numbers, annotations.items))
+    totals = annotations.sum_by_item(weights)
+    # Each item's weight is taken back at its end, so that rounding errors do not pile up.
+    steps = weights[order] / totals[annotations.items]
+    steps[annotations.offsets[1:-1]] -= 1
+    reached = np.cumsum(steps)
+    lower, upper = (
+        annotations.offsets[:-1] + annotations.sum_by_item(reached < 0.5 + margin).astype(int)
+        for margin in (-TIE_TOLERANCE, TIE_TOLERANCE)
+    )
+    return numbers[order[lower]], numbers[order[upper]]
 
 
 def decide(
     annotations: Annotations[Numbers],
     numbers: FloatArray,
-    tied: Any,
+    tied: BoolArray,
     weights: FloatArray,
     **more: Any,
 ) -> Consensus[Numbers]:

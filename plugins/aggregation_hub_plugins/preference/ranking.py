@@ -10,7 +10,7 @@ from aggregation_hub import Annotations, Context, FloatArray, Preferences, count
 def ranking(
     annotations: Annotations[Preferences], scores: FloatArray, context: Context
 ) -> dict[str, pd.DataFrame]:
-    """The table `ranking`, best first. A `component` is a set that comparisons join together."""
+    """The table `ranking`, best first. Comparisons join each `component`, and 1 is the largest."""
     from scipy.sparse.csgraph import connected_components
 
     pairs = annotations.pairs
@@ -19,9 +19,9 @@ def ranking(
     graph = sparse.coo_array((np.ones(len(pairs.left)), (pairs.left, pairs.right)), (size, size))
     _, components = connected_components(graph, directed=False)
     sizes = np.bincount(components)
-    components = np.argsort(np.argsort(-sizes, kind="stable"))[components]
     # A filter can leave a member in no pair, and then nothing is known about it.
-    compared = sizes[np.argsort(-sizes, kind="stable")][components] > 1
+    compared = sizes[components] > 1
+    components = np.argsort(np.argsort(-sizes, kind="stable"))[components]
     if len(apart := pairs.member_ids[compared & (components > 0)]):
         context.warn(
             f'In "{annotations.question}", {counted(len(apart), "item")}, such as '
@@ -29,7 +29,7 @@ def ranking(
             "Scores in the ranking can be compared only within one component."
         )
     table = pd.DataFrame(
-        {"item": pairs.member_ids, "score": scores.round(9) + 0.0, "component": components + 1}
+        {"item": pairs.member_ids, "score": scores.round(6) + 0.0, "component": components + 1}
     )[compared]
     return {
         "ranking": table.sort_values("score", ascending=False, kind="stable", ignore_index=True)

@@ -25,7 +25,7 @@ class Proposals(Generic[Thing]):
     answers: IntArray
     """For each mark, the answer that made it."""
     marked: IntArray
-    """For each mark, its proposal. No answer marks a proposal twice."""
+    """For each mark, its proposal, in rising order. No answer marks a proposal twice."""
 
     @staticmethod
     def of(
@@ -79,6 +79,17 @@ class Proposals(Generic[Thing]):
         bounds = np.searchsorted(indices, self.offsets).tolist()
         return [listed[start:stop] for start, stop in pairwise(bounds)]
 
+    def known(self, is_in: Callable[[Thing, Any], bool]) -> FloatArray:
+        """For each proposal, whether it is in its item's gold label, or NaN if there is none."""
+        gold, known = self.annotations.gold, np.full(len(self), np.nan)
+        for row, index in zip(*expand(self.offsets, gold.items), strict=True):
+            known[index] = is_in(self.things[index], gold.values[row])
+        return known
+
+    def per_proposal(self, per_mark: FloatArray) -> FloatArray:
+        """For each proposal, the mean over its marks."""
+        return self.votes(per_mark) / self.votes()
+
     def decide(
         self,
         labels: Iterable[Any],
@@ -90,22 +101,25 @@ class Proposals(Generic[Thing]):
     ) -> Consensus[Any]:
         """The consensus, from each item's label and each proposal's chance of being right.
 
-        The confidence is the F1 that the kept proposals can expect or, where none is kept, the
-        chance that even the best was rightly left out.
+        The confidence is the mean of what the chances and the plain shares of the vote say. Real
+        workers share mistakes, so a model that takes them as independent is too sure by itself.
         """
-        best = np.zeros(self.annotations.item_count)
-        np.maximum.at(best, self.items, chances)
-        sizes = self.sum_by_item(kept)
-        expected = (
-            2 * self.sum_by_item(chances * kept) / (sizes + self.sum_by_item(chances)).clip(1)
-        )
+        confidence = (self._expected_f1(chances, kept) + self._expected_f1(self.shares, kept)) / 2
         return Consensus(
             values=self.annotations.values.of(labels),
-            confidence=np.where(sizes > 0, expected, 1 - best).clip(0, 1),
+            confidence=confidence.clip(0, 1),
             tied=self.sum_by_item(tied) > 0,
             weights=np.ones(self.annotations.worker_count) if weights is None else weights,
             **more,
         )
+
+    def _expected_f1(self, chances: FloatArray, kept: BoolArray) -> FloatArray:
+        """Where nothing is kept, the chance that even the best proposal was rightly left out."""
+        best = np.zeros(self.annotations.item_count)
+        np.maximum.at(best, self.items, chances)
+        sizes = self.sum_by_item(kept)
+        f1 = 2 * self.sum_by_item(chances * kept) / (sizes + self.sum_by_item(chances)).clip(1)
+        return np.where(sizes > 0, f1, 1 - best)
 
 
 def expand(offsets: IntArray, groups: IntArray) -> tuple[IntArray, IntArray]:
@@ -117,3 +131,9 @@ def expand(offsets: IntArray, groups: IntArray) -> tuple[IntArray, IntArray]:
     sizes = np.diff(offsets)[groups]
     entries = np.repeat(np.arange(len(groups)), sizes)
     return entries, np.arange(len(entries)) + (offsets[groups] - np.cumsum(sizes) + sizes)[entries]
+
+
+def encode(names: Sequence[Any]) -> IntArray:
+    """For each of `names`, its rank among the distinct ones."""
+    code_of = {name: code for code, name in enumerate(sorted(set(names)))}
+    return np.array([code_of[name] for name in names], dtype=np.int64)

@@ -11,12 +11,13 @@ Node: TypeAlias = tuple[str, ...]
 
 
 def back_off(nodes: Proposals[Node], support: FloatArray, **more: Any) -> Consensus[Taxonomies]:
-    """The paths to the deepest nodes with over half the support, which no child has more of.
+    """The paths to the deepest nodes with over half the support, or with every worker's vote.
 
-    Where not even a top node has that much, the best of them stands alone.
+    No node may have more support than its parent. Where not even a top node has enough, the best
+    of them stands alone.
     """
-    kept = support > 0.5 + TIE_TOLERANCE
-    tied = np.abs(support - 0.5) <= TIE_TOLERANCE
+    kept = (support > 0.5 + TIE_TOLERANCE) | (nodes.shares == 1)
+    tied = ~kept & (np.abs(support - 0.5) <= TIE_TOLERANCE)
     for item in np.flatnonzero(nodes.sum_by_item(kept) == 0):
         own = range(*nodes.offsets[item : item + 2])
         tops = np.array([node for node in own if len(nodes.things[node]) == 1])
