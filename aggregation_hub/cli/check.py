@@ -1,12 +1,19 @@
 """`aggregation-hub check`."""
 
+from collections import Counter
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from aggregation_hub.cli import _options
 from aggregation_hub.cli._progress import showing_progress
-from aggregation_hub.wording import counted
+from aggregation_hub.wording import counted, quoted
+
+if TYPE_CHECKING:
+    from aggregation_hub.model import Annotations
+
+_WORKERS_NAMED = 8
 
 
 @click.command("check")
@@ -33,8 +40,13 @@ def command(path: Path) -> None:
             f"on {counted(annotations.item_count, 'item')}.\n"
             f"  Overlap: {overlap.mean():.1f} answers an item; "
             f"{(overlap == 1).sum():,} with only one.\n"
+            f"  Workers: {_busiest(annotations)}.\n"
             f"  Chain: {', then '.join(step.name for step in steps)}."
         )
+    dropped = sum((Counter(each.dropped) for each in dataset.questions), Counter(dataset.dropped))
+    if dropped:
+        reasons = ", ".join(f"{count:,} {reason}" for reason, count in dropped.items())
+        click.echo(f"Dropped {dropped.total():,}: {reasons}.")
     for sink in spec.sinks:
         with blaming(sink, spec.redact):
             for finding in sink.check(dataset, context):
@@ -42,3 +54,12 @@ def command(path: Path) -> None:
     for warning in warnings:
         click.echo(f"Warning: {warning}")
     click.echo(f"{path} is valid. Nothing was written.")
+
+
+def _busiest(annotations: "Annotations[Any]") -> str:
+    """The workers with the most answers, each with their number."""
+    answers = annotations.answers_per_worker
+    first = (-answers).argsort(kind="stable")[:_WORKERS_NAMED]
+    named = [f"{quoted(annotations.worker_ids[worker])} ({answers[worker]:,})" for worker in first]
+    more = annotations.worker_count - len(named)
+    return ", ".join(named) + (f" and {more:,} more" if more else "")

@@ -1,0 +1,107 @@
+"""Skips a run whose source, sinks, spec and plugins are all as the last run left them."""
+
+import inspect
+import json
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from hashlib import sha256
+from pathlib import Path
+
+from aggregation_hub.blame import blaming
+from aggregation_hub.context import Context, Progress, no_progress
+from aggregation_hub.errors import HubError
+from aggregation_hub.pipeline import execute, open_context
+from aggregation_hub.plugin import Sink, Source
+from aggregation_hub.result import RunResult
+from aggregation_hub.spec import Spec
+
+VERSION = 1
+FILE_NAME = "last-run.json"
+LONGEST_REST = timedelta(days=1)
+"""A fingerprint can miss a change, so it is not trusted for longer."""
+
+
+@dataclass(frozen=True)
+class Idle:
+    """What stands in for a result when there was nothing to do. `print` it for the summary."""
+
+    since: datetime
+    warnings: tuple[str, ...]
+    """Those of the last run, which still hold."""
+
+    def __str__(self) -> str:
+        when = f"{self.since.astimezone():%Y-%m-%d %H:%M:%S}"
+        lines = [f"Nothing to write: nothing has changed since the run of {when}."]
+        return "\n".join([*lines, *(f"Warning: {warning}" for warning in self.warnings)])
+
+
+def execute_unless_idle(spec: Spec, *, progress: Progress = no_progress) -> RunResult | Idle:
+    """Runs a spec file, unless that would change nothing. Hold the spec's lock."""
+    assert spec.state_folder is not None
+    path, context = spec.state_folder / FILE_NAME, open_context(spec, [])
+    started, inputs = datetime.now(UTC), _inputs(spec, context)
+    last = _recall(path, started)
+    if last and last["inputs"] == inputs and last["outputs"] == _outputs(spec, context):
+        return Idle(datetime.fromisoformat(last["started"]), tuple(last["warnings"]))
+    path.unlink(missing_ok=True)
+    result = execute(spec, progress=progress)
+    # The inputs are those from before the run, so what arrives during it still counts as new.
+    if inputs and (outputs := _outputs(spec, context)):
+        record = {"version": VERSION, "started": started.isoformat(), "warnings": result.warnings}
+        path.write_text(json.dumps(record | {"inputs": inputs, "outputs": outputs}), "utf-8")
+    return result
+
+
+def _recall(path: Path, now: datetime) -> dict[str, str] | None:
+    with suppress(OSError, ValueError, KeyError, TypeError):
+        last = dict(json.loads(path.read_bytes()))
+        age = now - datetime.fromisoformat(last["started"])
+        if last["version"] == VERSION and timedelta(0) <= age < LONGEST_REST:
+            return last
+    return None
+
+
+def _inputs(spec: Spec, context: Context) -> str | None:
+    if (source := _fingerprint(spec.source, spec, context)) is None:
+        return None
+    document, entries = spec.chain.document, spec.registry.entries
+    # Any option of a step may name a file, such as a model.
+    options = (
+        option
+        for chain in (spec.chain, *spec.chains.values())
+        for use in chain.uses
+        for option in use.options.values()
+    )
+    files = [document.folder / Path(each).expanduser() for each in options if isinstance(each, str)]
+    files += [Path(inspect.getfile(entry.plugin)) for entry in entries]
+    return _digest([source, document.content, [each.origin for each in entries], *_stamps(files)])
+
+
+def _outputs(spec: Spec, context: Context) -> str | None:
+    # The run itself reports a sink that fails, and goes on to the others.
+    with suppress(HubError):
+        sinks = [_fingerprint(sink, spec, context) for sink in spec.sinks]
+        return None if None in sinks else _digest(sinks)
+    return None
+
+
+def _fingerprint(plugin: Source | Sink, spec: Spec, context: Context) -> str | None:
+    with blaming(plugin, spec.redact):
+        own = plugin.fingerprint(context)
+    paths = [option for _, option in plugin if isinstance(option, Path)]
+    return None if own is None else _digest([own, *_stamps(paths)])
+
+
+def _stamps(paths: Iterable[Path]) -> Iterator[tuple[str, int, int]]:
+    """The size and age of each of these files, and of those directly in each of these folders."""
+    for path in paths:
+        with suppress(OSError):
+            for file in sorted(path.iterdir()) if path.is_dir() else [path]:
+                if file.is_file():
+                    yield str(file.resolve()), file.stat().st_size, file.stat().st_mtime_ns
+
+
+def _digest(content: object) -> str:
+    return sha256(json.dumps(content).encode()).hexdigest()

@@ -1,0 +1,97 @@
+"""Times a first and an idle sync against the server's own JSON export of the same project.
+
+python -m benchmarks.label_studio [--tasks 5000]
+python -m benchmarks.label_studio --data FOLDER   # syncs a folder's labels.csv, truth.csv
+"""
+
+import argparse
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+import pandas as pd
+
+from aggregation_hub.testing import simulate_choices
+from examples.label_studio.owner import Owner, choice_config
+from examples.label_studio.server import TOKEN, LocalServer
+
+
+def load(owner: Owner, answers: pd.DataFrame) -> int:
+    """Makes a project with a task for each item, whose text is the item's id."""
+    votes: dict[str, dict[str, str]] = {}
+    for item, worker, label in answers[["item", "worker", "label"]].itertuples(index=False):
+        votes.setdefault(item, {})[worker] = label
+    config = choice_config(sorted(set(answers["label"])))
+    return owner.create_project("Benchmark", config, owner.choice_tasks(votes))
+
+
+def hub(folder: Path, *arguments: str) -> str:
+    """Runs a command in a process of its own, as cron would."""
+    command = [sys.executable, "-m", "aggregation_hub", *arguments]
+    environment = {**os.environ, "LABEL_STUDIO_API_KEY": TOKEN}
+    return subprocess.check_output(command, cwd=folder, env=environment, text=True)
+
+
+def seconds(action: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    action()
+    return time.perf_counter() - start
+
+
+def measure_speed(url: str, folder: Path, tasks: int) -> None:
+    owner = Owner(url)
+    project = load(owner, simulate_choices(items=tasks, workers=5, answers_per_item=3).answers)
+    hub(folder, "init", f"{url}/projects/{project}")
+    export = seconds(partial(owner.call, "GET", f"projects/{project}/export", exportType="JSON"))
+    sync = partial(hub, folder, "run", "hub.yaml")
+    first = seconds(sync)
+    idle = [seconds(sync) for _ in range(3)]
+    assert len(owner.call("GET", "predictions/", project=project)) == tasks
+    print(f"{tasks:,} tasks x 3 annotations, with the spec that init writes")
+    print(f"JSON export  {export:6.1f} s")
+    print(f"First sync   {first:6.1f} s  {first / export:.2f} x the export")
+    print(f"Second sync  {idle[0]:6.1f} s  {idle[0] / export:.2f} x")
+    print(
+        f"Idle, median {statistics.median(idle):6.1f} s  {statistics.median(idle) / export:.2f} x"
+    )
+
+
+def measure_accuracy(url: str, folder: Path, data: Path) -> None:
+    owner = Owner(url)
+    project = load(owner, pd.read_csv(data / "labels.csv", dtype=str))
+    truth = pd.read_csv(data / "truth.csv", dtype=str).set_index("item")["label"]
+    hub(folder, "init", f"{url}/projects/{project}")
+    spec = folder / "hub.yaml"
+    spec.write_text(spec.read_text().replace("use: auto", "use: dawid_skene"))
+    predictions = partial(owner.call, "GET", "predictions/", project=project)
+    hub(folder, "run", "hub.yaml", "--dry-run")
+    print(f"After a dry run: {len(predictions())} predictions")
+    hub(folder, "run", "hub.yaml")
+    tasks = owner.call("GET", "tasks/", project=project, include="id,data", page_size=10**6)
+    items = {task["id"]: task["data"]["text"] for task in tasks["tasks"]}
+    labels = [(items[p["task"]], p["result"][0]["value"]["choices"][0]) for p in predictions()]
+    right = sum(truth.get(item) == label for item, label in labels)
+    print(f"After a run: {len(labels)} predictions, {right} of them right")
+    print(f"A second run says:\n{hub(folder, 'run', 'hub.yaml')}")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--tasks", type=int, default=5000)
+    parser.add_argument("--data", type=Path, help="check accuracy on this set of choices instead")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch, LocalServer(Path(scratch, "server")) as server:
+        if options.data:
+            measure_accuracy(server.url, Path(scratch), options.data)
+        else:
+            measure_speed(server.url, Path(scratch), options.tasks)
+
+
+if __name__ == "__main__":
+    main()
