@@ -55,7 +55,7 @@ def _overall(peers: Peers) -> _Measures:
         yield "alpha", _alpha(groups, observed, expected, once, sizes)
     if votes.values.kind in ONE_CLASS_KINDS:
         observed = (sizes - mean(counts)) / (sizes - 1)
-        labels = np.count_nonzero(np.bincount(votes.values.codes, counts))
+        labels = int(np.count_nonzero(np.bincount(votes.values.codes, counts)))
         name = "alpha" if isinstance(votes.values, Choices) else "alpha_nominal"
         yield name, _alpha(groups, observed, unlike(counts), once, sizes)
         yield from _by_items(groups, observed, unlike(shares), once, labels)

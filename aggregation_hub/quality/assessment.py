@@ -112,7 +112,7 @@ class Assessment:
 
     @cached_property
     def _pairs(self) -> WorkerPairs:
-        return WorkerPairs.of(self._peers)
+        return WorkerPairs.of(self.annotations)
 
     @cached_property
     def _classes(self) -> Classes:

@@ -1,6 +1,7 @@
 """Which labels are given in place of which, by the crowd and by each worker."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any, Self
 
 import numpy as np
@@ -84,10 +85,11 @@ class Confusions:
         order = np.lexsort((kinds, -times, workers))
         rank = np.arange(len(order)) - np.searchsorted(workers[order], workers[order])
         words = [""] * self.annotations.worker_count
-        for row in order[rank < _NAMED_PER_WORKER].tolist():
-            wanted, given = (self.names[code] for code in divmod(kinds[row], len(self.names)))
-            phrase = f"{describe(wanted, given)} ({times[row]:,} times)"
-            words[workers[row]] += f"; {phrase}" if words[workers[row]] else phrase
+        named = np.array([workers, kinds, times])[:, order[rank < _NAMED_PER_WORKER]]
+        for worker, kind, count in named.T.tolist():
+            wanted, given = divmod(kind, len(self.names))
+            phrase = f"{describe(self.names[wanted], self.names[given])} ({count:,} times)"
+            words[worker] += f"; {phrase}" if words[worker] else phrase
         return words
 
     def _count_by_worker(self) -> tuple[IntArray, IntArray, IntArray]:
@@ -104,6 +106,7 @@ class Confusions:
         return workers, kinds, times[times >= _MIN_TIMES]
 
 
+@lru_cache(maxsize=1024)
 def describe(wanted: str, given: str) -> str:
     """One confusion in words.
 

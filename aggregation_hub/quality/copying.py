@@ -61,13 +61,17 @@ def _distance_if_independent(
         return annotations.sum_by_worker(per_item[annotations.items])
 
     # Skills are now relative to the typical outsider's. Agreeing with poor ones shows little.
-    seen, noise = skill.excess / skill.typical, (skill.error / skill.typical / _PRIOR_SPREAD) ** 2
+    seen, error = skill.excess / skill.typical, skill.error / skill.typical
     met = ratio(
         over_items_answered(outsiders * np.nan_to_num(seen)), over_items_answered(outsiders)
     )
+    noise = (error / _PRIOR_SPREAD) ** 2
     own = ratio(met.clip(0) * seen + noise * _PRIOR_SKILL, met**2 + noise).clip(0)
+    # Someone who surely stands out from the crowd is not drawn back to it, and may be flawless.
+    stands_out = seen - met > 2.5 * np.hypot(error, _PRIOR_SPREAD * met)
+    own = np.where(stands_out, ratio(seen + 2 * error, met), own)
     explained = own[suspects.one] * own[suspects.other] * skill.typical
-    return np.nan_to_num(suspects.mean(suspects.distances[1]) - explained)
+    return np.asarray(np.nan_to_num(suspects.mean(suspects.distances[1]) - explained))
 
 
 def _name_copiers(pairs: WorkerPairs) -> Iterator[tuple[int, str]]:
@@ -112,10 +116,6 @@ def copying_prefill(peers: Peers) -> Iterator[tuple[int, str]]:
     own, others = ratio(changed, seen), ratio(changed.sum() - changed, seen.sum() - seen)
     caught = (seen >= MIN_ANSWERS) & (own < others / 4) & (surprise(seen, own, others) > 7)
     for worker in np.flatnonzero(caught & (seen.sum() - seen >= MIN_ANSWERS)).tolist():
-        yield (
-            worker,
-            (
-                f"Kept the pre-filled label on {seen[worker] - changed[worker]:,.0f} of "
-                f"{seen[worker]:,.0f} items, where the others keep {1 - others[worker]:.0%}."
-            ),
-        )
+        kept = f"{seen[worker] - changed[worker]:,.0f} of {seen[worker]:,.0f} items"
+        usual = f"the others keep {1 - others[worker]:.0%}"
+        yield worker, f"Kept the pre-filled label on {kept}, where {usual}."

@@ -35,7 +35,8 @@ def flag_workers(
     annotations = peers.annotations
     weights = weigh_by_skill(peers)
     skill = measure_skill(peers, weights)
-    enough = annotations.sum_by_worker(peers.comparison.evidence > 0) >= MIN_ANSWERS
+    has_peers = (annotations.answers_per_item > 1)[annotations.items]
+    enough = annotations.sum_by_worker(has_peers) >= MIN_ANSWERS
     one_label = dict(_one_label(peers, consensus))
     # One label throughout is also no better than chance, and the same as anyone's who does so too.
     varied = np.ones(annotations.worker_count, dtype=bool)
@@ -106,10 +107,5 @@ def _one_label(peers: Peers, consensus: Consensus[Any]) -> Iterator[tuple[int, s
     caught = suspect & (misses >= 5) & (misses >= 3 * (answers - times))
     for worker in np.flatnonzero(caught).tolist():
         label = quoted(values.to_text(votes.values[favourites[worker]]))
-        yield (
-            worker,
-            (
-                f"Answered {label} on {times[worker]:,} of {answers[worker]:,} items, and "
-                f"{misses[worker] / times[worker]:.0%} of that disagrees with the consensus."
-            ),
-        )
+        habit = f"Answered {label} on {times[worker]:,} of {answers[worker]:,} items"
+        yield worker, f"{habit}, {misses[worker] / times[worker]:.0%} of it against the consensus."

@@ -26,13 +26,8 @@ def too_fast(annotations: Annotations[Any], medians: FloatArray) -> Iterator[tup
     typical = np.median(medians[medians > 0])
     timed = annotations.sum_by_worker(_seconds(annotations) >= 0)
     for worker in np.flatnonzero((timed >= MIN_ANSWERS) & (medians < typical / 4)).tolist():
-        yield (
-            worker,
-            (
-                f"Takes {medians[worker]:,.1f} s an answer, where the typical worker takes "
-                f"{typical:,.1f} s."
-            ),
-        )
+        own = f"{medians[worker]:,.1f} s an answer"
+        yield worker, f"Takes {own}, where the typical worker takes {typical:,.1f} s."
 
 
 def getting_worse(peers: Peers) -> Iterator[tuple[int, str]]:
@@ -40,9 +35,10 @@ def getting_worse(peers: Peers) -> Iterator[tuple[int, str]]:
     annotations = peers.annotations
     if "timestamp" not in annotations.columns:
         return
-    agreement, _, evidence = peers.comparison
+    agreement = peers.agreement[peers.votes.chosen]
+    sizes = annotations.answers_per_item[annotations.items]
     times = annotations.columns["timestamp"].astype("datetime64[us]")
-    if not (usable := ~np.isnat(times) & (evidence > 0)).any():
+    if not (usable := ~np.isnat(times) & (sizes > 1)).any():
         return
     elapsed = np.where(usable, (times - times[usable].min()) / np.timedelta64(1, "s"), np.nan)
     halfway = _median_by_worker(annotations, elapsed)
@@ -56,24 +52,18 @@ def getting_worse(peers: Peers) -> Iterator[tuple[int, str]]:
     before, after = mean = means(agreement)
     error = np.sqrt(ratio((means(agreement**2) - mean**2).clip(0), counts - 1).sum(axis=0))
     # Items that get harder for everyone lower the peers' agreement with each other too.
-    sizes = annotations.answers_per_item[annotations.items]
     among_all = annotations.sum_by_item(agreement)[annotations.items]
     among_peers = (among_all - 2 * agreement) / np.maximum(sizes - 2, 1)
     peers_before, peers_after = means(np.where(sizes > 2, among_peers, agreement[usable].mean()))
     drop = before - after
     caught = (drop > np.maximum(3.1 * error, 0.1)) & (peers_before - peers_after < drop / 2)
     for worker in np.flatnonzero(caught & (counts.min(axis=0) >= MIN_ANSWERS)).tolist():
-        yield (
-            worker,
-            (
-                f"Agreement with the others fell from {before[worker]:.0%} in the first half of their "
-                f"answers to {after[worker]:.0%} in the second."
-            ),
-        )
+        fall = f"from {before[worker]:.0%} in the first half of their work to {after[worker]:.0%}"
+        yield worker, f"Agreement with the others fell {fall} in the second."
 
 
 def _seconds(annotations: Annotations[Any]) -> FloatArray:
-    return annotations.columns["seconds"].astype(float)
+    return np.asarray(annotations.columns["seconds"], dtype=float)
 
 
 def _median_by_worker(annotations: Annotations[Any], per_answer: FloatArray) -> FloatArray:

@@ -40,23 +40,15 @@ class Peers:
         others = self.annotations.answers_per_item[self.votes.groups] - 1
         return np.asarray((self._likeness @ self.votes.counts - 1) / np.maximum(others, 1))
 
-    @cached_property
-    def comparison(self) -> Comparison:
-        """Compares each answer with peers who all count alike."""
-        votes = self.votes
-        evidence = 1 - 1 / self.annotations.answers_per_item[votes.groups]
-        per_vote = (self.agreement, self.chance(votes.counts * evidence), evidence)
-        return Comparison(*(column[votes.chosen] for column in per_vote))
-
     def compare(self, weights: FloatArray) -> Comparison:
         """Compares each answer with peers who count by a weight per worker, typically 1."""
         annotations, votes = self.annotations, self.votes
         own = weights[annotations.workers]
         per_vote = votes.sum_by_vote(own)
-        others = np.maximum(votes.sum_by_group(per_vote)[annotations.items] - own, 0)
-        support = (self._likeness @ per_vote)[votes.chosen] - own
-        agreement = support / np.maximum(others, 1e-6)
-        return Comparison(agreement, self.chance(per_vote)[votes.chosen], others / (others + 1))
+        others = votes.sum_by_group(per_vote)[annotations.items] - own + 1e-9
+        agreement = ((self._likeness @ per_vote)[votes.chosen] - own) / others
+        evidence = np.where(others > 1e-6, others / (others + 1), 0)
+        return Comparison(agreement, self.chance(per_vote)[votes.chosen], evidence)
 
     def chance(self, per_vote: FloatArray) -> FloatArray:
         """For each vote, its mean similarity to all votes, which have the given weights."""

@@ -55,7 +55,7 @@ def review_queue(
         consensus.tied,
         unsure & _best_outvoted(peers, similarity >= _ALIKE, reliability),
         single,
-        unsure & (doubt >= min(_LOW_CONFIDENCE, np.quantile(doubt, 0.9)) - 1e-9),
+        unsure & (doubt >= min(_LOW_CONFIDENCE, float(np.quantile(doubt, 0.9))) - 1e-9),
     ]
     reasons = np.select(applies, range(len(REASONS)), -1)
     items = np.flatnonzero(reasons >= 0)

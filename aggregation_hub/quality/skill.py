@@ -29,9 +29,11 @@ class Skill(NamedTuple):
 
 def weigh_by_skill(peers: Peers) -> FloatArray:
     """A weight for each worker as a peer, so that nobody is judged by guessers."""
-    annotations, (agreement, chance, evidence) = peers.annotations, peers.comparison
-    gains = annotations.sum_by_worker((agreement - chance) * evidence)
-    evidence = annotations.sum_by_worker(evidence)
+    annotations, votes = peers.annotations, peers.votes
+    per_vote = (1 - 1 / annotations.answers_per_item)[votes.groups]
+    excess = peers.agreement - peers.chance(votes.counts * per_vote)
+    gains = annotations.sum_by_worker((excess * per_vote)[votes.chosen])
+    evidence = annotations.sum_by_worker(per_vote[votes.chosen])
     if gains.sum() <= 0:
         return np.ones(annotations.worker_count)
     relative = gains * evidence.sum() / gains.sum()

@@ -82,8 +82,8 @@ class Votes:
         if other is self:
             return scipy.sparse.eye_array(len(self))
         width = len(self.values.labels)
-        cells = [votes.groups * width + votes.values.codes for votes in (self, other)]
-        _, rows, columns = np.intersect1d(*cells, assume_unique=True, return_indices=True)
+        mine, theirs = (votes.groups * width + votes.values.codes for votes in (self, other))
+        _, rows, columns = np.intersect1d(mine, theirs, assume_unique=True, return_indices=True)
         return scipy.sparse.csr_array(
             (np.ones(len(rows)), (rows, columns)), (len(self), len(other))
         )

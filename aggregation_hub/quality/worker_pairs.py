@@ -2,25 +2,23 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import pairwise
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 import scipy
 
-from aggregation_hub.arrays import FloatArray, IntArray, Rows
+from aggregation_hub.arrays import BoolArray, FloatArray, IntArray, Rows
 from aggregation_hub.model import Annotations
 from aggregation_hub.quality.classes import Classes
 from aggregation_hub.quality.intervals import Estimate, beyond_chance
-from aggregation_hub.quality.peers import Peers
 from aggregation_hub.quality.votes import Votes
 
 MIN_SHARED = 20
-_MAX_ANSWERS_ON_ITEM = 500
+_MAX_MEETINGS = 30_000_000
 _MAX_PAIRS = 1000
 _MAX_ROWS = 500_000
-_MEETINGS_AT_ONCE = 1 << 22
+_MEETINGS_AT_ONCE = 1 << 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,28 +31,22 @@ class WorkerPairs:
     shared: IntArray
     identical: IntArray
     """For each pair, on how many items they gave just the same label."""
-    _rows: Any
-    """Sparse: workers by items, holding 1 more than the row of the answer."""
+    _compared: BoolArray
+    """For each answer, whether it takes part."""
 
     @classmethod
-    def of(cls, peers: Peers) -> Self:
-        annotations = peers.annotations
-        sizes = annotations.answers_per_item
-        # Pairs grow with the square of an item's answers.
-        usable = ((sizes > 1) & (sizes <= _MAX_ANSWERS_ON_ITEM))[annotations.items]
-        usable &= (annotations.answers_per_worker >= MIN_SHARED)[annotations.workers]
-        by_item = scipy.sparse.csr_array(
-            (
-                np.arange(1, len(annotations) + 1, dtype=np.int32) * usable,
-                annotations.workers.astype(np.int32),
-                annotations.offsets.astype(np.int32),
-            ),
-            shape=(annotations.item_count, annotations.worker_count),
-        )
-        by_item.eliminate_zeros()
-        rows = by_item.T.tocsr()
-        one, other, shared, identical = _meet(rows, by_item, peers.votes)
-        return cls(annotations, one, other, shared, identical, rows)
+    def of(cls, annotations: Annotations[Any]) -> Self:
+        compared = (annotations.answers_per_worker >= MIN_SHARED)[annotations.workers]
+        sizes = annotations.sum_by_item(compared).astype(np.int64)
+        # Meetings grow with the square of an item's answers, so the most crowded may have to go.
+        items = np.bincount(sizes)
+        meetings = np.cumsum(items * np.arange(len(items)) ** 2 / 2)
+        room = max(_MAX_MEETINGS, 10 * len(annotations))
+        sizes[sizes >= np.searchsorted(meetings, room)] = 0
+        compared &= (sizes > 0)[annotations.items]
+        workers, codes = annotations.workers[compared], annotations.values.codes[compared]
+        one, other, shared, identical = _count_meetings(workers, codes, sizes)
+        return cls(annotations, one, other, shared, identical, compared)
 
     def __len__(self) -> int:
         return len(self.one)
@@ -77,7 +69,11 @@ class WorkerPairs:
     @cached_property
     def meetings(self) -> tuple[IntArray, IntArray, IntArray]:
         """For each meeting: its pair, and the rows of the two answers."""
-        one, other = self._rows[self.one], self._rows[self.other]
+        annotations, rows = self.annotations, np.flatnonzero(self._compared)
+        # Rows count from 1 here, since a sparse table cannot hold a 0.
+        answers = (rows + 1, (annotations.workers[rows], annotations.items[rows]))
+        by_worker = scipy.sparse.csr_array(answers)
+        one, other = by_worker[self.one], by_worker[self.other]
         first, second = one.multiply(other > 0).tocoo(), other.multiply(one > 0).tocoo()
         return first.row.astype(np.int64), first.data - 1, second.data - 1
 
@@ -98,35 +94,29 @@ class WorkerPairs:
         return np.asarray(np.bincount(self.meetings[0], per_meeting, len(self)) / self.shared)
 
 
-def _meet(rows: Any, by_item: Any, votes: Votes) -> IntArray:
-    """Four rows: the two workers of each pair, their shared items and their identical answers."""
-    answered, answered_by = _ones(rows), _ones(by_item)
-    meetings = np.cumsum(answered @ np.diff(by_item.indptr).astype(np.int64))
-    cuts = np.searchsorted(meetings, np.arange(0, meetings[-1], _MEETINGS_AT_ONCE)[1:])
-    found, voted, voted_by = [np.empty((4, 0), dtype=np.int64)], None, None
-    for start, stop in pairwise(np.unique([0, *cuts, rows.shape[0]]).tolist()):
-        shared = answered[start:stop] @ answered_by
-        often = np.flatnonzero(shared.data >= MIN_SHARED)
-        one = np.searchsorted(shared.indptr, often, side="right") - 1 + start
-        ordered = one < shared.indices[often]
-        if not ordered.any():
-            continue
-        if voted is None:
-            layout = (answered.data, votes.chosen[rows.data - 1], rows.indptr)
-            voted = scipy.sparse.csr_array(layout, shape=(rows.shape[0], len(votes)))
-            voted_by = voted.T.tocsr()
-        one, often = one[ordered], often[ordered]
-        identical = (voted[start:stop] @ voted_by).sorted_indices()
-        other = shared.indices[often]
-        found.append(np.array([one, other, shared.data[often], identical[one - start, other]]))
-    pairs = np.hstack(found)
-    return pairs[:, np.lexsort((pairs[1], pairs[0]))]
+def _count_meetings(workers: IntArray, codes: IntArray, sizes: IntArray) -> IntArray:
+    """Four rows: the two workers of each pair, their shared items and their identical answers.
 
-
-def _ones(table: Any) -> Any:
-    return scipy.sparse.csr_array(
-        (np.ones_like(table.data), table.indices, table.indptr), table.shape
-    )
+    The answers are sorted by item and worker, and each meets those after it on its item.
+    """
+    later = np.repeat(np.cumsum(sizes), sizes) - np.arange(1, len(workers) + 1)
+    batches = (np.cumsum(np.bincount(workers, later)) // _MEETINGS_AT_ONCE).astype(np.int64)
+    batch_of_row, width = batches[workers], len(batches)
+    found = [np.empty((4, 0), dtype=np.int64)]
+    for batch in np.unique(batches):
+        rows = np.flatnonzero(batch_of_row == batch)
+        counts = later[rows]
+        others = np.arange(counts.sum()) + np.repeat(rows + 1 + counts - np.cumsum(counts), counts)
+        keys = (np.repeat(workers[rows] * width, counts) + workers[others]) << 1
+        keys |= np.repeat(codes[rows], counts) == codes[others]
+        keys.sort()
+        pairs = keys >> 1
+        # In a sorted list, what is still there so many places on occurs at least that often.
+        pairs = pairs[MIN_SHARED - 1 :][pairs[MIN_SHARED - 1 :] == pairs[: 1 - MIN_SHARED]]
+        pairs = pairs[np.diff(pairs, prepend=-1) > 0]
+        start, middle, stop = np.searchsorted(keys, [2 * pairs, 2 * pairs + 1, 2 * pairs + 2])
+        found.append(np.array([*np.divmod(pairs, width), stop - start, stop - middle]))
+    return np.hstack(found)
 
 
 def kappa_table(pairs: WorkerPairs, classes: Classes) -> pd.DataFrame:

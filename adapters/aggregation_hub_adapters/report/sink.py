@@ -16,6 +16,9 @@ class ReportSink(Sink):
     folder: SpecPath
     """The folder to write to."""
 
+    def fingerprint(self, context: Context) -> str:
+        return ""  # The host watches the folder.
+
     def plan(self, result: RunResult, context: Context) -> list[Change]:
         path, page = self.folder / "report.html", render(result).encode(errors="replace")
         if path.is_file() and path.read_bytes() == page:

@@ -1,0 +1,41 @@
+from dataclasses import replace
+
+import pandas as pd
+import pytest
+
+from aggregation_hub import aggregate, read_answers
+
+
+def score(kind, answers, predictions):
+    """The answers are one per item, by two workers alike."""
+    people = pd.concat(
+        pd.DataFrame({"item": list(answers), "worker": name, "label": list(answers.values())})
+        for name in "ab"
+    )
+    models = read_answers(pd.DataFrame(predictions, columns=["item", "worker", "label"]), kind=kind)
+    result = aggregate(people, kind=kind, method="majority")
+    result = replace(result, dataset=replace(result.dataset, predictions=[models]))
+    return result.tables["models"].set_index("model")
+
+
+def test_a_model_is_scored_on_the_items_that_people_answered():
+    models = score(
+        "choice",
+        {"1": "cat", "2": "dog", "3": "dog"},
+        [
+            (1, "llm", "cat"),
+            (2, "llm", "axolotl"),
+            (3, "llm", "dog"),
+            (4, "llm", "dog"),
+            (4, "late", "cat"),
+        ],
+    )
+    assert models.loc["llm", ["agreement", "items"]].tolist() == pytest.approx([2 / 3, 3])
+    assert models.loc["llm", "low"] < 0.25 < 0.9 < models.loc["llm", "high"]
+    assert models.loc["late", "items"] == 0
+    assert pd.isna(models.loc["late", "agreement"])
+
+
+def test_a_models_ratings_are_compared_on_the_peoples_scale():
+    models = score("rating", {"1": 1, "2": 5}, [(1, "llm", 2), (2, "llm", 3)])
+    assert models.loc["llm", "agreement"] == pytest.approx((3 / 4 + 2 / 4) / 2)
