@@ -1,6 +1,7 @@
 """For plugin authors: simulated crowds with a planted truth."""
 
 from aggregation_hub.testing.crowds import Crowd, simulate_choices
+from aggregation_hub.testing.papers import PairCrowd, simulate_exam, simulate_pairs
 from aggregation_hub.testing.structured import simulate
 
-__all__ = ["Crowd", "simulate", "simulate_choices"]
+__all__ = ["Crowd", "PairCrowd", "simulate", "simulate_choices", "simulate_exam", "simulate_pairs"]

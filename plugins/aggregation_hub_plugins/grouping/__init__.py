@@ -2,8 +2,9 @@
 
 from aggregation_hub import Grouper, hookimpl
 from aggregation_hub_plugins.grouping.correlation import Correlation
+from aggregation_hub_plugins.grouping.hierarchical import Hierarchical
 
 
 @hookimpl
 def register_groupers() -> list[type[Grouper]]:
-    return [Correlation]
+    return [Correlation, Hierarchical]

@@ -1,43 +1,94 @@
-"""A local search for the groups that hold the most weight, on a sparse graph of signed weights."""
+"""Searches for the groups that hold the most weight, where few pairs have a weight of their own."""
 
 from collections import deque
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from aggregation_hub import FloatArray, IntArray, Pairs
+from aggregation_hub import BoolArray, FloatArray, IntArray, Pairs
 
 _LEAST_GAIN = 1e-6
+_MOVING_SHARE = 0.25
 
 
-def best_partition(
-    pairs: Pairs,
-    weights: FloatArray,
-    unjudged: float,
-    start: IntArray,
-    random: np.random.Generator,
-) -> IntArray:
-    """Improves `start` until no move of one member, and no merge of two groups, adds weight.
+@dataclass(frozen=True, eq=False)
+class SignedGraph:
+    """What each pair of members adds to a grouping's score when the two share a group."""
 
-    A judged pair inside a group adds its entry in `weights`, and any other pair adds `unjudged`,
-    which is at most 0.
-    """
-    count = len(pairs.member_ids)
-    half = sparse.csr_array((weights - unjudged, (pairs.left, pairs.right)), (count, count))
-    graph, groups = half + half.T, start
-    while True:
-        groups = _move(graph, np.ones(count), groups, -unjudged, random)
-        sizes = np.bincount(groups).astype(float)
-        merged = _move(_between(graph, groups), sizes, np.arange(len(sizes)), -unjudged, random)
-        if merged.max() == groups.max():
-            return groups
-        groups = merged[groups]
+    pairs: Pairs
+    weights: FloatArray
+    """For each judged pair."""
+    unjudged: float
+    """For every other pair. It is at most 0."""
+
+    @cached_property
+    def _edges(self) -> Any:
+        """The weights less `unjudged`, which can then be charged to all pairs, by group size."""
+        sides, count = (self.pairs.left, self.pairs.right), len(self.pairs.member_ids)
+        half = sparse.csr_array((self.weights - self.unjudged, sides), (count, count))
+        return half + half.T
+
+    def together(self, groups: IntArray) -> BoolArray:
+        """Which judged pairs lie inside a group."""
+        return np.equal(groups[self.pairs.left], groups[self.pairs.right])
+
+    def climb(self, groups: IntArray, random: np.random.Generator) -> IntArray:
+        """Improves `groups` until no move of a member, and no merge of two groups, adds weight."""
+        while True:
+            groups = _move(self._edges, np.ones(len(groups)), groups, self.unjudged, random)
+            groups = self._connected_parts(groups)
+            sizes = np.bincount(groups).astype(float)
+            between = _between(self._edges, groups)
+            merged = _move(between, sizes, np.arange(len(sizes)), self.unjudged, random)
+            if len(np.unique(merged)) == len(sizes):
+                return groups
+            groups = merged[groups]
+
+    def wander(
+        self, groups: IntArray, steps: int, random: np.random.Generator
+    ) -> tuple[IntArray, FloatArray]:
+        """Redraws members' groups, with the weights as log-odds and larger groups as likelier.
+
+        This Gibbs sampling leaves the local peaks on which `climb` stops. It gives the last groups,
+        and the share of the steps that each judged pair spent inside a group.
+        """
+        count = len(groups)
+        # The diagonal keeps a member's own group among its choices.
+        edges = self._edges + _LEAST_GAIN * sparse.eye_array(count, format="csr")
+        time_together = np.zeros(len(self.weights))
+        for _ in range(steps):
+            _, groups, sizes = np.unique(groups, return_inverse=True, return_counts=True)
+            movers = np.flatnonzero(random.random(count) < _MOVING_SHARE)
+            pull = edges[movers] @ sparse.csr_array((np.ones(count), groups, np.arange(count + 1)))
+            mover = np.repeat(np.arange(len(movers)), np.diff(pull.indptr))
+            others = sizes[pull.indices] - (pull.indices == groups[movers][mover])
+            prior = np.log(np.maximum(others, _LEAST_GAIN) / np.sqrt(len(sizes)))
+            # The highest of log-odds plus Gumbel noise is a draw from those odds.
+            draws = pull.data + self.unjudged * others + prior + random.gumbel(size=len(mover))
+            joins = draws == np.maximum.reduceat(draws, pull.indptr[:-1])[mover]
+            joins &= draws > random.gumbel(size=len(movers))[mover]
+            groups[movers] = count + movers
+            groups[movers[mover[joins]]] = pull.indices[joins]
+            time_together += self.together(groups)
+        return groups, time_together / steps
+
+    def _connected_parts(self, groups: IntArray) -> IntArray:
+        """Splits each group that has lost the members who held it together."""
+        from scipy.sparse import csgraph
+
+        ties = self.pairs.take(self.together(groups) & (self.weights > 0))
+        graph = sparse.coo_array(
+            (np.ones(len(ties.left)), (ties.left, ties.right)), (len(groups), len(groups))
+        )
+        return csgraph.connected_components(graph, directed=False)[1].astype(np.int64)
 
 
-def _between(graph: Any, groups: IntArray) -> Any:
+def _between(edges: Any, groups: IntArray) -> Any:
     """The graph of the groups, with the total weight between each two."""
-    edges = graph.tocoo()
+    edges = edges.tocoo()
     rows, columns = groups[edges.row], groups[edges.col]
     apart = rows != columns
     shape = (groups.max() + 1,) * 2
@@ -45,37 +96,35 @@ def _between(graph: Any, groups: IntArray) -> Any:
 
 
 def _move(
-    graph: Any, sizes: FloatArray, start: IntArray, cost: float, random: np.random.Generator
+    edges: Any, sizes: FloatArray, start: IntArray, per_pair: float, random: np.random.Generator
 ) -> IntArray:
-    """Moves one node at a time to its best group, where each pair of members costs `cost`."""
+    """Moves one node at a time to its best group. A node stands for `sizes[node]` members."""
     groups, node_sizes = start.tolist(), sizes.tolist()
     group_sizes = np.bincount(start, sizes).tolist()
-    bounds = graph.indptr.tolist()
+    bounds = edges.indptr.tolist()
     queue = deque(random.permutation(len(groups)).tolist())
     queued = [True] * len(groups)
     while queue:
         node = queue.popleft()
         queued[node] = False
-        own, size, edges = groups[node], node_sizes[node], slice(bounds[node], bounds[node + 1])
-        neighbours = graph.indices[edges].tolist()
+        own, size, row = groups[node], node_sizes[node], slice(bounds[node], bounds[node + 1])
+        neighbours = edges.indices[row].tolist()
         pull = {own: 0.0}
-        for neighbour, weight in zip(neighbours, graph.data[edges].tolist(), strict=True):
+        for neighbour, weight in zip(neighbours, edges.data[row].tolist(), strict=True):
             group = groups[neighbour]
             pull[group] = pull.get(group, 0.0) + weight
         group_sizes[own] -= size
-        best, most = own, pull[own] - cost * size * group_sizes[own]
+        best, most = own, pull[own] + per_pair * size * group_sizes[own]
         if most < -_LEAST_GAIN:
             best, most = len(group_sizes), 0.0
-        for group, weight in pull.items():
-            if (gain := weight - cost * size * group_sizes[group]) > most + _LEAST_GAIN:
-                best, most = group, gain
-        if best == len(group_sizes):
             group_sizes.append(0.0)
+        for group, weight in pull.items():
+            if (gain := weight + per_pair * size * group_sizes[group]) > most + _LEAST_GAIN:
+                best, most = group, gain
         groups[node] = best
         group_sizes[best] += size
-        if best != own:
-            for neighbour in neighbours:
-                if not queued[neighbour]:
-                    queued[neighbour] = True
-                    queue.append(neighbour)
-    return np.unique(groups, return_inverse=True)[1]
+        for neighbour in neighbours if best != own else ():
+            if not queued[neighbour]:
+                queued[neighbour] = True
+                queue.append(neighbour)
+    return np.array(groups)

@@ -1,0 +1,83 @@
+"""What the answers on a pair, and the fact that it was judged at all, say about its members."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from aggregation_hub import Annotations, BoolArray, FloatArray, Pairs, Similarities
+
+_PRIOR_ANSWERS = 5.0
+_PRIOR_ACCURACY = 0.75
+_DECEPTIVE_PAIRS = 0.002
+_GOLD_LOG_ODDS = 1e4
+_SAMPLED_PATHS = 20_000
+_MAX_JUDGED_SHARE = 0.9
+
+
+class Selection(NamedTuple):
+    """The log-odds that a pair is alike, from whether it was chosen to be judged."""
+
+    judged: float
+    unjudged: float
+
+
+def weigh_answers(annotations: Annotations[Similarities], alike: FloatArray) -> FloatArray:
+    """Each pair's log-odds of being alike, under the error rates that the chances `alike` imply."""
+    said = annotations.values.alike
+    if_alike = _likelihoods(annotations, alike, right=said)
+    if_unlike = _likelihoods(annotations, 1 - alike, right=~said)
+    log_odds = annotations.sum_by_item(np.log(if_alike / if_unlike))
+    # Some pairs deceive every worker, so no number of answers makes one certain.
+    doubt = np.log(_DECEPTIVE_PAIRS)
+    log_odds = np.logaddexp(log_odds, doubt) - np.logaddexp(log_odds + doubt, 0)
+    gold = annotations.gold
+    log_odds[gold.items] = np.where(gold.values.alike, _GOLD_LOG_ODDS, -_GOLD_LOG_ODDS)
+    # The last digits depend on the order of the workers, and the search must not.
+    return np.asarray(log_odds.round(8))
+
+
+def weigh_selection(pairs: Pairs, alike: BoolArray, random: np.random.Generator) -> Selection:
+    """Zero where pairs were chosen blindly. Where likely ones were, the others are less likely."""
+    members = len(pairs.member_ids)
+    of_all = len(pairs.left) / (members * (members - 1) / 2)
+    of_alike = min(_share_judged_if_alike(pairs, alike, random), _MAX_JUDGED_SHARE)
+    if of_alike <= of_all:
+        return Selection(0.0, 0.0)
+    unjudged = float(np.log((1 - of_alike) / (1 - of_all)))
+    # Within a true group the two cancel, so that it is not split for being large.
+    return Selection(-unjudged * (1 - of_alike) / of_alike, unjudged)
+
+
+def _likelihoods(
+    annotations: Annotations[Similarities], chances: FloatArray, right: BoolArray
+) -> FloatArray:
+    """The chance of each answer on pairs of one sort, to which each belongs with `chances`."""
+    counted = chances[annotations.items]
+    hits, tries = annotations.sum_by_worker(counted * right), annotations.sum_by_worker(counted)
+    crowd = (hits.sum() + _PRIOR_ANSWERS * _PRIOR_ACCURACY) / (tries.sum() + _PRIOR_ANSWERS)
+    accuracy = ((hits + _PRIOR_ANSWERS * crowd) / (tries + _PRIOR_ANSWERS))[annotations.workers]
+    return np.where(right, accuracy, 1 - accuracy)
+
+
+def _share_judged_if_alike(pairs: Pairs, alike: BoolArray, random: np.random.Generator) -> float:
+    """How often two members that are both alike to a third were themselves compared.
+
+    Counting the judged pairs inside found groups would not do: the search favours such groups.
+    """
+    if not alike.any():
+        return 0.0
+    links = _both_ways(pairs.take(alike))
+    first = random.integers(links.nnz, size=_SAMPLED_PATHS)
+    middle = np.searchsorted(links.indptr, first, side="right") - 1
+    second = random.integers(links.indptr[middle], links.indptr[middle + 1])
+    if not (paths := first != second).any():
+        return 0.0
+    ends = links.indices[first[paths]], links.indices[second[paths]]
+    return float(np.mean(_both_ways(pairs)[ends] > 0))
+
+
+def _both_ways(pairs: Pairs) -> "sparse.csr_array[np.float64]":
+    count = len(pairs.member_ids)
+    half = sparse.csr_array((np.ones(len(pairs.left)), (pairs.left, pairs.right)), (count, count))
+    return half + half.T
