@@ -1,0 +1,123 @@
+"""The source and the sink on a cluster, where each file is read or written by a process of its own.
+
+The host sends these objects to the cluster, so every path in them is absolute.
+"""
+
+import os
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Protocol, Self
+from uuid import uuid4
+
+import pandas as pd
+
+from aggregation_hub import Dataset, InputError, Question, counted
+from aggregation_hub_adapters.files.columns import plain
+from aggregation_hub_adapters.files.loading import blamed_on, load, suffix
+from aggregation_hub_adapters.files.options import FileOptions
+from aggregation_hub_adapters.files.tables import read_tables
+from aggregation_hub_adapters.files.writing import write_parquet
+
+_PART = re.compile(r"part-\d+\.parquet")
+
+
+@dataclass(frozen=True)
+class ParquetFiles:
+    """The files of a source, each of which can be read without the others."""
+
+    description: str
+    readers: Sequence["_File"]
+    inspect: Callable[[Dataset, Callable[[str], None]], None]
+    """Warns of misreadings that only show once the answers of several files are together."""
+
+    @classmethod
+    def of(
+        cls,
+        options: FileOptions,
+        list_files: Callable[[], Sequence[Path]],
+        warn_of_misreadings: Callable[[Dataset, int, Callable[[str], None]], None],
+    ) -> Self:
+        if options.table is not None or not options.paths:
+            raise InputError(
+                "a cluster reads Parquet files. Name them, or their folder, in `paths`."
+            )
+        for name in ("gold", "ground_truth", "worker_from_file", "config"):
+            if (given := getattr(options, name)) is not None and given is not False:
+                raise InputError(
+                    f"a cluster cannot use the option `{name}`. Remove it, or remove `executor`."
+                )
+        files = list_files()
+        if other := next((file for file in files if suffix(file) != ".parquet"), None):
+            raise InputError(
+                f"{other}: a cluster reads only Parquet. Save the answers as Parquet files, or "
+                "remove `executor`."
+            )
+        first, *more = options.paths
+        place = f"{first} and {len(more):,} more" if more else first
+        options = options.model_copy(update={"paths": ()})
+        return cls(
+            f"{place}, {counted(len(files), 'Parquet file')}",
+            [_File(file.absolute(), options) for file in files],
+            lambda dataset, warn: warn_of_misreadings(dataset, len(files), warn),
+        )
+
+    @staticmethod
+    def key_of(question: str) -> str:
+        """What all spellings of one question's name have in common."""
+        return plain(question) or question
+
+
+@dataclass(frozen=True)
+class _File:
+    path: Path
+    options: FileOptions
+
+    def __call__(self, questions: Mapping[str, Question], warn: Callable[[str], None]) -> Dataset:
+        with blamed_on(str(self.path)):
+            if not self.path.exists():
+                raise InputError(
+                    "the cluster cannot see this file. All its machines need it under this path."
+                )
+        files = load(self.path)
+        # Whatever writes partitioned Parquet leaves a file for an empty partition too.
+        if isinstance(table := files[0].content, pd.DataFrame) and table.empty:
+            return Dataset(str(self.path), ())
+        return read_tables(files, str(self.path), self.options, questions, warn)
+
+
+class Parts(Protocol):
+    """A table that lies on a cluster."""
+
+    @property
+    def rows(self) -> int: ...
+
+    @property
+    def count(self) -> int: ...
+
+    def each(self, write: Callable[[pd.DataFrame, int], None]) -> None:
+        """Calls `write` with each part and its number, where the part lies, and maybe twice."""
+
+
+def write_parts(parts: Parts, folder: Path) -> None:
+    """Has the cluster fill a new folder, whose parent must be scratch space."""
+    folder.mkdir()
+    parts.each(partial(_write_part, folder.absolute()))
+
+
+def holds_parts(path: Path) -> bool:
+    """Whether this is a folder with the parts of a table, and nothing else."""
+    return path.is_dir() and all(_PART.fullmatch(entry.name) for entry in path.iterdir())
+
+
+def _write_part(folder: Path, table: pd.DataFrame, number: int) -> None:
+    if not os.access(folder, os.W_OK):
+        raise InputError(
+            f"the cluster cannot write to {folder.parent.parent}. All its machines need that "
+            "folder under this path, and must run as the same user as this command."
+        )
+    # A process that is killed while it writes must leave nothing among the parts.
+    write_parquet(table, aside := folder.with_name(uuid4().hex))
+    aside.replace(folder / f"part-{number:05}.parquet")
