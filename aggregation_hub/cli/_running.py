@@ -9,10 +9,11 @@ from aggregation_hub.cli._progress import showing_progress
 
 if TYPE_CHECKING:
     from aggregation_hub.context import Progress
+    from aggregation_hub.idle import Idle
     from aggregation_hub.result import RunResult
 
 
-def run_and_summarize(run: Callable[["Progress"], "RunResult"]) -> None:
+def run_and_summarize(run: Callable[["Progress"], "RunResult | Idle"]) -> None:
     """Prints the summary, also when a sink has failed."""
     from aggregation_hub.pipeline import SinkError
 

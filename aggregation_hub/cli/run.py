@@ -1,5 +1,6 @@
 """`aggregation-hub run`."""
 
+from functools import partial
 from pathlib import Path
 
 import click
@@ -13,6 +14,14 @@ from aggregation_hub.cli._running import run_and_summarize
 @click.option("--dry-run", is_flag=True, help="Say what would change, and write nothing.")
 def command(spec: Path, dry_run: bool) -> None:
     """Run a spec once."""
-    from aggregation_hub.scheduling import run_spec
+    from aggregation_hub.idle import execute_unless_idle
+    from aggregation_hub.pipeline import execute
+    from aggregation_hub.scheduling import run_file
+    from aggregation_hub.spec import load_spec
 
-    run_and_summarize(lambda progress: run_spec(spec, dry_run=dry_run, progress=progress))
+    if dry_run:
+        run_and_summarize(lambda shown: execute(load_spec(spec), dry_run=True, progress=shown))
+    else:
+        run_and_summarize(
+            lambda shown: run_file(spec, partial(execute_unless_idle, progress=shown))
+        )

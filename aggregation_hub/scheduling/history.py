@@ -48,7 +48,7 @@ class Run:
     """One row of the history. What a run did not get far enough to know is None."""
 
     started: datetime
-    status: Literal["running", "done", "empty", "failed", "skipped", "killed"]
+    status: Literal["running", "done", "idle", "empty", "failed", "skipped", "killed"]
     seconds: float | None = None
     answers: int | None = None
     workers: int | None = None
@@ -68,15 +68,19 @@ class Run:
 
     def describe(self) -> Iterator[str]:
         """A line on how the run ended, and then any on what it found and did."""
-        after = "in" if self.status == "done" else "after"
-        yield self.status + ("" if self.seconds is None else f" {after} {self.seconds:,.1f} s")
+        yield self.status if self.seconds is None else f"{self.status} ({self.seconds:,.1f} s)"
         if self.answers and self.workers and self.items:
             dropped = f", {self.dropped:,} more dropped" if self.dropped else ""
-            yield (
+            line = (
                 f"{counted(self.answers, 'answer')} by {counted(self.workers, 'worker')} "
-                f"on {counted(self.items, 'item')}{dropped}. Labels: {self.labels_new:,} new, "
-                f"{self.labels_changed:,} changed, {self.labels_removed:,} removed."
+                f"on {counted(self.items, 'item')}{dropped}."
             )
+            if self.labels_new is not None:
+                line += (
+                    f" Labels: {self.labels_new:,} new, {self.labels_changed:,} changed, "
+                    f"{self.labels_removed:,} removed."
+                )
+            yield line
         if self.changes:
             yield f"Wrote: {'; '.join(self.changes)}"
         yield from (f"Warning: {warning}" for warning in self.warnings)

@@ -6,21 +6,22 @@ from contextlib import ExitStack
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import TypeVar
 
-from aggregation_hub.context import Progress, no_progress
 from aggregation_hub.errors import HubError, InputError, NoAnswersError
-from aggregation_hub.pipeline import SinkError, execute
+from aggregation_hub.idle import Idle
+from aggregation_hub.pipeline import SinkError
 from aggregation_hub.result import RunResult
 from aggregation_hub.scheduling.fingerprints import Fingerprints, count_changes, take_fingerprints
 from aggregation_hub.scheduling.history import History, Run
 from aggregation_hub.scheduling.lock import BusyError, locked
 from aggregation_hub.spec import Spec, load_spec
 
+Outcome = TypeVar("Outcome", bound=RunResult | Idle)
 
-def run_spec(path: Path, *, dry_run: bool = False, progress: Progress = no_progress) -> RunResult:
-    """Runs a spec file once. A dry run takes no lock and leaves no trace."""
-    if dry_run:
-        return execute(load_spec(path), dry_run=True, progress=progress)
+
+def run_file(path: Path, execute: Callable[[Spec], Outcome]) -> Outcome:
+    """Loads the spec at `path`, and gives it to `execute`."""
     try:
         spec = load_spec(path)
     except InputError as error:
@@ -28,15 +29,15 @@ def run_spec(path: Path, *, dry_run: bool = False, progress: Progress = no_progr
         if (history := History(path)).path.exists():
             history.add(Run(datetime.now(UTC), "failed", error=str(error)))
         raise
-    return run_recorded(spec, progress)
+    return run_recorded(spec, execute)
 
 
 def run_recorded(
     spec: Spec,
-    progress: Progress,
+    execute: Callable[[Spec], Outcome],
     warnings: Sequence[str] = (),
     on_record: Callable[[Run], None] = lambda _: None,
-) -> RunResult:
+) -> Outcome:
     """Runs a spec that came from a file. `on_record` is given what went into the history."""
     assert spec.path is not None
     history = History(spec.path)
@@ -50,8 +51,13 @@ def run_recorded(
             raise
         number, start, fingerprints = history.add(run), time.monotonic(), None
         try:
-            result = execute(spec, progress=progress)
-            run, fingerprints = _with_result(replace(run, status="done"), result, spec, history)
+            outcome = execute(spec)
+            if isinstance(outcome, RunResult):
+                run, fingerprints = _with_result(
+                    replace(run, status="done"), outcome, spec, history
+                )
+            else:
+                run = replace(run, status="idle")
         except BaseException as error:
             run = _with_error(run, error, spec)
             if isinstance(error, SinkError):
@@ -61,7 +67,7 @@ def run_recorded(
             run = replace(run, seconds=round(time.monotonic() - start, 3))
             history.finish(number, run, fingerprints)
             on_record(run)
-    return result
+    return outcome
 
 
 def explain(error: BaseException, spec: Spec) -> str:
@@ -81,8 +87,7 @@ def _with_result(
     run: Run, result: RunResult, spec: Spec, history: History
 ) -> tuple[Run, Fingerprints | None]:
     """The run with its counts, and its fingerprints if they differ from the stored ones."""
-    before, after = history.fingerprints(), take_fingerprints(result)
-    labels, counts = count_changes(before, after), result.record["counts"]
+    counts = result.record["counts"]
     changes = [change for delivery in result.deliveries for change in delivery.changes]
     run = replace(
         run,
@@ -90,11 +95,15 @@ def _with_result(
         workers=counts["workers"],
         items=counts["items"],
         dropped=sum(result.record["dropped"].values()),
-        labels_new=labels.new,
-        labels_changed=labels.changed,
-        labels_removed=labels.removed,
         changes=[_storable(change, spec) for change in changes],
         warnings=[*run.warnings, *(_storable(warning, spec) for warning in result.warnings)],
+    )
+    if not result.questions:  # The labels stayed on a cluster.
+        return run, None
+    after = take_fingerprints(result)
+    labels = count_changes(history.fingerprints(), after)
+    run = replace(
+        run, labels_new=labels.new, labels_changed=labels.changed, labels_removed=labels.removed
     )
     return run, after if any(labels) else None
 

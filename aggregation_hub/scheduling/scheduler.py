@@ -4,10 +4,12 @@ import time
 from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 
 from aggregation_hub.context import Progress
 from aggregation_hub.errors import InputError
+from aggregation_hub.idle import execute_unless_idle
 from aggregation_hub.scheduling.history import Run
 from aggregation_hub.scheduling.recording import explain, run_recorded
 from aggregation_hub.spec import Spec, load_spec
@@ -76,7 +78,8 @@ class _Job:
         self._reload()  # Its plugin files may have changed even if the spec has not.
         self.log("started")
         try:
-            run_recorded(self.spec, progress, [self._fault] if self._fault else [], recorded.append)
+            execute = partial(execute_unless_idle, progress=progress)
+            run_recorded(self.spec, execute, [self._fault] if self._fault else [], recorded.append)
         except (Exception, SystemExit) as error:
             if not recorded:
                 self.log(f"Error: {explain(error, self.spec)}")

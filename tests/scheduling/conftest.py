@@ -21,6 +21,9 @@ class Votes(Source):
     name = "votes"
     token: SecretStr = SecretStr("hunter2-token")
 
+    def fingerprint(self, context):
+        return Path("votes.csv").read_text() if Path("cheap").exists() else None
+
     def read(self, questions, context):
         Path("reading").touch()
         while Path("hold").exists():
@@ -32,6 +35,9 @@ class Votes(Source):
 
 class Labels(Sink):
     name = "labels"
+
+    def fingerprint(self, context):
+        return "constant"
 
     def plan(self, result, context):
         text = " ".join(result.consensus["label"])

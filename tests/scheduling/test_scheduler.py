@@ -31,13 +31,13 @@ class Clock:
     def spend(self, activity, done, total):
         self.now += self.run_seconds if (activity, done) == ("Aggregating", 0) else 0
 
-    def run(self, *specs, until, events=()):
+    def run(self, *specs, until, runs=None, events=()):
         self.events = dict(events)
         keep_running(
             specs,
             log=self.log.append,
             showing_progress=self.running,
-            stopping=lambda: self.now >= until,
+            stopping=lambda: self.now >= until or len(self.starts) == runs,
         )
         return self.starts
 
@@ -83,7 +83,18 @@ def test_setting_the_clock_neither_repeats_nor_stalls_runs(
 ):
     project.write_spec(schedule)
     events = {70: lambda: setattr(clock, "now", set_to)}
-    assert clock.run(project.spec, until=set_to + 100, events=events) == expected
+    assert clock.run(project.spec, until=4000, runs=len(expected), events=events) == expected
+
+
+def test_a_run_with_nothing_new_is_idle_and_keeps_the_labels_to_compare_with(project, clock):
+    Path("cheap").touch()
+    clock.run(project.spec, until=150, events={90: lambda: project.vote(a="cat", b="ant")})
+    runs = History(project.spec).latest(3)
+    assert [(run.status, run.labels_changed) for run in runs] == [
+        ("done", 0),
+        ("idle", None),
+        ("done", 1),
+    ]
 
 
 def test_the_schedule_outlasts_an_empty_project_and_a_failure(project, clock):
