@@ -2,7 +2,10 @@
 
 import inspect
 import json
+from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
+from textwrap import wrap
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -36,13 +39,19 @@ def command(name: str | None, as_json: bool, plugins: tuple[Path, ...]) -> None:
 
 
 def _describe(entry: "Entry") -> dict[str, Any]:
+    from aggregation_hub.spec.json_schema import Lenient
+
+    schema = entry.plugin.model_json_schema(schema_generator=Lenient)
     return {
         "name": entry.plugin.name,
         "role": entry.plugin.role,
         "kinds": list(entry.kinds),
         "origin": entry.origin,
         "description": inspect.cleandoc(entry.plugin.__doc__ or ""),
-        "options": entry.plugin.model_json_schema().get("properties", {}),
+        "options": {
+            name: option | {"required": name in schema.get("required", ())}
+            for name, option in schema.get("properties", {}).items()
+        },
     }
 
 
@@ -50,28 +59,42 @@ def _explain(plugin: dict[str, Any]) -> str:
     kinds = f" for {', '.join(plugin['kinds'])}" if plugin["kinds"] else ""
     lines = [f"{plugin['name']}: {plugin['role']}{kinds}, from {plugin['origin']}"]
     lines += [f"  {line}".rstrip() for line in plugin["description"].splitlines()]
+    lines += ["", "  Options:"] if plugin["options"] else []
     for name, option in plugin["options"].items():
-        default = f" (default: {json.dumps(option['default'])})" if "default" in option else ""
-        lines.append(f"  * {name}{default}: {' '.join(option.get('description', '').split())}")
+        lines.append(f"    {name}{_terms(option)}")
+        lines += [f"        {line}" for line in wrap(option.get("description", ""), 88)]
     return "\n".join(lines)
 
 
+def _terms(option: dict[str, Any]) -> str:
+    terms = ["required"] if option["required"] else []
+    if "enum" in option:
+        terms.append(f"one of {', '.join(map(str, option['enum']))}")
+    if option.get("default") not in (None, [], {}):
+        terms.append(f"default: {json.dumps(option['default'], ensure_ascii=False)}")
+    return f" ({'; '.join(terms)})" if terms else ""
+
+
 def _list(plugins: list[dict[str, Any]]) -> None:
+    """A table for each origin, in which an aggregator's classes for several kinds share a row."""
     from rich.console import Console
     from rich.table import Column, Table
 
-    rows: dict[tuple[str, str, str], tuple[dict[str, None], dict[str, None]]] = {}
-    for plugin in plugins:
-        kinds, options = rows.setdefault(
-            (plugin["role"], plugin["name"], plugin["origin"]), ({}, {})
-        )
-        kinds |= dict.fromkeys(plugin["kinds"])
-        options |= dict.fromkeys(plugin["options"])
-    whole = [Column(title, no_wrap=True) for title in ("Role", "Name")]
-    table = Table(
-        *whole, "Kinds", "Options", Column("Origin", overflow="fold"), box=None, pad_edge=False
-    )
-    for (role, name, origin), (kinds, options) in rows.items():
-        table.add_row(role, name, ", ".join(kinds), ", ".join(options), origin)
-    Console(markup=False).print(table)
-    click.echo("\nFor what one does, run: aggregation-hub plugins NAME")
+    from aggregation_hub.kinds import KINDS
+
+    console = Console(markup=False, highlight=False, emoji=False)
+    for origin in sorted({plugin["origin"] for plugin in plugins}):
+        whole = [Column(title, no_wrap=True) for title in ("Role", "Name")]
+        folded = [Column(title, overflow="fold") for title in ("Kinds", "Options")]
+        table = Table(*whole, *folded, box=None)
+        own = (plugin for plugin in plugins if plugin["origin"] == origin)
+        for (role, name), group in groupby(own, key=itemgetter("role", "name")):
+            classes = list(group)
+            kinds = [kind for kind in KINDS if any(kind in each["kinds"] for each in classes)]
+            options = dict.fromkeys(option for each in classes for option in each["options"])
+            served = "all" if len(kinds) == len(KINDS) else ", ".join(kinds)
+            table.add_row(role, name, served, ", ".join(options))
+        click.echo(f"From {origin}:")
+        console.print(table)
+        click.echo()
+    click.echo("For what one does, run: aggregation-hub plugins NAME")

@@ -1,0 +1,105 @@
+"""The answers that plugins are checked on."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cache
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from aggregation_hub.arrays import IntArray
+from aggregation_hub.context import Context
+from aggregation_hub.model import Annotations, Consensus, Gold, Pairs, read_answers
+from aggregation_hub.registry import installed
+from aggregation_hub.testing.crowds import Crowd
+from aggregation_hub.testing.structured import simulate
+
+_AWKWARD_NAMES = ("007", 'a, "b"\nc', "=1+1", "<b>猫</b>", "NaN")
+
+
+@cache
+def easy_crowd(kind: str) -> Crowd:
+    """A crowd in which any sound method does clearly better than one worker."""
+    items = 150 if kind == "similarity" else 60
+    return simulate(kind, items=items, workers=9, answers_per_item=7, accuracy=(0.6, 0.95))
+
+
+def read(crowd: Crowd, answers: pd.DataFrame, gold: slice = slice(0)) -> Annotations[Any]:
+    """Some of a crowd's answers, with the truth of a slice of its items as gold."""
+    known = crowd.truth.iloc[gold]
+    table = pd.DataFrame({"item": known.index, "label": known.to_numpy()})
+    return read_answers(answers, kind=crowd.kind, question=crowd.kind, gold=table)
+
+
+def vote(annotations: Annotations[Any]) -> Consensus[Any]:
+    """What an earlier step of the chain might have decided."""
+    majority = installed().aggregator("majority", type(annotations.values))
+    return majority().aggregate(annotations, Context())
+
+
+def edge_cases(crowd: Crowd) -> Iterator[tuple[str, Annotations[Any]]]:
+    """Small and lopsided questions, each with words that describe it."""
+    few = crowd.answers[crowd.answers["item"].isin(crowd.truth.index[:8])]
+    items, workers = few["item"], few["worker"]
+    tables = {
+        "a single answer": few.head(1),
+        "a single item": few[items == items.iloc[0]],
+        "a single worker": few[workers == workers.iloc[0]],
+        "one answer per item": few.groupby("item").head(1),
+        "two answers per item": few.groupby("item").head(2),
+        "a new worker for every answer": few.assign(worker=np.arange(len(few))),
+        "the same label everywhere": few.assign(label=few["label"].iloc[0]),
+        "awkward ids": few.replace(
+            {
+                "item": dict(zip(items.unique(), _AWKWARD_NAMES, strict=False)),
+                "worker": dict(zip(workers.unique(), _AWKWARD_NAMES, strict=False)),
+            }
+        ),
+    }
+    with_gold = read(crowd, few, gold=slice(3))
+    if with_gold.values.can_be_empty:
+        tables["nothing marked anywhere"] = few.assign(label="[]")
+    yield from ((name, read(crowd, table)) for name, table in tables.items())
+    yield "gold", with_gold
+    wrong = few[few["label"] != crowd.truth.iloc[0]]
+    if (wrong["item"] == crowd.truth.index[0]).any():
+        yield "a gold label that nobody gave", read(crowd, wrong, gold=slice(1))
+
+
+@dataclass(frozen=True)
+class Shuffle:
+    """The same answers under other names, and so in another order.
+
+    Each array says where an answer, an item or a member of the original went.
+    """
+
+    annotations: Annotations[Any]
+    answers: IntArray
+    items: IntArray
+    members: IntArray
+
+
+def shuffle(original: Annotations[Any], *, items: bool) -> Shuffle:
+    """Deals out anew the names of the items and their members, or else those of the workers."""
+    random = np.random.default_rng(0)
+
+    def places(count: int, moved: bool) -> IntArray:
+        return random.permutation(count) if moved else np.arange(count)
+
+    pairs, gold = original.pairs, original.gold
+    item, worker = places(original.item_count, items), places(original.worker_count, not items)
+    member = places(len(pairs.member_ids) if pairs else 0, items)
+    rows = np.lexsort((worker[original.workers], item[original.items]))
+    item_rows, gold_rows = np.argsort(item), np.argsort(item[gold.items])
+    shuffled = replace(
+        original,
+        items=item[original.items][rows],
+        workers=worker[original.workers][rows],
+        values=original.values.take(rows),
+        gold=Gold(item[gold.items][gold_rows], gold.values.take(gold_rows)),
+        pairs=pairs
+        and Pairs(pairs.member_ids, member[pairs.left][item_rows], member[pairs.right][item_rows]),
+        columns={name: column[rows] for name, column in original.columns.items()},
+    )
+    return Shuffle(shuffled, np.argsort(rows), item, member)
