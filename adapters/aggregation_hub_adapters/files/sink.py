@@ -23,12 +23,15 @@ from aggregation_hub import (
     counted,
 )
 from aggregation_hub_adapters.files.folders import RECORD, files_at, written_before
+from aggregation_hub_adapters.files.partitions import Parts, holds_parts, write_parts
 from aggregation_hub_adapters.files.task_file import write_tasks
 from aggregation_hub_adapters.files.writing import to_json, write_csv, write_jsonl, write_parquet
 
 _WRITERS = {"csv": write_csv, "jsonl": write_jsonl, "parquet": write_parquet}
 _USUAL_TABLES = ("consensus", "workers", "review")
 _TASKS = "consensus.json"
+_PARTS = "consensus.parquet"
+"""A cluster writes this table as a folder."""
 
 
 class FilesSink(Sink):
@@ -57,9 +60,23 @@ class FilesSink(Sink):
         self._spare_inputs([*usual, RECORD, *[_TASKS] * (self.format == "label_studio")])
         return self
 
-    def plan(self, result: RunResult, context: Context) -> list[Change]:
+    def by_partition(self) -> Self:
+        """For a cluster: this sink, whose `plan` is then given the consensus in parts."""
+        if self.format != "parquet" and "format" in self.model_fields_set:
+            raise InputError("a cluster writes only Parquet. Set `format: parquet`.")
+        parquet = self.model_copy(update={"format": "parquet"})
+        parquet._spare_inputs([f"{name}.parquet" for name in _USUAL_TABLES])
+        return parquet
+
+    def plan(
+        self, result: RunResult, context: Context, consensus: Parts | None = None
+    ) -> list[Change]:
         writers: dict[str, Callable[[Path], object]] = {}
         shown = []
+        if consensus:
+            writers[_PARTS] = partial(write_parts, consensus)
+            size = f"{counted(consensus.rows, 'row')} in {counted(consensus.count, 'file')}"
+            shown.append(f"{self.folder / _PARTS} ({size})")
         for title, table in result.tables.items():
             writers[name := f"{title}.{self._suffix}"] = partial(_WRITERS[self._suffix], table)
             shown.append(f"{self.folder / name} ({counted(len(table), 'row')})")
@@ -68,7 +85,7 @@ class FilesSink(Sink):
             shown.append(str(self.folder / _TASKS))
         self._spare_inputs(writers)
         stale = written_before(self.folder) - {*writers, RECORD}
-        stale = {name for name in stale if (self.folder / name).is_file()} - self._inputs(stale)
+        stale = {name for name in stale if self._is_table(name)} - self._inputs(stale)
         shown += [f"{self.folder / name} (removed: an earlier run's)" for name in sorted(stale)]
         # The files change together or not at all, so every change is the same single write.
         write = cache(partial(self._write, writers, stale, result))
@@ -95,15 +112,20 @@ class FilesSink(Sink):
         names = [*writers, RECORD]
         try:
             self.folder.mkdir(parents=True, exist_ok=True)
-            if taken := [name for name in names if (self.folder / name).is_dir()]:
+            there = [name for name in names if (self.folder / name).exists()]
+            if taken := [name for name in there if not self._is_table(name)]:
                 raise RunError(f"{self.folder / taken[0]} is a folder. Move it away.")
             with tempfile.TemporaryDirectory(prefix=".writing-", dir=self.folder) as aside:
                 for name, write in writers.items():
                     write(Path(aside, name))
                 record = to_json({**result.record, "files": list(writers)}, indent=2)
                 Path(aside, RECORD).write_text(f"{record}\n", encoding="utf-8")
-                for name in stale:
-                    (self.folder / name).unlink(missing_ok=True)
+                # A rename replaces a file, but cannot replace a folder or put one in its place.
+                folders = (
+                    n for n in there if Path(aside, n).is_dir() or (self.folder / n).is_dir()
+                )
+                for name in (*stale, *folders):
+                    (self.folder / name).replace(Path(aside, f"old-{name}"))
                 for name in names:
                     Path(aside, name).replace(self.folder / name)
         except OSError as error:
@@ -111,6 +133,9 @@ class FilesSink(Sink):
                 f"cannot write to {self.folder}: {error.strerror or error}. Close any program "
                 "that has its files open, or choose another folder."
             ) from None
+
+    def _is_table(self, name: str) -> bool:
+        return (path := self.folder / name).is_file() or (name == _PARTS and holds_parts(path))
 
     def _spare_inputs(self, names: Collection[str]) -> None:
         if clashes := self._inputs(names):
@@ -121,8 +146,9 @@ class FilesSink(Sink):
 
     def _inputs(self, names: Collection[str]) -> set[str]:
         """Those of the folder's files that the source reads."""
-        there = [self.folder / name for name in names if (self.folder / name).is_file()]
+        there = [self.folder / name for name in names if self._is_table(name)]
         read = [file for path in self.inputs if there for file in files_at(path) if file.exists()]
+        read += {file.parent for file in read}
         return {path.name for path in there if any(map(path.samefile, read))}
 
 

@@ -12,6 +12,7 @@ from aggregation_hub_adapters.files.folders import files_at
 from aggregation_hub_adapters.files.labels import warn_of_spellings
 from aggregation_hub_adapters.files.loading import SUFFIXES, Loaded, blamed_on, from_frame, load
 from aggregation_hub_adapters.files.options import FileOptions
+from aggregation_hub_adapters.files.partitions import ParquetFiles
 from aggregation_hub_adapters.files.tables import read_tables
 
 _DRAFT = """\
@@ -54,6 +55,10 @@ class FilesSource(FileOptions):
         dataset = read(files, place, self, questions, context.warn)
         _warn_of_misreadings(dataset, len(files), context.warn)
         return dataset
+
+    def partitions(self) -> ParquetFiles:
+        """For a cluster: the files, to be read one by one."""
+        return ParquetFiles.of(self, self._files, _warn_of_misreadings)
 
     @classmethod
     def draft_spec(cls, target: str, folder: Path, context: Context) -> str | None:
