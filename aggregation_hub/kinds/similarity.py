@@ -28,13 +28,14 @@ class Similarities(Choices):
     def of(
         cls, labels: Iterable[str], *, alike: str | None = None, declared: Sequence[str] = ()
     ) -> Self:
-        """Reads 1, yes, true and same, in any case, and `alike` if given, as "alike"."""
+        """Reads `alike` as alike, or else 1, yes, true and same. Case does not matter."""
         rows = list(labels)
         words = sorted({*rows, *declared})
-        yes = [word for word in words if word == alike or word.lower() in _OPPOSITES]
+        meaning_alike = list(_OPPOSITES) if alike is None else [alike.lower()]
+        yes = [word for word in words if word.lower() in meaning_alike]
         no = [word for word in words if word not in yes]
         unknown = [word for word in no if word.lower() not in _OPPOSITES.values()]
-        if alike is not None and alike not in words and len(words) > 1:
+        if alike is not None and not yes and len(words) > 1:
             raise InputError(f"no answer is {quoted(alike)}. {suggest(alike, words)}")
         if unknown and not yes and alike is None:
             raise InputError(
@@ -49,5 +50,11 @@ class Similarities(Choices):
         if not yes:
             counterparts = [word for word, other in _OPPOSITES.items() if [other] == no]
             yes = [alike] if alike else [*counterparts, "same"]
-        unlike = no[0] if no else _OPPOSITES.get(yes[0].lower(), "different")
+        spare = "same" if yes[0].lower() == "different" else "different"
+        unlike = no[0] if no else _OPPOSITES.get(yes[0].lower(), spare)
         return cls(np.array([label in yes for label in rows], dtype=np.int64), (unlike, yes[0]))
+
+    @classmethod
+    def concatenate(cls, parts: Sequence[Self]) -> Self:
+        """The codes mean the same in every part, whatever its words are."""
+        return parts[0].with_codes(np.concatenate([part.codes for part in parts]))

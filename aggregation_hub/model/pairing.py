@@ -59,13 +59,38 @@ def pairs_from_sortings(sortings: Annotations[Choices]) -> pd.DataFrame:
             f"{MAX_SORTED_PAIRS:,}. Sort in batches, with a worker id for each batch."
         )
     by_worker = np.split(np.argsort(sortings.workers, kind="stable"), np.cumsum(sizes)[:-1])
-    left, right = np.hstack([rows[np.array(np.triu_indices(len(rows), 1))] for rows in by_worker])
-    same = sortings.values.codes[left] == sortings.values.codes[right]
+    sides = np.hstack([rows[np.array(np.triu_indices(len(rows), 1))] for rows in by_worker])
+    table = _pair_table(sortings, sortings.items[sides], sortings.values.codes[sides])
+    return table.assign(worker=_named(sortings.workers[sides[0]], sortings.worker_ids))
+
+
+def unpaired(sortings: Annotations[Choices]) -> dict[str, int]:
+    """The rows that sortings lose, by reason, with those that are in no pair."""
+    alone = int((sortings.answers_per_worker == 1).sum())
+    return {**sortings.dropped, "the only thing that its worker sorted": alone}
+
+
+def gold_from_sortings(sortings: Annotations[Choices], pairs: pd.DataFrame) -> pd.DataFrame:
+    """The gold of those `pairs` whose members both have a known group."""
+    groups = np.full(sortings.item_count, -1)
+    groups[sortings.gold.items] = sortings.gold.values.codes
+    sides = np.array([pairs["left"].cat.codes, pairs["right"].cat.codes])
+    sides = np.unique(sides[:, (groups[sides] >= 0).all(axis=0)], axis=1)
+    return _pair_table(sortings, sides, groups[sides])
+
+
+def _pair_table(
+    sortings: Annotations[Choices], members: IntArray, groups: IntArray
+) -> pd.DataFrame:
     return pd.DataFrame(
         {
-            "left": sortings.item_ids[sortings.items[left]],
-            "right": sortings.item_ids[sortings.items[right]],
-            "worker": sortings.worker_ids[sortings.workers[left]],
-            "label": pd.Index(["different", "same"])[same.astype(int)],
+            "left": _named(members[0], sortings.item_ids),
+            "right": _named(members[1], sortings.item_ids),
+            "label": _named((groups[0] == groups[1]).astype(int), pd.Index(["different", "same"])),
         }
     )
+
+
+def _named(codes: IntArray, ids: "pd.Index[str]") -> "pd.Categorical":
+    """Sortings make many pairs of few things, which as text would take several times the memory."""
+    return pd.Categorical.from_codes(codes, ids)

@@ -72,7 +72,8 @@ class DeepAgg(Aggregator[Choices]):
         if len(annotations.gold) < MIN_GOLD:
             raise InputError(
                 f"training needs gold for at least {MIN_GOLD} answered items, and "
-                f'"{annotations.question}" has it for {len(annotations.gold)}. Add more with --gold.'
+                f'"{annotations.question}" has it for {len(annotations.gold)}. '
+                "Add more with --gold."
             )
         random = context.random()
         seen, unseen = Panel.of_gold(annotations).halves(random)

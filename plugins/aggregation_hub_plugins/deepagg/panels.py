@@ -33,7 +33,7 @@ class Panel(NamedTuple):
         annotations = self.annotations
         items = (random.permutation(annotations.item_count) % 2)[annotations.items]
         workers = (random.permutation(annotations.worker_count) % 2)[annotations.workers]
-        return self._keep(items + workers == 0), self._keep(items + workers == 2)
+        return self.keep(items + workers == 0), self.keep(items + workers == 2)
 
     def draw(self, crowd_size: int, random: np.random.Generator) -> Self:
         """Some of the items, with the answers of up to `crowd_size` of their workers."""
@@ -44,8 +44,9 @@ class Panel(NamedTuple):
         activity = annotations.sum_by_worker(drawn)
         size = min(crowd_size, int(np.count_nonzero(activity)))
         workers = random.choice(len(activity), size, replace=False, p=activity / activity.sum())
-        return self._keep(drawn & np.isin(annotations.workers, workers))
+        return self.keep(drawn & np.isin(annotations.workers, workers))
 
-    def _keep(self, answers: BoolArray) -> Self:
+    def keep(self, answers: BoolArray) -> Self:
+        """Only the given answers."""
         truth = self.truth[self.annotations.sum_by_item(answers) > 0]
         return self._replace(annotations=self.annotations.keep(answers, "not drawn"), truth=truth)

@@ -2,7 +2,7 @@
 
 from scipy.special import expit
 
-from aggregation_hub import Annotations, Choices, Consensus
+from aggregation_hub import Annotations, Choices, Consensus, FloatArray
 from aggregation_hub_plugins.deepagg.features import answer_sheet, describe
 from aggregation_hub_plugins.deepagg.networks import Networks, SecondBlock
 from aggregation_hub_plugins.tally import Tally
@@ -13,17 +13,30 @@ def refine(
 ) -> Consensus[Choices]:
     """Applies both blocks in turn, until they give a sheet that they have been given before."""
     tally = Tally.of(annotations)
+
+    def step(sheet: FloatArray) -> tuple[FloatArray, FloatArray]:
+        success = networks.success(tally, describe(tally, sheet))
+        return success, answer_sheet(tally, networks.chances(tally, success, block).of_candidates)
+
     sheet = answer_sheet(tally, tally.votes())
     seen: list[int] = []
     while len(seen) < max_iterations and hash(sheet.tobytes()) not in seen:
         seen.append(hash(sheet.tobytes()))
-        success = networks.success(tally, describe(tally, sheet))
-        chances = networks.chances(tally, success, block)
-        sheet = answer_sheet(tally, chances.of_candidates)
-    features = describe(tally, sheet)
+        success, sheet = step(sheet)
+    period = len(seen) - seen.index(last) if (last := hash(sheet.tobytes())) in seen else 0
+    # Where there is no fixed point, each sheet of the cycle has the same claim.
+    for _ in range(period - 1):
+        more, sheet = step(sheet)
+        success += more
+    success /= max(period, 1)
+
+    chances = networks.chances(tally, success, block)
+    features = describe(tally, answer_sheet(tally, chances.of_candidates))
+    cycle = f"deepagg went round {period} answer sheets in turn, and took their mean."
     return chances.decide(
         annotations.sum_by_worker(expit(success)) / annotations.answers_per_worker,
-        converged=hash(sheet.tobytes()) in seen,
+        converged=period > 0,
         worker_columns={"ability": features.ability[:, 0]},
         item_columns={"difficulty": features.difficulty[:, 0]},
+        notes=(cycle,) if period > 1 else (),
     )

@@ -13,6 +13,7 @@ _DECEPTIVE_PAIRS = 0.002
 _GOLD_LOG_ODDS = 1e4
 _SAMPLED_PATHS = 20_000
 _MAX_JUDGED_SHARE = 0.9
+_MIN_MATCHING_SHARE = 0.5
 
 
 class Selection(NamedTuple):
@@ -41,7 +42,10 @@ def weigh_selection(pairs: Pairs, alike: BoolArray, random: np.random.Generator)
     """Zero where pairs were chosen blindly. Where likely ones were, the others are less likely."""
     members = len(pairs.member_ids)
     of_all = len(pairs.left) / (members * (members - 1) / 2)
-    of_alike = min(_share_judged_if_alike(pairs, alike, random), _MAX_JUDGED_SHARE)
+    of_alike = _share_judged_if_alike(pairs, alike, random) or _share_judged_if_matching(
+        pairs, alike
+    )
+    of_alike = min(of_alike, _MAX_JUDGED_SHARE)
     if of_alike <= of_all:
         return Selection(0.0, 0.0)
     unjudged = float(np.log((1 - of_alike) / (1 - of_all)))
@@ -75,6 +79,27 @@ def _share_judged_if_alike(pairs: Pairs, alike: BoolArray, random: np.random.Gen
         return 0.0
     ends = links.indices[first[paths]], links.indices[second[paths]]
     return float(np.mean(_both_ways(pairs)[ends] > 0))
+
+
+def _share_judged_if_matching(pairs: Pairs, alike: BoolArray) -> float:
+    """The share judged among the pairs of a member and its matches, where two lists were matched.
+
+    There, two members that are alike to a third are on one list, and so were never compared. Their
+    matches must be few: comparing everything with a few samples also makes two lists.
+    """
+    matches = np.diff(_both_ways(pairs.take(alike)).indptr).astype(float)
+    share = float(matches.sum() / max((matches * (matches + 1) / 2).sum(), 1))
+    return share if share >= _MIN_MATCHING_SHARE and _joins_two_lists(pairs) else 0.0
+
+
+def _joins_two_lists(pairs: Pairs) -> bool:
+    """Whether the graph is bipartite, which is when its double cover has twice its components."""
+    from scipy.sparse.csgraph import connected_components
+
+    graph = _both_ways(pairs)
+    cover = sparse.kron(graph, np.array([[0, 1], [1, 0]]), format="csr")
+    cover.eliminate_zeros()
+    return bool(connected_components(cover)[0] == 2 * connected_components(graph)[0])
 
 
 def _both_ways(pairs: Pairs) -> "sparse.csr_array[np.float64]":

@@ -66,6 +66,8 @@ class SignedGraph:
             mover = np.repeat(np.arange(len(movers)), np.diff(pull.indptr))
             others = sizes[pull.indices] - (pull.indices == groups[movers][mover])
             prior = np.log(np.maximum(others, _LEAST_GAIN) / np.sqrt(len(sizes)))
+            # The more surely alike pairs were picked for judging, the less a group's size adds.
+            prior *= np.exp(self.unjudged)
             # The highest of log-odds plus Gumbel noise is a draw from those odds.
             draws = pull.data + self.unjudged * others + prior + random.gumbel(size=len(mover))
             joins = draws == np.maximum.reduceat(draws, pull.indptr[:-1])[mover]
