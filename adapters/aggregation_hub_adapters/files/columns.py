@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
+from unicodedata import normalize
 
 from aggregation_hub import InputError, quoted, suggest
 
@@ -14,45 +16,78 @@ _USUAL: Mapping[str, Sequence[str]] = {
         "text sentence",
     ),
     "worker": (
-        "worker annotator rater coder labeler labeller judge performer contributor completedby",
+        "worker annotator rater coder labeler labeller judge performer contributor completedby "
+        "annotatedby labeledby labelledby",
         "user reviewer participant respondent assessor grader evaluator reader voter turker",
-        "model llm expert person email",
+        "model llm expert person email emailaddress createdby",
     ),
     "label": (
         "label answer response annotation vote judgment judgement",
-        "rating class category choice score grade decision verdict",
-        "value output result tag",
+        "rating class category choice grade decision verdict",
+        "score value output result tag",
     ),
 }
-"""Names for each role, in ranks. A name may go on with "id" or "name"."""
+"""Names for each role, in ranks. A name may go on with "s", "id", "name" or "email"."""
+
+TRUTH = ("gold", "truth", "gold_label", "true_label", "ground_truth")
 
 _PLATFORMS = ("hitid", "assignmentid", "assignmentworkerid", "assignmentstatus", "leadtime")
+_ASIDES = re.compile(
+    r"\b(comments?|notes?|remarks?|feedback|confidence|duration|time|date|timestamp|status|submit)\b"
+    r"|^(index|row|row id|column 1|unnamed 0|(annotation|answer|response|assignment|batch) id)$"
+)
 
 
+@lru_cache(maxsize=100_000)
 def plain(name: str) -> str:
     """A name without its case, spaces and punctuation.
 
     >>> plain(" Worker_ID")
     'workerid'
     """
-    return re.sub(r"[\W_]", "", name.casefold())
+    return re.sub(r"[\W_]", "", normalize("NFKC", name).casefold())
 
 
-def usual_names(role: str) -> list[list[str]]:
-    """The ranks of names for `item`, `worker` or `label`."""
-    return [rank.split() for rank in _USUAL[role]]
+def words(name: str) -> list[str]:
+    """A name's words, in lower case.
+
+    >>> words("Input.tweetID_2")
+    ['input', 'tweet', 'id', '2']
+    """
+    return re.findall(r"[^\W\d_]+|\d+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold())
 
 
+def is_aside(name: str) -> bool:
+    """Whether a column is a remark or bookkeeping, and so neither an item nor a label."""
+    return len(parts := words(name)) < 4 and bool(_ASIDES.search(" ".join(parts)))
+
+
+@lru_cache(maxsize=100_000)
 def _stem(name: str) -> str:
-    return re.sub(r"(?<=...)(id|name|s)$", "", plain(name))
+    # A second column of one name has a number added: by the loader, or by pandas.
+    name = plain(re.sub(r" \(\d+\)$|\.\d+$", "", name))
+    return name if name in _RANKS else re.sub(r"(?<=...)(ids?|names?|email|s)$", "", name)
 
 
-_KNOWN = {name for role in _USUAL for rank in usual_names(role) for name in rank} | {*_PLATFORMS}
+_RANKS = {
+    name: (role, rank)
+    for role, ranks in _USUAL.items()
+    for rank, names in enumerate(ranks)
+    for name in names.split()
+}
 
 
 def is_usual(name: str) -> bool:
     """Whether a cell reads like the name of a column that the hub knows."""
-    return len(name) < 40 and (plain(name) in _KNOWN or _stem(name) in _KNOWN)
+    return len(name) < 40 and (_stem(name) in _RANKS or plain(name) in _PLATFORMS)
+
+
+def with_role(columns: Iterable[str], role: str, ranks: slice = slice(None)) -> list[str]:
+    """The columns with the best of the usual names for `item`, `worker` or `label`."""
+    wanted = [(role, rank) for rank in range(len(_USUAL[role]))][ranks]
+    found = {c: rank for c in columns if len(c) < 40 and (rank := _RANKS.get(_stem(c))) in wanted}
+    found = {column: rank for column, rank in found.items() if not is_aside(column)}
+    return [column for column, rank in found.items() if rank == min(found.values())]
 
 
 def named(columns: Iterable[str], *names: str) -> str | None:
@@ -93,18 +128,16 @@ def find_all(columns: Sequence[str], names: Sequence[str], flag: str) -> list[st
 
 def guess(columns: Sequence[str], role: str, ranks: slice = slice(None)) -> str | None:
     """The column with a usual name for `role`. Two of one rank are an error."""
-    for rank in usual_names(role)[ranks]:
-        found = [column for column in columns if {plain(column), _stem(column)} & {*rank}]
-        if role != "label" and len({_stem(column) for column in found}) == 1:
-            found = [column for column in found if plain(column).endswith("id")] or found
-        if len(found) > 1:
-            raise InputError(
-                f"{'two' if len(found) == 2 else len(found)} columns could hold the {role}, "
-                f"{listed(found)}. Choose one with --{role}."
-            )
-        if found:
-            return found[0]
-    return None
+    found = with_role(columns, role, ranks)
+    if len(set(map(_stem, found))) == 1:
+        # Of worker and worker_id, the id is the safer. Of label and label_id, the name reads better.
+        found = [c for c in found if plain(c).endswith("id") != (role == "label")] or found
+    if len(found) > 1:
+        raise InputError(
+            f"{'two' if len(found) == 2 else len(found)} columns could hold the {role}, "
+            f"{listed(found)}. Choose one with --{role}."
+        )
+    return found[0] if found else None
 
 
 def listed(names: Sequence[str], joiner: str = "and") -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
+from itertools import chain
 
 import pandas as pd
 
@@ -32,7 +33,7 @@ def read_exports(
     warn: Callable[[str], None],
 ) -> Dataset:
     """Reads exports as one project, or as several that are joined on a data field."""
-    if options.worker or options.wide:
+    if options.worker not in ((), ("annotator",)) or options.wide:
         raise InputError(
             f"{place}: Label Studio's JSON names its annotators. Drop --worker and --wide."
         )
@@ -41,6 +42,9 @@ def read_exports(
     if is_flat and options.ground_truth:
         warn("Only Label Studio's JSON export shows which annotations are ground truth.")
     projects = [_project(file, config, options, warn) for file in files]
+    if not (is_flat or options.worker_from_file or options.join_on):
+        # Target storage has a file for each annotation, and a table for each would be slow.
+        projects = [Project(place, chain.from_iterable(each.tasks for each in projects), config)]
     layout = "a flat Label Studio export" if is_flat else "a Label Studio export"
     joined = f", joined on {options.join_on}" if options.join_on else ""
     dataset = read_projects(

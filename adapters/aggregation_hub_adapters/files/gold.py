@@ -6,10 +6,8 @@ from pathlib import Path
 import pandas as pd
 
 from aggregation_hub import InputError, as_text, join_key, quoted, suggest
-from aggregation_hub_adapters.files.columns import guess, listed, matching, named
+from aggregation_hub_adapters.files.columns import TRUTH, guess, listed, matching, named
 from aggregation_hub_adapters.files.loading import blamed_on, from_frame, load
-
-_TRUTH = ("gold", "truth", "gold_label", "true_label", "ground_truth")
 
 
 def read_gold(
@@ -31,10 +29,10 @@ def read_gold(
                 "gold is a table of item and label. For an export, use --ground-truth."
             )
         items, rest = _items(table, key)
-        if by_name := {q: found[0] for q in questions if (found := matching(rest, q))}:
-            if len(questions) > 1 and not named(rest, "question"):
-                return {name: items.assign(label=table[by_name[name]]) for name in by_name}
-        label = named(rest, *_TRUTH) or next(iter(by_name.values()), None)
+        by_name = {q: found[0] for q in questions if (found := matching(rest, q))}
+        if by_name and len(questions) > 1 and not named(rest, "question"):
+            return {name: items.assign(label=table[by_name[name]]) for name in by_name}
+        label = named(rest, *TRUTH) or next(iter(by_name.values()), None)
         if not (label := label or named(rest, "label") or guess(rest, "label")):
             if len(rest) != 1:
                 raise InputError(f'gold needs a column "label". It has {listed(list(table))}.')

@@ -20,19 +20,29 @@ _NUMBER = {
     "comma": re.compile(r"[+-]?(\d*|[1-9]\d{0,2}(\.\d{3})+)(,\d*)?([eE][+-]?\d+)?"),
 }
 _SAMPLE = 1_000
+_LISTS = ("multilabel", "taxonomy", "spans", "boxes")
+_REGION_KEYS = {
+    "startOffset": "start",
+    "offset": "start",
+    "endOffset": "end",
+    "left": "x",
+    "top": "y",
+}
+"""How MTurk and Toloka spell a region's keys."""
+_MISSING = ("NA", "NaN", "nan", "NULL", "#N/A", "<NA>")
 
 
 def infer_kind(cells: "pd.Series[Any]", separator: str | None) -> str:
     """`choice`, unless the cells hold lists: as JSON, or with the platform's own `separator`."""
     if separator and _separates(separator, as_text(cells).unique()):
         return "multilabel"
-    sample = [text for text in as_text(cells.head(_SAMPLE)).unique() if text]
-    lists = [_parse_list(text) for text in sample]
-    if not lists or None in lists:
+    if not any(_parse_list(text) is not None for text in as_text(cells.head(_SAMPLE)).unique()):
         return "choice"
-    first = next((members[0] for members in lists if members), "")
+    lists = filter(None, map(_parse_list, as_text(cells).unique()))
+    first = next(lists, [""])[0]
     if isinstance(first, dict):
-        return "spans" if "start" in first else "boxes" if "width" in first else "choice"
+        region = _region(first)
+        return "spans" if "start" in region else "boxes" if "width" in region else "choice"
     return "taxonomy" if isinstance(first, list) else "multilabel"
 
 
@@ -42,28 +52,49 @@ def tidy(
     """Cells as the kind reads them. Where there is nothing to do, they are not even copied."""
     is_number = kind in ("number", "rating")
     is_text = not pd.api.types.is_numeric_dtype(cells)
-    if not (alias or kind == "multilabel" or (is_number and is_text)):
+    if not (alias or kind in _LISTS or (is_number and is_text)):
         return cells
     codes, distinct = pd.factorize(as_text(cells))
     texts = [alias.get(text, text) for text in distinct]
     if is_number:
+        if missing := next((text for text in texts if text in _MISSING), None):
+            raise InputError(
+                f'"{missing}" is no number. If it means no answer, add --alias "{missing}=".'
+            )
         texts = _with_decimal_points(texts, decimal)
     elif kind == "multilabel":
         texts = _as_lists(texts)
-    if alias and kind in ("multilabel", "taxonomy", "spans", "boxes"):
-        texts = [_renamed_within(text, alias) for text in texts]
+    if kind in _LISTS:
+        texts = [_as_json(text, alias) for text in texts]
     return pd.Series(pd.array(texts, dtype="str").take(codes), index=cells.index)
 
 
 def _parse_list(text: str) -> list[Any] | None:
-    """A list as JSON, or as pandas saves one."""
-    if text.startswith("["):
-        with suppress(ValueError, RecursionError):
-            return list(json.loads(text))
-        with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-            names = list(ast.literal_eval(text))
-            return names if all(isinstance(name, str) for name in names) else None
-    return None
+    """A list as JSON or as pandas saves one, or the ticked ones of an object of check boxes."""
+    if not text.startswith(("[", "{")):
+        return None
+    try:
+        parsed = json.loads(text)
+    except (ValueError, RecursionError):
+        try:
+            # NumPy prints no commas, without which Python would join the names into one.
+            parsed = ast.literal_eval(re.sub(r"""(?<=['"])\s+(?=['"])""", ", ", text))
+            json.dumps(parsed := sorted(parsed) if isinstance(parsed, set) else parsed)
+        except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+            return None
+    if isinstance(parsed, dict):
+        is_boxes = parsed and all(isinstance(value, bool) for value in parsed.values())
+        return [name for name, ticked in parsed.items() if ticked] if is_boxes else None
+    return list(parsed)
+
+
+def _region(member: dict[str, Any]) -> dict[str, Any]:
+    region = {_REGION_KEYS.get(key, key): value for key, value in member.items()}
+    with suppress(KeyError, TypeError):
+        region.setdefault("end", region["start"] + region["length"])
+    with suppress(KeyError, TypeError, ValueError):
+        (region["label"],) = region["labels"]
+    return region
 
 
 def _separates(separator: str, texts: Iterable[str]) -> bool:
@@ -89,16 +120,17 @@ def _as_lists(texts: list[str]) -> list[str]:
     return list(map(as_list, texts))
 
 
-def _renamed_within(text: str, alias: Mapping[str, str]) -> str:
+def _as_json(text: str, alias: Mapping[str, str]) -> str:
     def renamed(member: Any) -> Any:
-        if isinstance(member, dict) and "label" in member:
-            return member | {"label": renamed(member["label"])}
+        if isinstance(member, dict):
+            return (region := _region(member)) | {"label": renamed(region.get("label"))}
         if isinstance(member, list):
             return list(map(renamed, member))
         return alias.get(str(member).strip(), member)
 
-    with suppress(ValueError, RecursionError):
-        return json.dumps(renamed(json.loads(text)))
+    with suppress(RecursionError):
+        if (members := _parse_list(text)) is not None:
+            return json.dumps(renamed(members), ensure_ascii=False)
     return text
 
 
@@ -140,15 +172,19 @@ def free_text_problem(annotations: Annotations[Any]) -> str | None:
     )
 
 
-def warn_of_decimals(annotations: Annotations[Any], warn: Callable[[str], None]) -> None:
-    """For answers that were taken for choices."""
-    labels = annotations.values.labels if annotations.kind == "choice" else ()
-    numbers = all(re.fullmatch(r"[+-]?\d+([.,]\d+)?", label) for label in labels)
-    if numbers and any(re.search(r"[.,]0*[1-9]", label) for label in labels):
-        warn(
-            f"The answers to {quoted(annotations.question)} were read as classes. "
-            "If they are measurements, add --kind number."
-        )
+def warn_of_kinds(annotations: Annotations[Any], warn: Callable[[str], None]) -> None:
+    """For answers that were taken for choices, but look like another kind."""
+    labels = set(annotations.values.labels if annotations.kind == "choice" else ())
+    measure = r"[.,]0*[1-9]" if len(labels) < 12 else r"[.,-]"
+    if all(re.fullmatch(r"[+-]?\d+([.,]\d+)?", label) for label in labels):
+        is_other = any(re.search(measure, label) for label in labels)
+        advice = "they are measurements, add --kind number"
+    else:
+        pieces = (re.split(r"\s*[|;,\n]\s*", label) for label in labels)
+        is_other = any(len(each) > 1 and labels.intersection(each) for each in pieces)
+        advice = "a cell lists several, add --kind multilabel"
+    if is_other:
+        warn(f"The answers to {quoted(annotations.question)} were read as classes. If {advice}.")
 
 
 def warn_of_spellings(annotations: Annotations[Any], warn: Callable[[str], None]) -> None:
@@ -161,6 +197,9 @@ def warn_of_spellings(annotations: Annotations[Any], warn: Callable[[str], None]
         for name in [label] if isinstance(label, str) else label:
             form = re.sub(r"(?<=\d)\.0+$", "", normalize("NFKC", name).casefold())
             spellings[re.sub(r"[\s_\u200b\ufeff]|(?<=[^\W\d])-(?=\w)", "", form)][name] += count
+    for label in _MISSING:
+        if label in values.labels:
+            warn(f'"{label}" was read as a label. If it means no answer, add --alias "{label}=".')
     flags = []
     for counts in spellings.values():
         usual, *others = sorted(counts, key=lambda name: -counts[name])

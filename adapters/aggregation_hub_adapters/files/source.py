@@ -2,9 +2,12 @@
 
 import json
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from pathlib import Path
+
+import pandas as pd
 
 from aggregation_hub import Context, Dataset, InputError, Question, counted, quoted
 from aggregation_hub_adapters.files.exports import is_export, read_exports
@@ -79,10 +82,18 @@ class FilesSource(FileOptions):
         if self.table is not None:
             return [from_frame(self.table, "a DataFrame")]
         paths = self._files()
+        stems = Counter(path.stem for path in paths)
         files = []
         for done, path in enumerate(paths):
             context.progress("Reading", done, len(paths))
-            files.extend(_told_apart(load(path, self.encoding, self.sheet), path, paths))
+            loaded = load(path, self.encoding, self.sheet)
+            # Where files share a name, as ana/export.json and ben/export.json do, the path tells.
+            is_shared = len(loaded) == 1 and stems[path.stem] > 1
+            files.extend([replace(loaded[0], owner=str(path))] if is_shared else loaded)
+        # Spark and Dask leave a file for an empty partition too.
+        files = [
+            f for f in files if not (isinstance(f.content, pd.DataFrame) and f.content.empty)
+        ] or files
         context.progress("Reading", len(paths), len(paths))
         return files
 
@@ -101,21 +112,24 @@ class FilesSource(FileOptions):
         return list(files.values())
 
 
-def _told_apart(files: list[Loaded], path: Path, paths: Sequence[Path]) -> list[Loaded]:
-    """Where files share a name, as ana/export.json and ben/export.json do, the path is the name."""
-    if len(files) > 1 or sum(other.stem == path.stem for other in paths) == 1:
-        return files
-    return [replace(files[0], owner=str(path))]
-
-
 def _warn_of_misreadings(dataset: Dataset, files: int, warn: Callable[[str], None]) -> None:
     for annotations in dataset.questions:
         warn_of_spellings(annotations, warn)
+        if annotations.item_ids[-1_000:].str.fullmatch(r"\d[.,]\d+E\+1\d").any():
+            warn(
+                "Some item ids look like 1.23457E+17. A spreadsheet has rounded them, which can "
+                "make several items one. Use the file as it was before, or store the ids as text."
+            )
         repeats = annotations.dropped.get("answered again later", 0)
         if files > 1 and repeats and annotations.worker_count == 1:
             warn(
                 f"All {counted(files, 'file')} name the same worker, so only the latest answer on "
                 "each item counts. If each file is another person's, add --worker-from-file."
+            )
+        elif repeats > len(annotations) / 4:
+            warn(
+                f"Of the answers to {quoted(annotations.question)}, {repeats:,} were dropped as "
+                "repeats. If they are about different items, name the whole key with --item A,B."
             )
         elif annotations.worker_count > 1 and len(annotations) == annotations.item_count:
             warn(

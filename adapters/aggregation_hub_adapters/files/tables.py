@@ -1,7 +1,7 @@
 """From tables of known layout to a dataset."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -18,10 +18,10 @@ from aggregation_hub import (
     read_answers,
 )
 from aggregation_hub_adapters.files import labels
-from aggregation_hub_adapters.files.columns import find_all, listed, named, plain
+from aggregation_hub_adapters.files.columns import find_all, listed, named, plain, with_role
 from aggregation_hub_adapters.files.gold import read_gold
 from aggregation_hub_adapters.files.layouts import recognise
-from aggregation_hub_adapters.files.layouts.layout import POSITION, Layout, is_constant, key_of
+from aggregation_hub_adapters.files.layouts.layout import POSITION, Layout, key_of, shared_rows
 from aggregation_hub_adapters.files.loading import Loaded, blamed_on
 from aggregation_hub_adapters.files.options import FileOptions
 from aggregation_hub_adapters.label_studio.formats import without_upload_prefix
@@ -56,7 +56,7 @@ def read_tables(
         with blamed_on(file.place):
             layouts.append(layout := _layout(file, options, questions, dropped))
             for name, part in _parts(layout):
-                parts[next((q for q in parts if plain(q) == plain(name) != ""), name)].append(part)
+                parts[_known_as(name, parts, layouts)].append(part)
     gold = {}
     if options.gold is not None:
         gold = read_gold(options.gold, list(parts), key=layouts[0].item, encoding=options.encoding)
@@ -74,11 +74,19 @@ def read_tables(
                 warn(f"Skipped a question: {problem}")
                 continue
             if not asked.kind:
-                labels.warn_of_decimals(annotations, warn)
+                labels.warn_of_kinds(annotations, warn)
             found.append(annotations)
     names = " and ".join(dict.fromkeys(layout.name for layout in layouts))
     items = _item_table(layouts)
     return Dataset(f"{place}, {names}", found, items=items, dropped=dict(+dropped))
+
+
+def _known_as(name: str, questions: Collection[str], layouts: Sequence[Layout]) -> str:
+    """One question may be spelt otherwise in each file, or be one's label and another's answer."""
+    same = [question for question in questions if plain(question) == plain(name) != ""]
+    if all(len(layout.labels) == 1 and layout.question is None for layout in layouts):
+        same += with_role(questions, "label", slice(1)) * len(with_role([name], "label", slice(1)))
+    return same[0] if same else name
 
 
 def _layout(
@@ -96,7 +104,7 @@ def _layout(
     for reason, refused in layout.refused.items():
         refused = refused[table.index]
         dropped[reason] += int(refused.sum())
-        table = table[~refused]
+        table = table[~refused] if refused.any() else table
     if options.join_on:
         key = as_text(table[layout.item[0]])
         table = table.assign(**{layout.item[0]: key.map(without_upload_prefix)})
@@ -187,22 +195,16 @@ def _stacked(tables: Sequence[pd.DataFrame]) -> pd.DataFrame:
 
 def _item_table(layouts: Sequence[Layout]) -> pd.DataFrame:
     """The columns that are the same for all of an item's rows, and the parts of a long key."""
-    tables = []
+    columns = defaultdict(list)
     for layout in layouts:
         is_pair = list(map(plain, layout.item)) == ["left", "right"]
         parts = layout.item if len(layout.item) > 1 and not is_pair else ()
         names = [name for name in dict.fromkeys([*parts, *layout.data]) if name != POSITION]
         names = [name for name in names if name not in ("left", "right") or name in parts]
         if names:
-            key = as_text(key_of(layout.table, layout.item))
-            names = [n for n in names if n in parts or is_constant(layout.table[n], key)]
-            tables.append(layout.table[names].set_axis(pd.Index(key)))
-    if not tables:
-        return pd.DataFrame()
-    data = pd.concat(tables)
-    columns = {}
-    for name in data.columns:
-        filled = data[name][as_text(data[name]).ne("").to_numpy()]
-        if len(filled):
-            columns[name] = filled[~filled.index.duplicated()]
-    return pd.DataFrame(columns)
+            codes, items = pd.factorize(as_text(key_of(layout.table, layout.item)))
+            for name in names:
+                if (rows := shared_rows(layout.table[name], codes)) is not None and len(rows):
+                    columns[name].append(layout.table[name].take(rows).set_axis(items[codes[rows]]))
+    stacked = {name: pd.concat(parts) for name, parts in columns.items()}
+    return pd.DataFrame({name: cells[~cells.index.duplicated()] for name, cells in stacked.items()})

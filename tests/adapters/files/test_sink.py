@@ -5,15 +5,21 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from aggregation_hub import InputError, SinkError, aggregate, run
+from aggregation_hub import InputError, SinkError, run
 from aggregation_hub_adapters.files import sink
 
 SAMPLES = Path(__file__).parents[2] / "data" / "label_studio"
 VOTES = pd.DataFrame({"item": "007", "worker": ["a", "b"], "label": "x", "text": 'A "b",\nc'})
 
 
+def write(answers, out, format="csv"):
+    where = {"table" if isinstance(answers, pd.DataFrame) else "paths": answers}
+    sinks = [{"use": "files", "with": {"folder": out, "format": format}}]
+    return run({"source": {"use": "files", "with": where}, "chain": ["majority"], "sinks": sinks})
+
+
 def contents(folder):
-    return {path.name: path.read_bytes() for path in folder.iterdir() if path.name != "report.html"}
+    return {path.name: path.read_bytes() for path in folder.iterdir()}
 
 
 def rows_of(path):
@@ -22,7 +28,7 @@ def rows_of(path):
 
 
 def test_every_table_is_written_with_the_items_own_data(tmp_path):
-    result = aggregate(VOTES, method="majority", out=tmp_path)
+    result = write(VOTES, out=tmp_path)
     assert set(contents(tmp_path)) == {"run.json", *(f"{name}.csv" for name in result.tables)}
     (row,) = rows_of(tmp_path / "consensus.csv")
     assert (row["item"], row["tied"], row["text"]) == ("007", "false", 'A "b",\nc')
@@ -32,7 +38,7 @@ def test_a_formula_is_defused_in_csv_and_exact_elsewhere(tmp_path):
     cells = ["=1+1", "+A1", "-A1", "@SUM(1)", "-1.5", "-", "a=b"]
     votes = pd.DataFrame({"item": range(7), "worker": "=w", "label": cells, "=note": " =1"})
     for format in ("csv", "jsonl", "parquet"):
-        aggregate(votes, method="majority", out=tmp_path / format, format=format)
+        write(votes, out=tmp_path / format, format=format)
     rows = rows_of(tmp_path / "csv" / "consensus.csv")
     assert [row["label"] for row in rows] == [
         "'=1+1",
@@ -74,7 +80,7 @@ def test_questions_of_several_kinds_share_the_label_column(tmp_path):
 
 
 def test_a_full_disk_leaves_the_earlier_output_whole(tmp_path, monkeypatch):
-    aggregate(VOTES, method="majority", out=tmp_path)
+    write(VOTES, out=tmp_path)
     before = contents(tmp_path)
 
     def write_until_full(table, path):
@@ -84,14 +90,14 @@ def test_a_full_disk_leaves_the_earlier_output_whole(tmp_path, monkeypatch):
 
     monkeypatch.setitem(sink._WRITERS, "jsonl", write_until_full)
     with pytest.raises(SinkError, match="No space left"):
-        aggregate(VOTES, method="majority", out=tmp_path, format="jsonl")
+        write(VOTES, out=tmp_path, format="jsonl")
     assert contents(tmp_path) == before
 
 
 def test_an_earlier_runs_tables_go_and_other_files_stay(tmp_path):
     (tmp_path / "groups.csv").write_text("mine")
-    aggregate(VOTES, method="majority", out=tmp_path)
-    aggregate(VOTES, method="majority", out=tmp_path, format="jsonl")
+    write(VOTES, out=tmp_path)
+    write(VOTES, out=tmp_path, format="jsonl")
     assert [path.name for path in tmp_path.glob("*.csv")] == ["groups.csv"]
 
 
@@ -101,19 +107,19 @@ def test_an_input_is_never_overwritten(tmp_path, name):
     before = contents(tmp_path)
     for path in (tmp_path / name, tmp_path):
         with pytest.raises((InputError, SinkError), match=f"{name} is an input"):
-            aggregate(path, method="majority", out=tmp_path)
+            write(path, out=tmp_path)
     assert contents(tmp_path) == before
 
 
 def test_results_inside_the_input_folder_are_not_read_as_answers(tmp_path):
     VOTES.to_csv(tmp_path / "votes.csv")
     for out in (tmp_path, tmp_path / "out", tmp_path):
-        assert aggregate(tmp_path, method="majority", out=out).record["counts"]["answers"] == 2
+        assert write(tmp_path, out=out).record["counts"]["answers"] == 2
 
 
 def test_label_studio_json_has_the_data_and_the_consensus_and_never_votes(tmp_path):
     export = SAMPLES / "choices_single" / "export.json"
-    aggregate(export, method="majority", out=tmp_path, format="label_studio")
+    write(export, out=tmp_path, format="label_studio")
     tasks = json.loads((tmp_path / "consensus.json").read_bytes())
     assert tasks[5]["data"] == json.loads(export.read_bytes())[5]["data"]
     (annotation,), (prediction,) = tasks[5]["annotations"], tasks[5]["predictions"]
@@ -121,11 +127,11 @@ def test_label_studio_json_has_the_data_and_the_consensus_and_never_votes(tmp_pa
     assert annotation["result"][0]["value"] == prediction["result"][0]["value"] == only_answer
     assert annotation["ground_truth"] is False
     with pytest.raises(InputError, match="7 written by the hub"):
-        aggregate(tmp_path / "consensus.json")
+        write(tmp_path / "consensus.json", out=tmp_path / "again")
 
 
 def test_a_table_can_be_written_as_label_studio_json_too(tmp_path):
-    aggregate(VOTES, method="majority", out=tmp_path, format="label_studio")
+    write(VOTES, out=tmp_path, format="label_studio")
     (task,) = json.loads((tmp_path / "consensus.json").read_bytes())
     (result,) = task["annotations"][0]["result"]
     assert task["data"] == {"item": "007", "text": 'A "b",\nc'}

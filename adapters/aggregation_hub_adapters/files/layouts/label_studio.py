@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from aggregation_hub import InputError, as_text, quoted
-from aggregation_hub_adapters.files.columns import find_all, listed, named
+from aggregation_hub_adapters.files.columns import find_all, listed, named, with_role
 from aggregation_hub_adapters.files.layouts.layout import is_constant
 from aggregation_hub_adapters.files.layouts.times import to_seconds, to_timestamps
 from aggregation_hub_adapters.files.options import FileOptions
@@ -20,12 +20,14 @@ _KEYS = ("choices", "taxonomy", "rating", "number", "selected")
 
 
 def is_flat_export(table: pd.DataFrame, options: FileOptions) -> bool:
+    """Early releases wrote no annotation id. Their tables show by the cells that a control fills."""
     has = {name for name in _OWN if named(table.columns, name)}
-    return (
-        {"id", "annotator"} <= has
-        and bool(has & {"annotation_id", "lead_time"})
-        and not (options.worker or options.wide)
-    )
+    if options.wide or not {"id", "annotator"} <= has or options.worker not in ((), ("annotator",)):
+        return False
+    if with_role(table.columns, "item", slice(1)) and table[named(table.columns, "id")].is_unique:
+        return False
+    shapes = (_shape(as_text(table[name].head(1_000))) for name in table.columns)
+    return bool(has & {"annotation_id", "lead_time"}) or any(shapes)
 
 
 def to_tasks(

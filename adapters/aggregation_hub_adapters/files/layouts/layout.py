@@ -1,14 +1,17 @@
 """What every layout makes of a table: which columns play which part."""
 
+import json
 import re
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from aggregation_hub import as_text, join_key
+from aggregation_hub import InputError, IntArray, as_text, join_key
 from aggregation_hub_adapters.files.columns import find, matching, plain
 
 POSITION = "position in row"
@@ -47,9 +50,37 @@ def key_of(table: pd.DataFrame, columns: Sequence[str]) -> "pd.Series[Any]":
 
 def is_constant(cells: "pd.Series[Any]", key: "pd.Series[Any]") -> bool:
     """Whether no key has two different cells, not counting empty ones."""
-    filled = (text := as_text(cells)) != ""
-    pairs = pd.DataFrame({"key": pd.factorize(key)[0], "cell": pd.factorize(text)[0]})
-    return not pairs[filled.to_numpy()].drop_duplicates()["key"].duplicated().any()
+    return shared_rows(cells, pd.factorize(key, use_na_sentinel=False)[0]) is not None
+
+
+def shared_rows(cells: "pd.Series[Any]", keys: IntArray) -> IntArray | None:
+    """For each key that has a filled cell, the row of one. None if a key has different cells."""
+    text = as_text(cells).array
+    filled = np.flatnonzero(text != "")
+    rows = np.full(keys.max(initial=0) + 1, -1)
+    rows[keys[filled]] = filled
+    # Most columns that differ do so early, which spares a copy of the whole.
+    for some in (filled[:1_000], filled):
+        if (text.take(some) != text.take(rows[keys[some]])).any():
+            return None
+    return rows[rows >= 0]
+
+
+def is_true(cells: "pd.Series[Any]") -> "pd.Series[bool]":
+    return as_text(cells).str.lower().isin(["true", "1", "yes"])
+
+
+def json_cells(table: pd.DataFrame, column: str, empty: str) -> list[Any]:
+    """A column in which a platform packs JSON."""
+    return [json.loads(cell or empty) for cell in as_text(table[column])]
+
+
+@contextmanager
+def unpacking(what: str) -> Iterator[None]:
+    try:
+        yield
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        raise InputError(f"the JSON is not that of {what}. Download it again.") from None
 
 
 def refused_by_status(

@@ -5,11 +5,22 @@ from collections.abc import Sequence
 import pandas as pd
 
 from aggregation_hub import InputError
-from aggregation_hub_adapters.files.columns import find_all, guess, listed, named, plain
+from aggregation_hub_adapters.files.columns import (
+    TRUTH,
+    find_all,
+    guess,
+    is_aside,
+    listed,
+    named,
+    plain,
+    with_role,
+    words,
+)
 from aggregation_hub_adapters.files.layouts.layout import (
     POSITION,
     Layout,
     is_constant,
+    is_true,
     key_of,
     refused_by_status,
 )
@@ -19,6 +30,11 @@ from aggregation_hub_adapters.files.options import FileOptions
 
 _SECONDS = ("seconds", "lead_time", "time_spent", "work_time", "work_time_in_seconds")
 _TIMESTAMP = ("timestamp", "updated_at", "submitted_at", "submit_time", "created_at", "datetime")
+_REFUSALS = {
+    "rejected": ("rejected",),
+    "skipped": ("skipped", "was_cancelled"),
+    "tainted": ("tainted",),
+}
 
 
 def read_long(table: pd.DataFrame, options: FileOptions) -> Layout:
@@ -26,22 +42,26 @@ def read_long(table: pd.DataFrame, options: FileOptions) -> Layout:
     item = find_all(columns, options.item, "--item")
     worker = find_all(columns, options.worker, "--worker")
     labels = find_all(columns, options.label, "--label")
-    seconds, timestamp = named(columns, *_SECONDS), named(columns, *_TIMESTAMP, "date")
-    status = named(columns, "status")
+    spare = [name for name in columns if name not in (*item, *worker, *labels)]
+    seconds, timestamp = named(spare, *_SECONDS), named(spare, *_TIMESTAMP, "date")
+    marks = {reason: mark for reason, names in _REFUSALS.items() if (mark := named(spare, *names))}
 
     def rest() -> list[str]:
-        return [
-            name for name in columns if name not in (*item, *worker, *labels, seconds, timestamp)
-        ]
+        taken = (*item, *worker, *labels, seconds, timestamp, *marks.values())
+        return [name for name in spare if name not in taken]
 
     if not worker and not options.worker_from_file:
-        worker = [guess(rest(), "worker") or _no_worker(columns)]
-    item = item or _item(rest())
-    labels = labels or [guess(rest(), "label") or _only_candidate(table, item, rest())]
-    question = named(rest(), "question")
+        worker = [_worker(rest(), columns)]
+    item = item or _item(table, rest(), options)
+    labels = labels or [_label(table, item, rest())]
+    question = named(rest(), "question", "question_id")
     if question and (len(labels) > 1 or is_constant(table[question], key_of(table, item))):
         question = None
     facts = {"seconds": (seconds, to_seconds), "timestamp": (timestamp, to_timestamps)}
+    refused = refused_by_status(table, named(rest(), "status", "assignment_status"), [*_REFUSALS])
+    for reason, mark in marks.items():
+        refused[reason] = is_true(table[mark]) | refused.get(reason, False)
+    truth = named(rest(), *TRUTH) if len(labels) == 1 and not question else None
     return Layout(
         name=_name(table, item, worker, labels),
         table=table,
@@ -49,53 +69,72 @@ def read_long(table: pd.DataFrame, options: FileOptions) -> Layout:
         worker=worker[0] if worker else None,
         labels={label: label for label in labels},
         data=[name for name in rest() if name != question],
-        facts={
-            fact: read(table[column])
-            for fact, (column, read) in facts.items()
-            if column and column not in (*item, *labels)
-        },
-        refused=refused_by_status(
-            table, status if status in rest() else None, ("rejected", "skipped")
-        ),
+        gold={labels[0]: table[truth]} if truth else {},
+        facts={fact: read(table[column]) for fact, (column, read) in facts.items() if column},
+        refused=refused,
         question=question,
     )
 
 
-def _no_worker(columns: Sequence[str]) -> str:
+def _worker(columns: Sequence[str], every: Sequence[str]) -> str:
+    if worker := guess(columns, "worker"):
+        return worker
+    # Such as crowd_worker or mturk_worker_id.
+    endings = {name: ["".join(words(name)[-n:]) for n in (1, 2)] for name in columns}
+    found = [name for name in columns if with_role(endings[name], "worker", slice(1))]
+    if len(found) == 1:
+        return found[0]
     raise InputError(
-        f"cannot tell which column holds the worker. The columns are {listed(columns)}. Name it "
+        f"cannot tell which column holds the worker. The header has {listed(every)}. Name it "
         "with --worker. If each worker has a column, add --wide; if a file, --worker-from-file."
     )
 
 
-def _item(columns: Sequence[str]) -> list[str]:
+def _item(table: pd.DataFrame, columns: Sequence[str], options: FileOptions) -> list[str]:
     if item := guess(columns, "item", slice(1)):
         return [item]
     left, right = named(columns, "left"), named(columns, "right")
     if left and right:
         return [left, right]
+    columns = [name for name in columns if not is_aside(name) and not with_role([name], "worker")]
+    columns = [name for name in columns if not with_role([name], "label", slice(1))]
     # A bare "id" often numbers the rows, so "tweet_id" goes before it.
-    ids = [name for name in columns if name.lower().endswith(("_id", " id"))]
-    ids = [name for name in ids if not guess([name], "label") and not guess([name], "worker")]
-    ids = [name for name in ids if plain(name) not in ("rowid", "assignmentid", "batchid")]
-    if item := guess(columns, "item", slice(1, 2)) or (
-        ids[0] if len(ids) == 1 else guess(columns, "item")
-    ):
+    ids = [name for name in columns if words(name)[1:][-1:] == ["id"]]
+    ids = [name for name in ids if not with_role([name], "label")]
+    if item := guess(columns, "item", slice(1, 2)) or (ids[0] if len(ids) == 1 else None):
         return [item]
+    item = guess(columns, "item")
+    if item and not options.worker_from_file and table[item].is_unique:
+        others = [name for name in columns if name != item and not table[name].is_unique]
+        item = guess(others, "item") or item
+    unnamed = [name for name in columns if not with_role([name], "label")]
+    if item or (len(unnamed) == 1 and not options.label):
+        return [item or unnamed[0]]
+    if len(columns) == 1:
+        return list(columns)
     raise InputError(
         f"cannot tell which column holds the item. It could be {listed(columns, 'or') or 'none'}. "
         "Name it with --item, or the columns of a key or a pair with --item A,B."
     )
 
 
-def _only_candidate(table: pd.DataFrame, item: Sequence[str], columns: Sequence[str]) -> str:
-    """The one column that is left, or else the one on which workers differ."""
+def _label(table: pd.DataFrame, item: Sequence[str], columns: Sequence[str]) -> str:
+    """A column that is surely named so, or else the one on which workers differ."""
+    if label := guess(columns, "label", slice(1)):
+        return label
     key = key_of(table, item)
-    candidates = [name for name in columns if not is_constant(table[name], key)] or columns
-    if len(candidates) == 1:
+    columns = [name for name in columns if not is_aside(name) and not named([name], *TRUTH)]
+    columns = [name for name in columns if plain(name) != "id"]
+    candidates = [name for name in columns if not is_constant(table[name], key)]
+    if label := guess(candidates, "label", slice(2)) if candidates else guess(columns, "label"):
+        return label
+    if len(candidates := candidates or columns) == 1:
         return candidates[0]
     if not candidates:
-        raise InputError(f"no column holds a label. The columns are {listed(list(table))}.")
+        raise InputError(
+            f"cannot tell which column holds the label. The header has {listed(list(table))}. "
+            "Name it with --label."
+        )
     raise InputError(
         f"cannot tell which column holds the label. It could be {listed(candidates, 'or')}. "
         "Name it with --label, once for each question."

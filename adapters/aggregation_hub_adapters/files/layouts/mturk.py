@@ -1,19 +1,20 @@
 """Amazon Mechanical Turk's batch results."""
 
-import json
 from collections import defaultdict
 from typing import Any
 
 import pandas as pd
 
 from aggregation_hub import InputError, as_text
-from aggregation_hub_adapters.files.columns import find_all, named, prefixed
+from aggregation_hub_adapters.files.columns import find_all, is_aside, listed, named, prefixed
 from aggregation_hub_adapters.files.layouts.layout import (
     POSITION,
     Layout,
     families,
+    json_cells,
     refused_by_status,
     unfold,
+    unpacking,
 )
 from aggregation_hub_adapters.files.layouts.times import to_seconds, to_timestamps
 from aggregation_hub_adapters.files.loading.grid import cell_text
@@ -25,9 +26,20 @@ def read_mturk(table: pd.DataFrame, options: FileOptions) -> Layout | None:
     if not (hit and worker and prefixed(table.columns, "Answer.")):
         return None
     table = _with_buttons_joined(_with_form_unpacked(table), options)
-    asked = options.label or _numbered_answers(table) or prefixed(table.columns, "Answer.")
+    answers = prefixed(table.columns, "Answer.")
+    # MTurk writes a text box that was left empty as {}.
+    table = table.assign(**{name: as_text(table[name]).replace("{}", "") for name in answers})
+    proper = [name for name in answers if not is_aside(name) and "ImageProperties" not in name]
+    asked = options.label or _numbered_answers(table, proper) or proper or answers
     table = unfold(table, asked)
     columns = list(table.columns)
+    labels = find_all(columns, asked, "--label")
+    unread = [name for name in prefixed(columns, "Answer.") if name not in labels]
+    refused = refused_by_status(table, named(columns, "AssignmentStatus"), ["rejected"])
+    if reject := named(columns, "Reject"):
+        # Requesters reject by writing their reason here, and upload the file afterwards.
+        marked = ~as_text(table[reject]).isin(["", "NA"])
+        refused["rejected"] = marked | refused.get("rejected", False)
     facts = {}
     if seconds := named(columns, "WorkTimeInSeconds"):
         sharing = table[POSITION].nunique() if POSITION in table else 1
@@ -35,22 +47,22 @@ def read_mturk(table: pd.DataFrame, options: FileOptions) -> Layout | None:
     if submitted := named(columns, "SubmitTime"):
         facts["timestamp"] = _pacific_times(table[submitted])
     return Layout(
-        name="MTurk batch results",
+        name=f"MTurk batch results (without {listed(unread)})" if unread else "MTurk batch results",
         table=table,
         item=[hit],
         worker=worker,
-        labels={name: name for name in find_all(columns, asked, "--label")},
+        labels={name: name for name in labels},
         data=prefixed(columns, "Input."),
         facts=facts,
-        refused=refused_by_status(table, named(columns, "AssignmentStatus"), ["rejected"]),
+        refused=refused,
         list_separator="|",
     )
 
 
-def _numbered_answers(table: pd.DataFrame) -> list[str]:
+def _numbered_answers(table: pd.DataFrame, columns: list[str]) -> list[str]:
     """Numbered answers are about several items only where the inputs have the same numbers."""
     inputs = [family.keys() for family in families(prefixed(table.columns, "Input.")).values()]
-    answers = families(prefixed(table.columns, "Answer."))
+    answers = families(columns)
     stems = [stem for stem, family in answers.items() if any(family.keys() <= n for n in inputs)]
     if not stems and any(len(family) == len(n) for family in answers.values() for n in inputs):
         raise InputError(
@@ -64,11 +76,9 @@ def _with_form_unpacked(table: pd.DataFrame) -> pd.DataFrame:
     """A crowd-form may put all its fields in one cell, as JSON."""
     if not (column := named(table.columns, "Answer.taskAnswers")):
         return table
-    try:
-        forms = [json.loads(cell or "[{}]")[0] for cell in as_text(table[column])]
+    with unpacking("an MTurk form"):
+        forms = [form[0] for form in json_cells(table, column, "[{}]")]
         fields = pd.json_normalize(forms).astype(object).map(cell_text).add_prefix("Answer.")
-    except (ValueError, LookupError, TypeError, RecursionError):
-        raise InputError(f"{column} does not hold MTurk's JSON. Download it again.") from None
     return table.drop(columns=column).assign(**{name: fields[name] for name in fields.columns})
 
 

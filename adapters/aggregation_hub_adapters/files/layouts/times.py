@@ -2,9 +2,11 @@
 
 import warnings
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 import pandas as pd
+import pyarrow as pa
 
 from aggregation_hub import as_text
 
@@ -23,6 +25,11 @@ def to_timestamps(cells: "pd.Series[Any]", *, day_first: bool | None = None) -> 
     """Times in UTC. They are unknown if their order depends on whether 1/2 is in January."""
     if pd.api.types.is_datetime64_any_dtype(cells):
         return pd.to_datetime(cells, utc=True).dt.as_unit("us")
+    for zone in (None, "UTC"):
+        # Where every cell is ISO 8601, Arrow is ten times faster than what follows.
+        with suppress(pa.ArrowInvalid):
+            times = pa.array(as_text(cells)).cast(pa.timestamp("us", zone)).to_pandas()
+            return pd.Series(pd.to_datetime(times, utc=True).array, index=cells.index)
     codes, distinct = pd.factorize(as_text(cells))
     texts = pd.Series(distinct).replace("", None)
     if texts.dropna().str.fullmatch(r"\d+(\.\d*)?").all():

@@ -1,21 +1,35 @@
 """Toloka's assignments."""
 
+from collections.abc import Iterator
+from itertools import zip_longest
+from typing import Any
+
 import pandas as pd
 
 from aggregation_hub import InputError
 from aggregation_hub_adapters.files.columns import find_all, named, prefixed
-from aggregation_hub_adapters.files.layouts.layout import Layout, refused_by_status
+from aggregation_hub_adapters.files.layouts.layout import (
+    Layout,
+    json_cells,
+    refused_by_status,
+    unpacking,
+)
 from aggregation_hub_adapters.files.layouts.times import page_facts, to_timestamps
+from aggregation_hub_adapters.files.loading.records import to_table
 from aggregation_hub_adapters.files.options import FileOptions
 
 _REFUSED = ("rejected", "skipped", "expired", "active")
 
 
 def read_toloka(table: pd.DataFrame, options: FileOptions) -> Layout | None:
+    if {"tasks", "solutions", "user_id"} <= set(table.columns):
+        table = _from_json(table)
     columns = list(table.columns)
     inputs, outputs = prefixed(columns, "INPUT:"), prefixed(columns, "OUTPUT:")
     if not outputs:
         return None
+    if prefixed(columns, "CONFIDENCE:") and not prefixed(columns, "ASSIGNMENT:"):
+        raise InputError("these results are aggregated already. Download the assignments instead.")
     worker = named(columns, "ASSIGNMENT:worker_id", "ASSIGNMENT:user_id")
     task = named(columns, "ASSIGNMENT:task_id")
     if not (task or inputs or options.item):
@@ -23,7 +37,7 @@ def read_toloka(table: pd.DataFrame, options: FileOptions) -> Layout | None:
     labels = find_all(outputs, options.label, "--label") or outputs
     golden = {name: named(columns, f"GOLDEN:{name.partition(':')[2]}") for name in labels}
     started, submitted = (named(columns, f"ASSIGNMENT:{when}") for when in ("started", "submitted"))
-    facts = {"timestamp": to_timestamps(table[when]) for when in (started, submitted) if when}
+    facts = {"timestamp": to_timestamps(table[when])} if (when := submitted or started) else {}
     if worker and started and submitted:
         facts = page_facts(to_timestamps(table[started]), facts["timestamp"], table[worker])
     return Layout(
@@ -37,3 +51,26 @@ def read_toloka(table: pd.DataFrame, options: FileOptions) -> Layout | None:
         facts=facts,
         refused=refused_by_status(table, named(columns, "ASSIGNMENT:status"), _REFUSED),
     )
+
+
+def _from_json(assignments: pd.DataFrame) -> pd.DataFrame:
+    """The JSON of the API, in the columns of the TSV."""
+
+    def rows() -> Iterator[dict[str, Any]]:
+        pages = (json_cells(assignments, name, "[]") for name in ("tasks", "solutions"))
+        for about, tasks, solutions in zip(assignments.to_dict("records"), *pages, strict=True):
+            for task, solution in zip_longest(tasks, solutions, fillvalue={}):
+                known = (task.get("known_solutions") or [{}])[0]
+                parts = {
+                    "INPUT": task["input_values"],
+                    "OUTPUT": solution.get("output_values", {}),
+                    "GOLDEN": known.get("output_values", {}),
+                    "ASSIGNMENT": {
+                        key: about.get(key) for key in ("user_id", "status", "submitted")
+                    }
+                    | {"task_id": task["id"], "started": about.get("created")},
+                }
+                yield {f"{part}:{k}": v for part, own in parts.items() for k, v in own.items()}
+
+    with unpacking("Toloka's assignments"):
+        return to_table(rows())

@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import re
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -21,6 +22,9 @@ from aggregation_hub_adapters.files.loading.workbook import read_workbook
 
 JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 SUFFIXES = (".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".parquet", *JSON_SUFFIXES)
+
+_SNIFF = 100
+_JSON_START = re.compile(rb'(\xef\xbb\xbf)?\s*(\[\s*)?\{\s*"')
 
 
 @dataclass(frozen=True)
@@ -42,7 +46,7 @@ def load(path: Path, encoding: str = "utf-8", sheet: str | None = None) -> list[
     """What a file holds. Only a workbook can hold more than one table."""
     owner = Path(path.name.removesuffix(".gz")).stem
     with blamed_on(str(path), encoding), _open(path) as file:
-        start = file.peek(8)
+        start = file.peek(_SNIFF)[:_SNIFF]
         if start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
             sheets = read_workbook(file.read(), sheet)
             return [
@@ -52,10 +56,11 @@ def load(path: Path, encoding: str = "utf-8", sheet: str | None = None) -> list[
         content: pd.DataFrame | Tasks
         if start.startswith(b"PAR1"):
             content = read_parquet(file.read())
-        elif suffix(path) in JSON_SUFFIXES or start.startswith((b"[{", b'{"')):
+        elif suffix(path) in JSON_SUFFIXES or _JSON_START.match(start):
             content = read_records(_values(path, encoding))
         else:
-            content = read_delimited(_text(file, encoding).read())
+            raw = file.read()
+            content = read_delimited(raw if encoding == "utf-8" else raw.decode(encoding).encode())
     if not isinstance(content, pd.DataFrame):
         content = _blaming_stream(content, path, encoding)
     return [Loaded(str(path), owner, content)]
@@ -111,12 +116,9 @@ def _open(path: Path) -> Iterator[io.BufferedReader]:
         yield io.BufferedReader(_Expanding(file)) if file.peek(2)[:2] == b"\x1f\x8b" else file
 
 
-def _text(file: io.BufferedReader, encoding: str) -> io.TextIOWrapper:
-    return io.TextIOWrapper(file, "utf-8-sig" if encoding == "utf-8" else encoding, newline="")
-
-
 def _values(path: Path, encoding: str) -> Iterator[Any]:
-    with _open(path) as file, _text(file, encoding) as text:
+    encoding = "utf-8-sig" if encoding == "utf-8" else encoding
+    with _open(path) as file, io.TextIOWrapper(file, encoding, newline="") as text:
         yield from stream_values(text)
 
 

@@ -1,5 +1,6 @@
 """CSV and its relatives."""
 
+import codecs
 import csv
 import io
 from collections import Counter
@@ -19,22 +20,26 @@ _SEPARATORS = ",\t;|"
 _SAMPLE = 1_000_000
 
 
-def read_delimited(text: str) -> pd.DataFrame:
-    """A table of text, whatever the separator, the line ends and the lines above the header."""
-    if "\0" in text:
-        raise InputError("this is not plain text. If it is UTF-16, add --encoding utf-16.")
-    if not text or text.isspace():
-        raise InputError("there are no answers: the file is empty.")
+def read_delimited(content: bytes) -> pd.DataFrame:
+    """A table from UTF-8, whatever the separator, the line ends and the lines above the header."""
+    content = content.removeprefix(codecs.BOM_UTF8)
+    if b"\0" in content:
+        raise InputError("this is not UTF-8 text. If it is UTF-16, add --encoding utf-16.")
+    lines = content[:_SAMPLE].splitlines(keepends=True)
     with _large_cells():
-        sample = text[:_SAMPLE].lstrip("\r\n")
-        heads = {separator: _head(sample, separator) for separator in _SEPARATORS}
-        separator = max(heads, key=lambda separator: _fit(heads[separator]))
-        position = grid.find_header(heads[separator])
-        header = heads[separator][position] if heads[separator] else []
+        heads = {separator: _head(lines, separator) for separator in _SEPARATORS}
+        if all(len(row) == 1 for head in heads.values() for row in head.values()):
+            heads[" "] = _head(lines, " ")
+        separator = max(heads, key=lambda separator: _fit(list(heads[separator].values())))
+        head = list(heads[separator].values())
+        position = grid.find_header(head)
+        header, first, *_ = *head[position:], [], []
         limits.check_shape(0, len(header), 0)
-        if position == 0 and (cells := _read_regular(text, separator, len(header))) is not None:
-            return grid.with_header(cells.iloc[1:], header)
-        rows = _read_irregular(text, separator, position)
+        if 0 < len(first) <= len(header) and separator != " ":
+            start = sum(map(len, lines[: list(heads[separator])[position]]))
+            if (cells := _read_regular(content[start:], separator, len(first))) is not None:
+                return grid.with_header(cells, header)
+        rows = _read_irregular(content.decode(), separator, position)
     return grid.from_rows(rows[0], rows[1:])
 
 
@@ -47,9 +52,12 @@ def _large_cells() -> Iterator[None]:
         csv.field_size_limit(before)
 
 
-def _head(sample: str, separator: str) -> list[list[str]]:
-    rows = csv.reader(io.StringIO(sample, newline=""), delimiter=separator, skipinitialspace=True)
-    return list(islice(filter(None, rows), grid.HEAD))
+def _head(lines: list[bytes], separator: str) -> dict[int, list[str]]:
+    """The first rows, by the line on which each ends."""
+    # The sample may end inside a character.
+    texts = map(codecs.getincrementaldecoder("utf-8")().decode, lines)
+    reader = csv.reader(texts, delimiter=separator, skipinitialspace=True)
+    return dict(islice(((reader.line_num, row) for row in reader if row), grid.HEAD))
 
 
 def _fit(head: list[list[str]]) -> tuple[bool, int, int]:
@@ -59,27 +67,32 @@ def _fit(head: list[list[str]]) -> tuple[bool, int, int]:
     return bool(head) and grid.looks_like_header(head[grid.find_header(head)]), rows, length
 
 
-def _read_regular(text: str, separator: str, columns: int) -> pd.DataFrame | None:
+def _read_regular(body: bytes, separator: str, columns: int) -> pd.DataFrame | None:
     """Arrow is some twenty times faster than `csv`, but only for rows of one length.
 
-    It also lets a stray quote swallow the lines after it, so it is not trusted with line breaks.
+    It also lets a stray quote swallow the lines after it, so the quotes are checked first.
     """
+    if (has_quotes := b'"' in body) and not _is_well_quoted(body, separator):
+        return None
     names = list(map(str, range(columns)))
     try:
         table = arrow_csv.read_csv(
-            pa.BufferReader(text.encode()),
-            arrow_csv.ReadOptions(column_names=names),
-            arrow_csv.ParseOptions(delimiter=separator, newlines_in_values='"' in text),
+            pa.BufferReader(body),
+            arrow_csv.ReadOptions(column_names=names, block_size=1 << 22),
+            arrow_csv.ParseOptions(delimiter=separator, newlines_in_values=has_quotes),
             arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string())),
         )
     except pa.ArrowInvalid:
         return None
-    if '"' in text and any(
-        pc.any(pc.match_substring_regex(column, '[\r\n]|^ +"')).as_py() for column in table.columns
-    ):
-        return None
     cells: pd.DataFrame = table.to_pandas()
     return cells.set_axis(range(columns), axis=1)
+
+
+def _is_well_quoted(body: bytes, separator: str) -> bool:
+    ends = f"{separator}\r\n"
+    cell = f'(?:"(?:[^"]|"")*"| *(?:[^" {ends}][^{ends}]*)?)'
+    whole = pa.scalar(body, pa.large_binary())
+    return bool(pc.match_substring_regex(whole, f"^{cell}(?:[{ends}]{cell})*$").as_py())
 
 
 def _read_irregular(text: str, separator: str, position: int) -> list[list[str]]:
@@ -105,14 +118,11 @@ def _rows(text: str, separator: str, position: int, *, quoting: bool) -> list[li
         quoting=csv.QUOTE_MINIMAL if quoting else csv.QUOTE_NONE,
     )
     rows: list[list[str]] = []
-    line = 0
+    line, too_long = 0, None
     try:
         for row in islice(filter(None, reader), position, None):
-            if rows and len(row) > len(rows[0]) and grid.width(row) > len(rows[0]):
-                raise InputError(
-                    f"line {reader.line_num:,} has {grid.width(row)} cells, but the header has "
-                    f"{len(rows[0])}. Put quotes around a cell that holds {separator!r}."
-                )
+            if not too_long and rows and len(row) > len(rows[0]) and grid.width(row) > len(rows[0]):
+                too_long = f"line {reader.line_num:,} has {grid.width(row):,} cells"
             rows.append(row)
             line = reader.line_num
     except csv.Error as error:
@@ -122,4 +132,18 @@ def _rows(text: str, separator: str, position: int, *, quoting: bool) -> list[li
             f"line {line + 1:,} has a quote that is not closed where its cell ends. "
             'Close it, and write a quote inside a quoted cell as "".'
         ) from None
+    if too_long and _has_row_names(rows[0], rows[1:]):
+        rows[0].insert(0, "")
+    elif too_long:
+        raise InputError(
+            f"{too_long}, but the header has {len(rows[0]):,}. "
+            f"Put quotes around a cell that holds {separator!r}."
+        )
     return rows or [[]]
+
+
+def _has_row_names(header: list[str], rows: list[list[str]]) -> bool:
+    """R's write.table starts each row with a name of its own, and gives those no header."""
+    return {len(row) for row in rows} == {len(header) + 1} and (
+        len({row[0] for row in rows}) == len(rows) > 1
+    )

@@ -8,6 +8,8 @@ from itertools import zip_longest
 from typing import TypeAlias
 
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from aggregation_hub import InputError
 from aggregation_hub_adapters.files.columns import is_usual
@@ -27,6 +29,8 @@ def cell_text(cell: object) -> str:
     """
     if isinstance(cell, str):
         return cell
+    if type(cell) is int:
+        return str(cell)
     if cell is None or cell != cell:
         return ""
     if isinstance(cell, float) and cell.is_integer() and abs(cell) < 1e16:
@@ -51,7 +55,20 @@ def find_header(rows: Sequence[Row]) -> int:
     widths = Counter(width(row) for row in head if width(row) > 1)
     usual = max(widths, key=lambda reach: (widths[reach], reach), default=1)
     full = [n for n, row in enumerate(head) if width(row) >= usual]
-    return next((n for n in full if looks_like_header(head[n])), full[0] if full else 0)
+    for n in (*full, *range(len(head))):
+        if looks_like_header(head[n]) and not _recurs(head[n], head):
+            return n
+    first = full[0] if full else 0
+    # A header may lack a name for the last column or, from R, for the first.
+    is_short = first > 0 and 1 < width(head[first - 1]) == usual - 1 and _recurs(head[first], head)
+    return first - is_short
+
+
+def _recurs(row: Row, rows: Sequence[Row]) -> bool:
+    """Whether a column has this row's cell again, as it has a worker or a label, but not a name."""
+    cells = {(n, cell) for n, cell in enumerate(row) if cell.strip()}
+    others = (other for other in rows if list(other[1:]) != list(row[1:]))
+    return any(not cells.isdisjoint(enumerate(other)) for other in others)
 
 
 def from_rows(header: Row, rows: Sequence[Row]) -> pd.DataFrame:
@@ -67,14 +84,12 @@ def from_rows(header: Row, rows: Sequence[Row]) -> pd.DataFrame:
 def with_header(cells: pd.DataFrame, header: Row) -> pd.DataFrame:
     """Names the columns, and leaves out blank rows, repeats of the header and unused columns."""
     if cells.empty:
-        raise InputError("there are no answers: the file has no rows below its header.")
-    titles = [*header, *[""] * (cells.shape[1] - len(header))]
-    for filler in ([""] * len(titles), titles):
-        rows = cells
-        for position, title in enumerate(filler):
-            if len(rows):
-                rows = rows[rows[position].str.strip(" \t\ufeff") == title.strip()]
-        cells = cells.drop(rows.index) if len(rows) else cells
+        raise InputError("there are no answers: the file has no rows below a header.")
+    titles = [*header, *[""] * cells.shape[1]][: cells.shape[1]]
+    if len(fillers := _fillers(cells, titles)):
+        cells = cells.drop(fillers)
+    cells = cells.reindex(columns=range(max(len(header), len(titles))), fill_value="")
+    titles += header[len(titles) :]
     names: dict[int, str] = {}
     seen: Counter[str] = Counter()
     for position, title in enumerate(titles):
@@ -83,6 +98,25 @@ def with_header(cells: pd.DataFrame, header: Row) -> pd.DataFrame:
         ):
             seen[name] += 1
             names[position] = name if seen[name] == 1 else f"{name} ({seen[name]})"
-    if any(cells[position].str.len().max() > limits.MAX_CELL for position in names):
+    if any(_longest(cells[position]) > limits.MAX_CELL for position in names):
         raise limits.cell_too_large()
     return cells[list(names)].rename(columns=names).reset_index(drop=True)
+
+
+def _fillers(cells: pd.DataFrame, titles: Row) -> "pd.Index[int]":
+    """Blank rows, and the header again where files were joined."""
+    last = cells.shape[1] - 1
+    # This one pass over a single column clears nearly every row.
+    suspects = cells[cells[last].str.strip().isin(["", titles[last].strip()])]
+    found = []
+    for filler in ([""] * len(titles), titles):
+        rows = suspects
+        for position, title in enumerate(filler):
+            if len(rows):
+                rows = rows[rows[position].str.strip(" \t\ufeff") == title.strip()]
+        found.append(rows.index)
+    return found[0].union(found[1])
+
+
+def _longest(cells: "pd.Series[str]") -> int:
+    return int(pc.max(pc.binary_length(pa.array(cells))).as_py() or 0)

@@ -14,7 +14,7 @@ FREE_EXPANSION = 100_000_000
 
 def cell_too_large() -> InputError:
     return InputError(
-        f"a cell is over the limit of {MAX_CELL:,} characters. Is a closing quote missing? "
+        f"a cell is over the limit of {MAX_CELL:,} bytes. Is a closing quote missing? "
         "If not, put a link in the cell instead of the content."
     )
 

@@ -1,4 +1,4 @@
-"""Excel and OpenDocument workbooks."""
+"""Excel workbooks."""
 
 import io
 import re
@@ -6,6 +6,8 @@ import zipfile
 from functools import reduce
 
 import pandas as pd
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook
+from python_calamine import SheetVisibleEnum as Visibility
 
 from aggregation_hub import InputError, quoted, suggest
 from aggregation_hub_adapters.files.columns import listed
@@ -16,8 +18,6 @@ _FILLED_CELL = re.compile(rb'<(?:\w+:)?c\b[^<>]*?\br="([A-Z]{1,3})(\d{1,9})"[^<>
 
 def read_workbook(content: bytes, sheet: str | None) -> dict[str, pd.DataFrame]:
     """The sheets that hold answers, by name. Several are read only if they share their header."""
-    from python_calamine import CalamineError, CalamineWorkbook
-
     try:
         if content.startswith(b"PK"):
             _check_size(content)
@@ -25,16 +25,16 @@ def read_workbook(content: bytes, sheet: str | None) -> dict[str, pd.DataFrame]:
         names = workbook.sheet_names
         if sheet is not None and sheet not in names:
             raise InputError(f"there is no sheet {quoted(sheet)}. {suggest(sheet, names)}")
-        cells = {
-            n: workbook.get_sheet_by_name(n).to_python() for n in ([sheet] if sheet else names)
-        }
+        shown = [
+            each.name for each in workbook.sheets_metadata if each.visible == Visibility.Visible
+        ]
+        cells = {n: _rows(workbook.get_sheet_by_name(n)) for n in ([sheet] if sheet else shown)}
     except (CalamineError, zipfile.BadZipFile) as error:
         raise InputError(
             f"cannot read this as a workbook: {error}. Save it again, or unpack it if it is a zip."
         ) from None
     sheets = {}
-    for name, typed in cells.items():
-        rows = [list(map(grid.cell_text, row)) for row in typed]
+    for name, rows in cells.items():
         if len(rows := rows[grid.find_header(rows) :]) > 1:
             sheets[name] = rows
     sheets = {n: rows for n, rows in sheets.items() if grid.looks_like_header(rows[0])} or sheets
@@ -45,6 +45,21 @@ def read_workbook(content: bytes, sheet: str | None) -> dict[str, pd.DataFrame]:
             f"the sheets {listed(list(sheets))} could hold the answers. Choose one with --sheet."
         )
     return {name: grid.from_rows(rows[0], rows[1:]) for name, rows in sheets.items()}
+
+
+def _rows(sheet: CalamineSheet) -> list[list[str]]:
+    """A sheet's cells. One that is merged down a column, as an item's often is, fills each row."""
+    rows = [list(map(grid.cell_text, row)) for row in sheet.to_python()]
+    first_row, first_column = sheet.start or (0, 0)
+    merged = ((left, top, bottom) for (top, left), (bottom, _) in sheet.merged_cell_ranges or ())
+    done = (-1, -1)
+    for left, top, bottom in sorted(merged):
+        column, block = left - first_column, slice(top - first_row, bottom - first_row + 1)
+        if (left, top) > done and top >= first_row and rows and 0 <= column < len(rows[0]):
+            for row in rows[block]:
+                row[column] = rows[block.start][column]
+            done = (left, bottom)
+    return rows
 
 
 def _check_size(content: bytes) -> None:

@@ -84,6 +84,8 @@ class TaskTables:
             annotator = self._annotator(annotation.get("completed_by"))
             if annotation.get("was_cancelled") or annotation.get("skipped"):
                 self.dropped["skipped"] += 1
+            elif _is_rejected(annotation):
+                self.dropped["rejected"] += 1
             elif is_own_annotation(annotation, annotator):
                 self.dropped["written by the hub"] += 1
             else:
@@ -135,6 +137,14 @@ def without_upload_prefix(key: str) -> str:
 def _age(annotation: Mapping[str, Any]) -> int:
     """Ids rise with time, which settles a repeat where the timestamps do not."""
     return number if isinstance(number := annotation.get("id"), int) else 0
+
+
+def _is_rejected(annotation: Mapping[str, Any]) -> bool:
+    """Only the Enterprise edition has reviews."""
+    if action := annotation.get("last_action"):
+        return bool(action == "rejected")
+    reviews = annotation.get("reviews")
+    return bool(reviews) and max(reviews or (), key=_age).get("accepted") is False
 
 
 def _started_from(annotation: Mapping[str, Any], predictions: list[Mapping[str, Any]]) -> Any:
