@@ -26,7 +26,7 @@ def read_sets(folder):
 
 
 def after_correcting_a_tenth(right, doubt):
-    """The accuracy once the most doubted tenth is put right. Items that tie share the last places."""
+    """The accuracy once the most doubted tenth is put right. Tied items share the last places."""
     first, last = (doubt.rank(ascending=False, method=end) for end in ("min", "max"))
     corrected = ((len(doubt) / 10 - first + 1) / (last - first + 1)).clip(0, 1)
     return 100 * (right + ~right * corrected).mean()

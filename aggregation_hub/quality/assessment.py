@@ -120,7 +120,7 @@ class Assessment:
 
     @cached_property
     def _confusions(self) -> Confusions:
-        return Confusions.of(self.annotations, self.consensus, self._peers.votes, self._classes)
+        return Confusions.of(self.annotations, self.consensus, self._classes)
 
     @cached_property
     def _doubt(self) -> FloatArray:

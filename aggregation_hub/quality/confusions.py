@@ -6,12 +6,12 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+import scipy
 
 from aggregation_hub.arrays import IntArray
 from aggregation_hub.model import Annotations, Consensus
 from aggregation_hub.quality.classes import Classes
 from aggregation_hub.quality.intervals import ratio
-from aggregation_hub.quality.votes import Votes
 from aggregation_hub.wording import quoted
 
 _MAX_ROWS = 1000
@@ -21,54 +21,46 @@ _NAMED_PER_WORKER = 2
 
 @dataclass(frozen=True, eq=False)
 class Confusions:
-    """Each way in which a vote's classes depart from the consensus. Tied items are left out.
+    """Each way in which an answer's classes depart from the consensus. Tied items are left out.
 
     One class in place of another is one confusion. Otherwise each missed or added class is
     confused with nothing, whose code is one past the last class.
     """
 
-    annotations: Annotations[Any]
-    votes: Votes
     names: list[str]
-    confused: IntArray
-    """For each confusion, its vote."""
     kinds: IntArray
-    """For each confusion, `wanted * len(names) + given`."""
+    """The distinct confusions, in rising order, as `wanted * len(names) + given`."""
+    times: Any
+    """A sparse table of workers by `kinds`."""
     chances: Any
     """For each class, the answers on items whose consensus has it. For nothing, all answers."""
 
     @classmethod
-    def of(
-        cls,
-        annotations: Annotations[Any],
-        consensus: Consensus[Any],
-        votes: Votes,
-        classes: Classes,
-    ) -> Self:
-        decided, nothing = classes.in_rows(consensus.values), len(classes.names)
+    def of(cls, annotations: Annotations[Any], consensus: Consensus[Any], classes: Classes) -> Self:
+        given, decided = annotations.values, consensus.values
+        differs = np.repeat(~consensus.tied & bool(classes.names), annotations.answers_per_item)
+        if decided.labels is given.labels:
+            differs &= given.codes != np.repeat(decided.codes, annotations.answers_per_item)
+        rows, width = np.flatnonzero(differs), len(given.labels)
+        cases, labels = pd.factorize(
+            decided.codes[annotations.items[rows]] * width + given.codes[rows]
+        )
+        change = classes.in_rows(given.with_codes(labels % width))
+        change -= classes.in_rows(decided.with_codes(labels // width))
+        kinds, by_case = _split(change)
+        by_worker = scipy.sparse.csc_array(
+            (np.ones_like(rows), annotations.workers[rows], np.arange(len(rows) + 1)),
+            shape=(annotations.worker_count, len(rows)),
+        )
         answers = annotations.answers_per_item * ~consensus.tied
-        differs = ~consensus.tied[votes.groups]
-        if consensus.values.labels is votes.values.labels:
-            differs &= votes.values.codes != consensus.values.codes[votes.groups]
-        rows = np.flatnonzero(differs)
-        change = classes.in_rows(votes.values.take(rows)) - decided[votes.groups[rows]]
-        sizes, change = np.diff(change.indptr), change.tocoo()
-        added = change.data > 0
-        swap = ((sizes == 2) & (np.bincount(change.row, added, len(rows)) == 1))[change.row]
-        wanted, given = np.where(added, nothing, change.col), np.where(added, change.col, nothing)
-        wanted[swap & added] = change.col[swap & ~added]
-        kinds = wanted.astype(np.int64) * (nothing + 1) + given
-        stays = added | ~swap
-        chances = np.append(answers @ decided, answers.sum())
-        names = [*classes.names, ""]
-        return cls(annotations, votes, names, rows[change.row[stays]], kinds[stays], chances)
+        chances = np.append(answers @ classes.in_rows(decided), answers.sum())
+        return cls([*classes.names, ""], kinds, by_worker.tocsr() @ by_case[cases], chances)
 
     def table(self) -> pd.DataFrame:
         """The crowd's commonest confusions."""
-        positions, kinds = pd.factorize(self.kinds)
-        answers = np.bincount(positions, self.votes.counts[self.confused]).astype(int)
-        order = np.lexsort((kinds, -answers))[:_MAX_ROWS]
-        wanted, given = np.divmod(kinds[order], len(self.names))
+        answers = self.times.sum(axis=0)
+        order = np.argsort(-answers, kind="stable")[:_MAX_ROWS]
+        wanted, given = np.divmod(self.kinds[order], len(self.names))
         names = pd.Index(self.names, dtype="str")
         return pd.DataFrame(
             {
@@ -81,10 +73,12 @@ class Confusions:
 
     def by_worker(self) -> list[str]:
         """For each worker, their commonest confusions in words."""
-        workers, kinds, times = self._count_by_worker()
+        table = self.times.tocoo()
+        often = table.data >= _MIN_TIMES
+        workers, kinds, times = table.row[often], self.kinds[table.col[often]], table.data[often]
         order = np.lexsort((kinds, -times, workers))
         rank = np.arange(len(order)) - np.searchsorted(workers[order], workers[order])
-        words = [""] * self.annotations.worker_count
+        words = [""] * table.shape[0]
         named = np.array([workers, kinds, times])[:, order[rank < _NAMED_PER_WORKER]]
         for worker, kind, count in named.T.tolist():
             wanted, given = divmod(kind, len(self.names))
@@ -92,18 +86,19 @@ class Confusions:
             words[worker] += f"; {phrase}" if words[worker] else phrase
         return words
 
-    def _count_by_worker(self) -> tuple[IntArray, IntArray, IntArray]:
-        per_vote = np.bincount(self.confused, minlength=len(self.votes))
-        rows = np.flatnonzero((per_vote > 0)[self.votes.chosen])
-        chosen = self.votes.chosen[rows]
-        counts = per_vote[chosen]
-        shift = np.cumsum(per_vote)[chosen] - np.cumsum(counts)
-        kinds = self.kinds[np.arange(counts.sum()) + np.repeat(shift, counts)]
-        width = len(self.names) ** 2
-        cells = np.repeat(self.annotations.workers[rows], counts) * width + kinds
-        cells, times = np.unique(cells, return_counts=True)
-        workers, kinds = np.divmod(cells[times >= _MIN_TIMES], width)
-        return workers, kinds, times[times >= _MIN_TIMES]
+
+def _split(change: Any) -> tuple[IntArray, Any]:
+    """From rows of classes added (1) and missed (-1), the distinct confusions and each row's."""
+    (cases, nothing), sizes, change = change.shape, np.diff(change.indptr), change.tocoo()
+    added = change.data > 0
+    swap = ((sizes == 2) & (np.bincount(change.row, added, cases) == 1))[change.row]
+    wanted, given = np.where(added, nothing, change.col), np.where(added, change.col, nothing)
+    wanted[swap & added] = change.col[swap & ~added]
+    stays = added | ~swap
+    codes = wanted.astype(np.int64) * (nothing + 1) + given
+    kinds, columns = np.unique(codes[stays], return_inverse=True)
+    entries = (np.ones_like(columns), (change.row[stays], columns))
+    return kinds, scipy.sparse.csr_array(entries, shape=(cases, len(kinds)))
 
 
 @lru_cache(maxsize=1024)

@@ -94,8 +94,10 @@ def _shares_later(pairs: WorkerPairs) -> tuple[FloatArray, FloatArray]:
     """For each pair, the share of items that its first worker answered later, and its second."""
     if (times := pairs.annotations.columns.get("timestamp")) is None:
         return np.zeros(len(pairs)), np.zeros(len(pairs))
-    first, second = (times[rows].astype("datetime64[us]") for rows in pairs.meetings[1:])
-    return pairs.mean(first > second), pairs.mean(second > first)
+    later = np.zeros((2, len(pairs)))
+    for which, first, second in pairs.meetings(times.astype("datetime64[us]")):
+        later += [np.bincount(which, each, len(pairs)) for each in (first > second, second > first)]
+    return later[0] / pairs.shared, later[1] / pairs.shared
 
 
 def copying_prefill(peers: Peers) -> Iterator[tuple[int, str]]:

@@ -35,8 +35,9 @@ def flag_workers(
     annotations = peers.annotations
     weights = weigh_by_skill(peers)
     skill = measure_skill(peers, weights)
-    has_peers = (annotations.answers_per_item > 1)[annotations.items]
-    enough = annotations.sum_by_worker(has_peers) >= MIN_ANSWERS
+    alone = annotations.workers[annotations.offsets[:-1][annotations.answers_per_item == 1]]
+    compared = annotations.answers_per_worker - np.bincount(alone, minlength=len(weights))
+    enough = compared >= MIN_ANSWERS
     one_label = dict(_one_label(peers, consensus))
     # One label throughout is also no better than chance, and the same as anyone's who does so too.
     varied = np.ones(annotations.worker_count, dtype=bool)

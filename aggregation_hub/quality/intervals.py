@@ -47,8 +47,6 @@ def beyond_chance(
     `expected` is the mean distance of their answers to those of any item. The interval takes the
     items as a sample, by the delta method.
     """
-    from scipy.special import stdtrit
-
     mass = repeats * weights
     items, total = np.bincount(groups, repeats), np.bincount(groups, mass)
     seen, chance = (ratio(np.bincount(groups, mass * each), total) for each in (observed, expected))
@@ -57,13 +55,23 @@ def beyond_chance(
     # Chance is a mean over pairs of items, so each item moves it twice.
     influence = observed - 2 * shortfall[groups] * expected + seen[groups]
     variance = ratio(np.bincount(groups, mass * weights * influence**2) * items, items - 1)
-    reach = stdtrit(np.maximum(items - 1, 1), 0.975) * ratio(np.sqrt(variance), total * chance)
+    reach = _student(np.maximum(items - 1, 1)) * ratio(np.sqrt(variance), total * chance)
     # Perfect agreement has no variance, yet the next item may break it: the rule of three.
     reach = np.where(seen > 1e-12, reach, ratio(3, items * chance))
     value = 1 - shortfall
     return Estimate(
         value, np.maximum(value - reach, np.minimum(value, -1)), np.minimum(value + reach, 1)
     )
+
+
+def _student(freedom: FloatArray) -> FloatArray:
+    """The 97.5% quantile of Student's t, by its series, since scipy's is slow to import.
+
+    >>> _student(np.array([1, 2, 5, 30])).round(2).tolist()
+    [12.71, 4.3, 2.57, 2.04]
+    """
+    series = np.polyval([1.58953, 2.55585, 2.82250, 2.37227, _Z], 1 / freedom)
+    return np.select([freedom == 1, freedom == 2], [12.7062, 4.3027], series)
 
 
 def surprise(count: FloatArray | IntArray, share: FloatArray, expected: FloatArray) -> FloatArray:

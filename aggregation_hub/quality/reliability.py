@@ -4,7 +4,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from aggregation_hub.arrays import FloatArray
+from aggregation_hub.arrays import FloatArray, IntArray
 from aggregation_hub.context import Context
 from aggregation_hub.execution import Blocks
 from aggregation_hub.kinds import Choices
@@ -104,11 +104,11 @@ def _credit(decided: Decided, reliability: FloatArray | None) -> _Sums:
     return block.sum_by_worker(right.clip(0, 1) * evidence), block.sum_by_worker(evidence)
 
 
-def against_gold(annotations: Annotations[Any]) -> tuple[Any, FloatArray]:
+def against_gold(annotations: Annotations[Any]) -> tuple[IntArray, FloatArray]:
     """The answers on gold items, as rows, and the similarity of each to its gold."""
     gold = annotations.gold
-    position = np.full(annotations.item_count, -1)
-    position[gold.items] = np.arange(len(gold))
-    rows = np.flatnonzero(position[annotations.items] >= 0)
-    known = gold.values.take(position[annotations.items[rows]])
-    return rows, annotations.values.take(rows).similarity(known)
+    sizes = annotations.answers_per_item[gold.items]
+    positions = np.repeat(np.arange(len(gold)), sizes)
+    shifts = annotations.offsets[gold.items + 1] - np.cumsum(sizes)
+    rows = np.arange(len(positions)) + shifts[positions]
+    return rows, annotations.values.take(rows).similarity(gold.values.take(positions))

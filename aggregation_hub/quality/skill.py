@@ -43,16 +43,18 @@ def weigh_by_skill(peers: Peers) -> FloatArray:
 
 def measure_skill(peers: Peers, weights: FloatArray) -> Skill:
     """Each worker's skill against peers who have the given weights."""
-    annotations, (agreement, chance, evidence) = peers.annotations, peers.compare(weights)
-    total = annotations.sum_by_worker(evidence)
-    gains = (agreement - chance) * evidence
-    excess = ratio(annotations.sum_by_worker(gains), total)
-    residuals = gains - np.nan_to_num(excess)[annotations.workers] * evidence
-    error = ratio(np.sqrt(annotations.sum_by_worker(residuals**2)), total)
+    sums = np.zeros((6, len(weights)))
+    for workers, agreement, chance, evidence in peers.compare(weights):
+        gains = (agreement - chance) * evidence
+        terms = (evidence, gains, agreement * evidence, gains**2, gains * evidence, evidence**2)
+        for per_worker, per_answer in zip(sums, terms, strict=True):
+            np.add.at(per_worker, workers, per_answer)
+    total, gains, agreement, squares, products, mass = sums
+    excess = ratio(gains, total)
+    error = ratio(np.sqrt((squares - 2 * excess * products + excess**2 * mass).clip(1e-9)), total)
 
     shares = ratio(total * weights, total @ weights)
     typical = float(np.nansum(excess * shares))
     # Each comparison is counted from both sides, which doubles the variance.
     is_clear = typical > max(0.01, 3 * np.sqrt(2 * np.nansum((error * shares) ** 2)))
-    agreement = ratio(annotations.sum_by_worker(agreement * evidence), total)
-    return Skill(agreement, excess, error, typical if is_clear else np.nan)
+    return Skill(ratio(agreement, total), excess, error, typical if is_clear else np.nan)

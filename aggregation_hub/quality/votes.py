@@ -1,6 +1,6 @@
 """Answers counted by label, so that work grows with the labels given and not with pairs."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -31,14 +31,20 @@ class Votes:
         cells = groups * width + values.codes
         if cells.max(initial=0) <= 4 * len(cells):
             counts = np.bincount(cells)
-            given = np.flatnonzero(counts)
-            counts, chosen = counts[given], (np.cumsum(counts > 0) - 1)[cells]
+            given, positions = np.flatnonzero(counts > 0), np.empty_like(counts)
+            positions[given] = np.arange(len(given))
+            counts, chosen = counts[given], positions[cells]
         else:
             given, chosen, counts = np.unique(cells, return_inverse=True, return_counts=True)
-        return cls(given // width, values.with_codes(given % width), counts, chosen)
+        groups = given // width
+        return cls(groups, values.with_codes(given - groups * width), counts, chosen)
 
     def __len__(self) -> int:
         return len(self.groups)
+
+    def repeated(self, repeats: IntArray) -> Self:
+        """The same votes, if each answer stands for so many."""
+        return replace(self, counts=self.sum_by_vote(repeats).astype(np.int64))
 
     @cached_property
     def starts(self) -> IntArray:
@@ -48,7 +54,7 @@ class Votes:
     def sum_by_group(self, per_vote: FloatArray | IntArray) -> FloatArray:
         return np.asarray(np.bincount(self.groups, per_vote), dtype=float)
 
-    def sum_by_vote(self, per_answer: FloatArray) -> FloatArray:
+    def sum_by_vote(self, per_answer: FloatArray | IntArray) -> FloatArray:
         return np.asarray(np.bincount(self.chosen, per_answer, len(self)), dtype=float)
 
     def best(self, per_vote: FloatArray) -> IntArray:

@@ -1,29 +1,43 @@
 """Pairs of workers who answered the same items, and Cohen's kappa between them."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 import scipy
+from numpy.typing import NDArray
 
 from aggregation_hub.arrays import BoolArray, FloatArray, IntArray, Rows
+from aggregation_hub.kinds import Values
 from aggregation_hub.model import Annotations
-from aggregation_hub.quality.classes import Classes
+from aggregation_hub.quality.classes import ONE_CLASS_KINDS, Classes
 from aggregation_hub.quality.intervals import Estimate, beyond_chance
+from aggregation_hub.quality.meetings import meet
 from aggregation_hub.quality.votes import Votes
 
 MIN_SHARED = 20
+_MAX_ITEM_SIZE = 1000
 _MAX_MEETINGS = 30_000_000
 _MAX_PAIRS = 1000
-_MAX_ROWS = 500_000
-_MEETINGS_AT_ONCE = 1 << 20
+_MAX_SLOW_MEETINGS = 10_000
+"""For kinds whose labels are nearly all distinct, and are compared one pair at a time."""
+
+
+class Cells(NamedTuple):
+    """The pairs' contingency tables: how often each pair gave each two labels."""
+
+    pairs: IntArray
+    first: Values[Any]
+    second: Values[Any]
+    repeats: IntArray
 
 
 @dataclass(frozen=True, eq=False)
 class WorkerPairs:
-    """Pairs with at least `MIN_SHARED` items in common. A pair's shared item is a meeting."""
+    """Pairs with at least `MIN_SHARED` items in common."""
 
     annotations: Annotations[Any]
     one: IntArray
@@ -36,16 +50,17 @@ class WorkerPairs:
 
     @classmethod
     def of(cls, annotations: Annotations[Any]) -> Self:
-        compared = (annotations.answers_per_worker >= MIN_SHARED)[annotations.workers]
-        sizes = annotations.sum_by_item(compared).astype(np.int64)
-        # Meetings grow with the square of an item's answers, so the most crowded may have to go.
-        items = np.bincount(sizes)
-        meetings = np.cumsum(items * np.arange(len(items)) ** 2 / 2)
-        room = max(_MAX_MEETINGS, 10 * len(annotations))
-        sizes[sizes >= np.searchsorted(meetings, room)] = 0
-        compared &= (sizes > 0)[annotations.items]
-        workers, codes = annotations.workers[compared], annotations.values.codes[compared]
-        one, other, shared, identical = _count_meetings(workers, codes, sizes)
+        busy = annotations.answers_per_worker >= MIN_SHARED
+        compared = busy[annotations.workers]
+        sizes = np.add.reduceat(compared, annotations.offsets[:-1], dtype=np.int64)
+        stays = _affordable(sizes, max(_MAX_MEETINGS, 5 * len(annotations)))
+        compared &= np.repeat(stays, annotations.answers_per_item)
+        workers = np.flatnonzero(busy)
+        narrow = np.min_scalar_type(2 * len(workers) ** 2)
+        ranks = (np.cumsum(busy) - 1).astype(narrow)[annotations.workers][compared]
+        codes = annotations.values.codes.astype(np.int32)[compared]
+        pairs, shared, identical = _count_meetings(sizes * stays, ranks, codes, len(workers))
+        one, other = workers[np.array(np.divmod(pairs, len(workers)))]
         return cls(annotations, one, other, shared, identical, compared)
 
     def __len__(self) -> int:
@@ -56,75 +71,89 @@ class WorkerPairs:
         shared, identical = self.shared[pairs], self.identical[pairs]
         return replace(self, one=one, other=other, shared=shared, identical=identical)
 
-    def busiest(self) -> Self:
+    def busiest(self, meetings: int = _MAX_MEETINGS) -> Self:
         """As many pairs as can be looked at closely, from the most items in common downwards."""
         rank = self.shared + self.identical / (self.shared + 1)
         order = np.argsort(-rank, kind="stable")
-        room = int(
-            np.clip(np.searchsorted(np.cumsum(self.shared[order]), _MAX_ROWS), 10, _MAX_PAIRS)
-        )
+        fit = np.searchsorted(np.cumsum(self.shared[order]), meetings)
+        room = int(np.clip(fit, 10, _MAX_PAIRS))
         # Pairs that tie at the cut all go, or the workers' names would decide.
         return self.take(order if room >= len(order) else order[rank[order] > rank[order[room]]])
 
+    def meetings(self, per_answer: NDArray[Any]) -> Iterator[tuple[NDArray[Any], ...]]:
+        """Batches of the pairs' shared items: the pair, and `per_answer` for its two answers."""
+        annotations, workers = self.annotations, np.union1d(self.one, self.other)
+        ranks = np.full(annotations.worker_count, -1, dtype=np.int32)
+        ranks[workers] = np.arange(len(workers))
+        pair_of = np.full(len(workers) ** 2, -1, dtype=np.int16)
+        pair_of[ranks[self.one] * len(workers) + ranks[self.other]] = np.arange(len(self))
+        ranks = ranks[annotations.workers]
+        rows = self._compared & (ranks >= 0)
+        sizes = np.add.reduceat(rows, annotations.offsets[:-1], dtype=np.int64)
+        for (one, other), (first, second) in meet(sizes, ranks[rows], per_answer[rows]):
+            pairs = pair_of[one * len(workers) + other]
+            wanted = pairs >= 0
+            yield pairs[wanted].astype(np.int64), first[wanted], second[wanted]
+
     @cached_property
-    def meetings(self) -> tuple[IntArray, IntArray, IntArray]:
-        """For each meeting: its pair, and the rows of the two answers."""
-        annotations, rows = self.annotations, np.flatnonzero(self._compared)
-        # Rows count from 1 here, since a sparse table cannot hold a 0.
-        answers = (rows + 1, (annotations.workers[rows], annotations.items[rows]))
-        by_worker = scipy.sparse.csr_array(answers)
-        one, other = by_worker[self.one], by_worker[self.other]
-        first, second = one.multiply(other > 0).tocoo(), other.multiply(one > 0).tocoo()
-        return first.row.astype(np.int64), first.data - 1, second.data - 1
+    def cells(self) -> Cells:
+        values = self.annotations.values
+        width = len(values.labels)
+        batches = self.meetings(values.codes)
+        keys = [(pairs * width + first) * width + second for pairs, first, second in batches]
+        cells, repeats = np.unique(np.concatenate(keys), return_counts=True)
+        pairs, first, second = np.unravel_index(cells, (len(self), width, width))
+        return Cells(pairs, values.with_codes(first), values.with_codes(second), repeats)
 
     @cached_property
     def distances(self) -> tuple[FloatArray, FloatArray]:
-        """For each meeting: the distance between its answers, and that expected by chance."""
-        pairs, *rows = self.meetings
-        first, second = (self.annotations.values.take(each) for each in rows)
-        mine, theirs = Votes.of(pairs, first), Votes.of(pairs, second)
+        """For each cell: the distance between its labels, and that expected by chance."""
+        pairs, first, second, repeats = self.cells
+        mine, theirs = (Votes.of(pairs, values).repeated(repeats) for values in (first, second))
         chance = sum(
             (votes.likeness(others) @ others.counts)[votes.chosen]
             for votes, others in ((mine, theirs), (theirs, mine))
         )
         return 1 - first.similarity(second), 1 - chance / (2 * self.shared[pairs])
 
-    def mean(self, per_meeting: Any) -> FloatArray:
-        """For each pair, the mean over its meetings."""
-        return np.asarray(np.bincount(self.meetings[0], per_meeting, len(self)) / self.shared)
+    def mean(self, per_cell: FloatArray) -> FloatArray:
+        """For each pair, the mean over its shared items."""
+        totals = np.bincount(self.cells.pairs, per_cell * self.cells.repeats, len(self))
+        return np.asarray(totals / self.shared)
 
 
-def _count_meetings(workers: IntArray, codes: IntArray, sizes: IntArray) -> IntArray:
-    """Four rows: the two workers of each pair, their shared items and their identical answers.
+def _affordable(sizes: IntArray, room: int) -> BoolArray:
+    """Meetings grow with the square of an item's answers, so the most crowded may have to go."""
+    stays, meetings = sizes <= _MAX_ITEM_SIZE, sizes * (sizes - 1) // 2
+    if meetings @ stays > room:
+        order = np.argsort(sizes, kind="stable")
+        stays[order[np.cumsum(meetings[order]) > room]] = False
+    return stays
 
-    The answers are sorted by item and worker, and each meets those after it on its item.
-    """
-    later = np.repeat(np.cumsum(sizes), sizes) - np.arange(1, len(workers) + 1)
-    batches = (np.cumsum(np.bincount(workers, later)) // _MEETINGS_AT_ONCE).astype(np.int64)
-    batch_of_row, width = batches[workers], len(batches)
-    found = [np.empty((4, 0), dtype=np.int64)]
-    for batch in np.unique(batches):
-        rows = np.flatnonzero(batch_of_row == batch)
-        counts = later[rows]
-        others = np.arange(counts.sum()) + np.repeat(rows + 1 + counts - np.cumsum(counts), counts)
-        keys = (np.repeat(workers[rows] * width, counts) + workers[others]) << 1
-        keys |= np.repeat(codes[rows], counts) == codes[others]
-        keys.sort()
-        pairs = keys >> 1
-        # In a sorted list, what is still there so many places on occurs at least that often.
-        pairs = pairs[MIN_SHARED - 1 :][pairs[MIN_SHARED - 1 :] == pairs[: 1 - MIN_SHARED]]
-        pairs = pairs[np.diff(pairs, prepend=-1) > 0]
-        start, middle, stop = np.searchsorted(keys, [2 * pairs, 2 * pairs + 1, 2 * pairs + 2])
-        found.append(np.array([*np.divmod(pairs, width), stop - start, stop - middle]))
-    return np.hstack(found)
+
+def _count_meetings(
+    sizes: IntArray, workers: NDArray[Any], codes: NDArray[Any], width: int
+) -> tuple[IntArray, IntArray, IntArray]:
+    """Each pair, as `one * width + other`, with its shared items and its identical answers."""
+    keys, filled = np.empty(sizes @ (sizes - 1) // 2, np.promote_types(workers.dtype, "u4")), 0
+    for (one, other), (first, second) in meet(sizes, workers, codes):
+        keys[filled : filled + len(one)] = (one * width + other) * 2 + (first == second)
+        filled += len(one)
+    keys.sort()
+    # A pair with enough meetings fills so long a stretch that it cannot slip between these.
+    pairs = keys[:: MIN_SHARED // 2] >> 1
+    pairs = np.unique(pairs[1:][pairs[1:] == pairs[:-1]])
+    start, middle, stop = np.searchsorted(keys, [2 * pairs, 2 * pairs + 1, 2 * pairs + 2])
+    enough = stop - start >= MIN_SHARED
+    return pairs[enough].astype(np.int64), (stop - start)[enough], (stop - middle)[enough]
 
 
 def kappa_table(pairs: WorkerPairs, classes: Classes) -> pd.DataFrame:
     """Cohen's kappa on the kind's distance for the busiest pairs, and then label by label."""
-    if not len(pairs := pairs.busiest()):
+    is_quick = pairs.annotations.kind in ONE_CLASS_KINDS
+    if not len(pairs := pairs.busiest(_MAX_MEETINGS if is_quick else _MAX_SLOW_MEETINGS)):
         return pd.DataFrame(columns=["worker", "other", "label", "kappa", "low", "high", "items"])
-    groups = pairs.meetings[0]
-    overall = beyond_chance(groups, *pairs.distances, np.ones_like(groups))
+    overall = beyond_chance(pairs.cells.pairs, *pairs.distances, pairs.cells.repeats)
     which, codes, by_label = _kappa_by_label(pairs, classes)
     which = np.concatenate([np.arange(len(pairs)), which])
     kappa, low, high = np.hstack([overall, by_label])
@@ -144,9 +173,9 @@ def kappa_table(pairs: WorkerPairs, classes: Classes) -> pd.DataFrame:
 
 def _kappa_by_label(pairs: WorkerPairs, classes: Classes) -> tuple[IntArray, IntArray, Estimate]:
     """Each pair and class that either worker used, with the kappa of its two-by-two table."""
-    groups, *rows = pairs.meetings
-    first, second = (classes.in_rows(pairs.annotations.values.take(each)) for each in rows)
-    by_pair = scipy.sparse.csr_array((np.ones(len(groups)), (groups, np.arange(len(groups)))))
+    groups, *labels, times = pairs.cells
+    first, second = map(classes.in_rows, labels)
+    by_pair = scipy.sparse.csr_array((times, (groups, np.arange(len(groups)))))
     which, codes = (by_pair @ (first + second)).sorted_indices().nonzero()
     if not len(which):
         return which, codes, Estimate(*np.empty((3, 0)))

@@ -18,6 +18,7 @@ from aggregation_hub.result.summary import Delivery, summarize
 RECORD_VERSION = 1
 
 _KEY = ("item", "question")
+_IDS = ("item", "worker", "model")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -124,11 +125,15 @@ class RunResult:
 
 
 def _stack(tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
-    """One table from each question's, with `question` as its second column."""
-    named = [table.assign(question=question) for question, table in tables.items()]
+    """One table from each question's, with the column `question` after any id."""
+    parts = list(tables.values())
     # An empty table's columns have no type, and would cost the others theirs.
-    stacked = pd.concat([table for table in named if len(table)] or named, ignore_index=True)
-    stacked.insert(min(1, stacked.shape[1] - 1), "question", stacked.pop("question"))
+    stacked = pd.concat([part for part in parts if len(part)] or parts, ignore_index=True)
+    if "question" in stacked:
+        del stacked["question"]
+    has_id = any(name in _IDS for name in stacked.columns[:1]) and "other" not in stacked
+    questions = pd.Index(list(tables), dtype="str").repeat([len(part) for part in parts])
+    stacked.insert(int(has_id), "question", questions)
     return stacked
 
 

@@ -43,7 +43,8 @@ def _question(name: str, question: Mapping[str, Any]) -> Iterator[str]:
         f"with {chain}; {counts['tied'] or 'none':} tied."
     )
     yield from (f"  {note}" for note in question["notes"])
-    yield from (f"  {line}" for line in _quality(question["quality"], counts["items"]))
+    if "quality" in question:
+        yield from (f"  {line}" for line in _quality(question["quality"], counts["items"]))
 
 
 def _quality(quality: Mapping[str, Any], items: int) -> Iterator[str]:

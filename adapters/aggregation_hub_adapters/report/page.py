@@ -1,10 +1,15 @@
 """Fills the report's templates."""
 
+from operator import attrgetter
+
 from aggregation_hub import RunResult, counted
 from aggregation_hub_adapters.report import verdict
+from aggregation_hub_adapters.report.excerpts import Excerpts
 from aggregation_hub_adapters.report.section import Section
 from aggregation_hub_adapters.report.showing import shorten
 
+_FEW_SECTIONS = 5
+"""With more questions, each is shorter and folded, and the weakest come first."""
 _MAX_SECTIONS = 50
 
 
@@ -16,6 +21,7 @@ def render(result: RunResult) -> str:
         loader=jinja2.PackageLoader(__package__),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
+        optimized=False,  # Compiling costs more than the single use saves.
         trim_blocks=True,
         lstrip_blocks=True,
     )
@@ -27,12 +33,14 @@ def render(result: RunResult) -> str:
         "decimal": "{:z.2f}".format,
     }
     environment.globals |= {"verdict": verdict}
-    sections = [Section(result, name) for name in result.questions]
+    excerpts, many = Excerpts(result), len(result.questions) > _FEW_SECTIONS
+    sections = [Section(excerpts, name, 6 if many else 15) for name in result.questions]
     return environment.get_template("page.html").render(
         record=result.record,
         headline=verdict.headline([verdict.grade(section.quality) for section in sections]),
         steps=list(verdict.next_steps(sections)),
-        sections=sorted(sections, key=lambda section: section.alpha)[:_MAX_SECTIONS],
+        sections=sorted(sections, key=attrgetter("alpha"))[:_MAX_SECTIONS] if many else sections,
+        many=many,
     )
 
 

@@ -1,18 +1,17 @@
 """What the report shows of one question: the top of each of the run's tables."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, TypeAlias
+from operator import itemgetter
 
 import numpy as np
 import pandas as pd
 
-from aggregation_hub import FloatArray, RunResult
+from aggregation_hub import FloatArray, IntArray, RunResult
+from aggregation_hub_adapters.report.excerpts import Excerpts, Row, rows_of
 from aggregation_hub_adapters.report.showing import item_fields, show_label, task_links
-
-Row: TypeAlias = Mapping[Any, Any]
 
 _MEASURES = {
     "alpha": "Krippendorff's alpha",
@@ -24,15 +23,20 @@ _MEASURES = {
 }
 _BINS = 10
 _CHART_ROWS = 8
-_TABLE_ROWS = 15
+_NEXT_ROWS = 7
 
 
 @dataclass(frozen=True)
 class Section:
     """Every list is cut to a fixed length, so the page's size does not grow with the answers."""
 
-    result: RunResult
+    excerpts: Excerpts
     name: str
+    table_rows: int
+
+    @property
+    def result(self) -> RunResult:
+        return self.excerpts.result
 
     @property
     def record(self) -> Row:
@@ -60,12 +64,11 @@ class Section:
 
     @cached_property
     def weakest_labels(self) -> list[Row]:
-        table = self._table("agreement").dropna(subset="value")
-        table = table[(table["measure"] == "alpha") & (table["label"] != "")]
+        rows = rows_of(self._table("agreement"))
+        known = [row for row in rows if row["measure"] == "alpha" and row["high"] is not None]
         # By the upper end, or labels that are merely rare would fill the chart.
-        return _rows(
-            table.sort_values("high", kind="stable").head(_CHART_ROWS).sort_values("value")
-        )
+        weakest = sorted((row for row in known if row["label"]), key=itemgetter("high"))
+        return sorted(weakest[:_CHART_ROWS], key=itemgetter("value"))
 
     @property
     def confidence(self) -> list[int]:
@@ -77,73 +80,81 @@ class Section:
 
     @cached_property
     def confusions(self) -> list[Row]:
-        return _rows(self._table("confusions", _CHART_ROWS))
+        return rows_of(self._table("confusions", _CHART_ROWS))
 
     @cached_property
     def flags(self) -> dict[str, str]:
         """The flagged workers' flags, from the busiest worker down."""
-        table = self._table("workers")
-        table = table[table["status"] == "flagged"].sort_values("answers", ascending=False)
-        return dict(zip(table["worker"], table["flags"], strict=True))
+        table, harm = self._workers
+        flagged = np.argsort(-harm, kind="stable")[: np.count_nonzero(harm)]
+        names, flags = (table[column].array[flagged].tolist() for column in ("worker", "flags"))
+        return dict(zip(names, flags, strict=True))
 
     @cached_property
     def workers(self) -> list[Row]:
         """The busiest flagged workers, then those who are surely the least reliable."""
-        table = self._table("workers")
-        harm = (table["answers"] * (table["status"] == "flagged")).to_numpy()
-        shown = _rows(table.iloc[np.lexsort((table["reliability_high"], -harm))[:_TABLE_ROWS]])
+        table, harm = self._workers
+        order = np.lexsort((table["reliability_high"], -harm))
+        shown = rows_of(table.iloc[order[: self.table_rows]])
         return sorted(shown, key=lambda row: (0, 0) if row["flags"] else (1, row["reliability"]))
 
     @cached_property
     def models(self) -> list[Row]:
         if "models" not in self.result.tables:
             return []
-        return _rows(
+        return rows_of(
             self._table("models").dropna(subset="agreement").nlargest(_CHART_ROWS, "agreement")
         )
 
     @cached_property
     def review(self) -> list[Row]:
-        return self._with_items(self._table("review", _TABLE_ROWS))
+        rows = self._with_fields(rows_of(self._table("review", self.table_rows)))
+        return list(self._with_answers(rows))
 
     @cached_property
     def label_next(self) -> list[Row]:
-        table = self._table("label_next", _TABLE_ROWS)
-        items = table["item"][~table["settled"]].tolist()
-        links = task_links(self.result.dataset, items)
-        return [{"item": item, "url": links.get(item)} for item in items]
+        rows = rows_of(self._table("label_next", _NEXT_ROWS))
+        return self._with_fields([row for row in rows if not row["settled"]])
 
-    def _table(self, title: str, rows: int | None = None) -> pd.DataFrame:
-        table = self.result.tables[title]
-        return table.iloc[np.flatnonzero(table["question"] == self.name)[:rows]]
+    @cached_property
+    def _workers(self) -> tuple[pd.DataFrame, IntArray]:
+        """The workers, and how many answers each gave while flagged."""
+        table = self._table("workers")
+        return table, np.where(table["status"] == "flagged", table["answers"], 0)
 
-    def _with_items(self, table: pd.DataFrame) -> list[Row]:
-        """Adds each item's own data, its link, and its label and answers in readable form."""
-        dataset, question = self.result.dataset, self.result.questions[self.name]
-        annotations, items = question.annotations, table["item"].tolist()
+    def _table(self, title: str, limit: int | None = None) -> pd.DataFrame:
+        return self.excerpts.of(title, self.name, limit)
+
+    def _with_fields(self, rows: list[Row]) -> list[Row]:
+        """Adds each item's own data and its link."""
+        dataset, items = self.result.dataset, [row["item"] for row in rows]
         fields, links = item_fields(dataset, items), task_links(dataset, items)
-        codes = np.flatnonzero(annotations.item_ids.isin(items))
+        return [
+            {**row, "fields": fields[row["item"]], "url": links.get(row["item"])} for row in rows
+        ]
+
+    def _with_answers(self, rows: list[Row]) -> Iterator[Row]:
+        """Adds each item's label and answers in readable form."""
+        question = self.result.questions[self.name]
+        annotations, values = question.annotations, question.annotations.values
+        codes = np.flatnonzero(annotations.item_ids.isin([row["item"] for row in rows]))
         code_of = dict(zip(annotations.item_ids[codes], codes.tolist(), strict=True))
-        rows: list[Row] = []
-        for row in _rows(table):
-            code, own = code_of[row["item"]], fields[row["item"]]
-            values, texts = annotations.values, list(own.values())
-            answers = values.take(slice(*annotations.offsets[code : code + 2]))
-            votes = Counter(show_label(values, label, texts) for label in answers)
+        for row in rows:
+            code, fields = code_of[row["item"]], row["fields"]
+            texts, answers = list(fields.values()), slice(*annotations.offsets[code : code + 2])
+            sides = {}
             if pairs := annotations.pairs:
                 left, right = pairs.member_ids[[pairs.left[code], pairs.right[code]]]
-                own = own or {"left": left, "right": right}
-            shown = {
+                sides = {"left": left, "right": right}
+            votes: Counter[str] = Counter()
+            for label, count in Counter(values.codes[answers].tolist()).items():
+                votes[show_label(values, values.labels[label], texts)] += count
+            yield {
+                **row,
+                "fields": fields or sides,
                 "label": show_label(values, question.consensus.values[code], texts),
                 "votes": sorted(votes.items(), key=lambda vote: (-vote[1], vote[0])),
             }
-            rows.append({**row, **shown, "fields": own, "url": links.get(row["item"])})
-        return rows
-
-
-def _rows(table: pd.DataFrame) -> list[Row]:
-    """The rows, with None for an unknown number."""
-    return list(table.astype(object).where(table.notna(), None).to_dict("records"))
 
 
 def _histogram(shares: FloatArray) -> list[int]:

@@ -3,8 +3,6 @@
 from collections import Counter
 from typing import Any
 
-import pandas as pd
-
 from aggregation_hub import Dataset, Values
 
 _MAX_FIELDS = 3
@@ -46,6 +44,8 @@ def show_label(values: Values[Any], label: Any, texts: list[str]) -> str:
 def item_fields(dataset: Dataset, items: list[str]) -> dict[str, dict[str, str]]:
     """Each item's longest few fields, which are the likeliest to be what the workers saw."""
     fields: dict[str, dict[str, str]] = {item: {} for item in items}
+    if dataset.items.empty:
+        return fields
     for item, row in dataset.items[dataset.items.index.isin(items)].iterrows():
         texts = {str(name): str(cell) for name, cell in row.dropna().items() if str(cell)}
         longest = sorted(texts, key=lambda name: -len(texts[name]))[:_MAX_FIELDS]
@@ -55,7 +55,9 @@ def item_fields(dataset: Dataset, items: list[str]) -> dict[str, dict[str, str]]
 
 def task_links(dataset: Dataset, items: list[str]) -> dict[str, str]:
     """Each item's address on the web. Any other scheme, such as javascript:, is not a link."""
-    urls = dataset.origins.get("url", pd.Series()).dropna()
+    if "url" not in dataset.origins:
+        return {}
+    urls = dataset.origins["url"].dropna()
     return {
         str(item): url
         for item, url in urls[urls.index.isin(items)].iloc[::-1].items()

@@ -1,4 +1,3 @@
-import os
 import re
 import shutil
 import subprocess
@@ -120,8 +119,8 @@ def test_models_are_shown_beside_the_people():
 
 @pytest.mark.slow
 def test_in_a_browser_users_text_stays_text_and_nothing_is_fetched(tmp_path):
-    if not (browser := shutil.which("chromium") or shutil.which("chromium-browser")):
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("Chromium is not installed")
+    browser = shutil.which("chromium")
+    assert browser, "This test needs Chromium on the PATH."
     write(hostile_result(), tmp_path)
     flags = ["--headless", "--no-sandbox", "--disable-gpu", "--disable-background-networking"]
     command = [browser, *flags, f"--user-data-dir={tmp_path / 'profile'}", "--dump-dom"]
