@@ -1,12 +1,15 @@
 """Runs a spec: from its source, through each question's chain, to its sinks."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 from aggregation_hub.blame import blaming, require
 from aggregation_hub.chain import run_chain
+from aggregation_hub.cluster.plan import Plan
 from aggregation_hub.context import Context, Progress, no_progress
-from aggregation_hub.errors import HubError, InputError, NoAnswersError, RunError, suggest
+from aggregation_hub.errors import HubError, InputError, NoAnswersError, RunError
 from aggregation_hub.model import Dataset
 from aggregation_hub.plugin import Sink
 from aggregation_hub.result import Delivery, RunResult
@@ -35,6 +38,7 @@ def open_context(
         warn(fault)
     return Context(
         seed=spec.seed,
+        executor=spec.threads,
         warn=warn,
         progress=progress,
         state_folder=spec.state_folder,
@@ -49,10 +53,7 @@ def read(spec: Spec, context: Context) -> Dataset:
     require(spec.source, isinstance(dataset, Dataset), "a Dataset")
     names = [annotations.question for annotations in dataset.questions]
     require(spec.source, len(set(names)) == len(names), "each question once")
-    for name in spec.questions:
-        if name not in names:
-            message = f'the source has no question "{name}". {suggest(name, names)}'
-            raise spec.chain.document.error(("questions", name), message)
+    spec.require_questions(names)
     answered = [annotations for annotations in dataset.questions if len(annotations)]
     dropped = Counter(dataset.dropped)
     for annotations in dataset.questions:
@@ -66,6 +67,8 @@ def execute(spec: Spec, *, dry_run: bool = False, progress: Progress = no_progre
     """Runs `spec` once. Nothing is written until every question has its consensus."""
     warnings: list[str] = []
     context = open_context(spec, warnings, dry_run=dry_run, progress=progress)
+    if spec.cluster:
+        return _execute_on_cluster(spec, spec.cluster, context, warnings)
     dataset = read(spec, context)
     if not dataset.questions:
         reasons = ", ".join(f"{count:,} {reason}" for reason, count in dataset.dropped.items())
@@ -82,18 +85,36 @@ def execute(spec: Spec, *, dry_run: bool = False, progress: Progress = no_progre
         questions[annotations.question] = run_chain(steps, annotations, context)
     progress("Aggregating", len(chains), len(chains))
     result = RunResult(spec.name, dataset, questions, warnings, dry_run=dry_run)
-    for sink in spec.sinks:
-        result.deliveries.append(_deliver(sink, result, spec, context))
+    return _deliver_all(spec.sinks, result, spec, context)
+
+
+def _execute_on_cluster(spec: Spec, plan: Plan, context: Context, warnings: list[str]) -> RunResult:
+    with blaming(spec.source):
+        files = plan.source.partitions()
+    # These import Dask.
+    from aggregation_hub.cluster.connection import connect
+    from aggregation_hub.cluster.running import run_on
+
+    with connect(spec, context.progress) as cluster:
+        result, consensus = run_on(cluster, files, spec, context, warnings)
+        return _deliver_all(plan.sinks, result, spec, context, consensus)
+
+
+def _deliver_all(
+    sinks: Sequence[Sink], result: RunResult, spec: Spec, context: Context, *more: Any
+) -> RunResult:
+    for sink in sinks:
+        result.deliveries.append(_deliver(sink, result, spec, context, *more))
     if any(delivery.error for delivery in result.deliveries):
         raise SinkError(result)
     return result
 
 
-def _deliver(sink: Sink, result: RunResult, spec: Spec, context: Context) -> Delivery:
+def _deliver(sink: Sink, result: RunResult, spec: Spec, context: Context, *more: Any) -> Delivery:
     changes = []
     try:
         with blaming(sink, spec.redact):
-            for change in sink.plan(result, context):
+            for change in sink.plan(result, context, *more):
                 if not context.dry_run:
                     change.apply()
                 changes.append(change.description)

@@ -3,19 +3,22 @@
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, TypeAlias
 
 from pydantic import SecretStr
 
-from aggregation_hub.errors import InputError
+from aggregation_hub.cluster.plan import Plan
+from aggregation_hub.errors import InputError, suggest
+from aggregation_hub.execution import Threads
 from aggregation_hub.kinds import Similarities, Values, kind_named
 from aggregation_hub.plugin import Aggregator, Filter, Grouper, Plugin, Question, Sink, Source
 from aggregation_hub.registry import Registry, installed
 from aggregation_hub.spec.document import Document, Location, read_document
+from aggregation_hub.spec.executor import read_executor, refuse_stray_address
 from aggregation_hub.spec.schedule import Schedule
-from aggregation_hub.spec.shape import VERSION, SpecKeys, Use, validate
+from aggregation_hub.spec.shape import VERSION, DaskKeys, SpecKeys, Use, validate
 
 SpecLike: TypeAlias = str | os.PathLike[str] | Mapping[str, Any]
 Step: TypeAlias = Filter | Aggregator[Any] | Grouper
@@ -102,6 +105,9 @@ class Spec:
     sinks: Sequence[Sink]
     schedule: Schedule | None
     registry: Registry
+    threads: Threads = Threads()  # noqa: RUF009 (it is frozen)
+    cluster: Plan | None = None
+    """How to run on a cluster, instead of on `threads`."""
 
     @property
     def state_folder(self) -> Path | None:
@@ -110,6 +116,13 @@ class Spec:
 
     def chain_for(self, question: str) -> Chain:
         return self.chains.get(question, self.chain)
+
+    def require_questions(self, found: Sequence[str]) -> None:
+        """Raises if the spec has settings for a question that the source lacks."""
+        for name in self.questions:
+            if name not in found:
+                message = f'the source has no question "{name}". {suggest(name, found)}'
+                raise self.chain.document.error(("questions", name), message)
 
     def redact(self, text: str) -> str:
         """Blanks out the secrets in any plugin's options."""
@@ -135,7 +148,9 @@ def load_spec(spec: SpecLike) -> Spec:
         raise document.error(
             ("version",), f"this release reads specs of version {VERSION}. Upgrade aggregation-hub."
         )
+    refuse_stray_address(document)
     keys = validate(SpecKeys, document.content, document)
+    executor = read_executor(keys.executor, document)
     with _pointing_at(document, ("plugins",)):
         registry = installed().with_files(keys.plugins)
     source = _source(keys.source, document, registry)
@@ -150,7 +165,7 @@ def load_spec(spec: SpecLike) -> Spec:
             with _pointing_at(document, ("questions", name, "kind")):
                 values_type = kind_named(question.kind)
             chains.get(name, chain).steps(values_type)
-    return Spec(
+    spec = Spec(
         name=keys.name or (document.path.stem if document.path else source.name),
         path=document.path,
         seed=keys.seed,
@@ -164,6 +179,9 @@ def load_spec(spec: SpecLike) -> Spec:
         schedule=keys.schedule,
         registry=registry,
     )
+    if isinstance(executor, DaskKeys):
+        return replace(spec, cluster=Plan.of(spec, executor))
+    return replace(spec, threads=Threads(executor.count))
 
 
 def _source(use: Use, document: Document, registry: Registry) -> Source:

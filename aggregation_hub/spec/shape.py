@@ -1,9 +1,9 @@
 """The keys of a spec, format version 1."""
 
 from collections.abc import Mapping
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, Literal, TypeVar
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PlainValidator, ValidationError
 
 from aggregation_hub.errors import suggest
 from aggregation_hub.plugin import SpecPath
@@ -40,6 +40,35 @@ class QuestionKeys(_Keys):
     """Replaces the spec's chain for this question."""
 
 
+class ThreadsKeys(_Keys):
+    count: int | None = Field(default=None, gt=0)
+    """How many threads to use. By default, one per core."""
+
+
+class DaskKeys(_Keys):
+    address: str | None = None
+    """The scheduler's address, as tcp://HOST:8786. By default, the one in Dask's configuration."""
+    timeout: float = Field(default=10, gt=0, allow_inf_nan=False)
+    """How many seconds to wait for the scheduler, and then for its first Dask worker."""
+    answers_per_partition: int | None = Field(default=None, gt=0)
+    """By default a million, or ten for each worker if that is more."""
+
+
+class _UseThreads(_Keys):
+    use: Literal["threads"]
+    options: ThreadsKeys = Field(default_factory=ThreadsKeys, alias="with")
+
+
+class _UseDask(_Keys):
+    use: Literal["dask"]
+    options: DaskKeys = Field(default_factory=DaskKeys, alias="with")
+
+
+_ExecutorSchema = Literal["threads", "dask"] | _UseThreads | _UseDask
+# `read_executor` checks the value, since pydantic would report a fault for each alternative.
+_Executor = Annotated[Any, PlainValidator(lambda given: given, _ExecutorSchema)]
+
+
 class SpecKeys(_Keys):
     version: int = VERSION
     """The version of the spec's format."""
@@ -57,6 +86,8 @@ class SpecKeys(_Keys):
     """Settings for single questions, by name."""
     sinks: list[Use] = []
     """Where the results go."""
+    executor: _Executor = "threads"
+    """Where the work is done: on this machine's threads, or on a Dask cluster."""
     schedule: Schedule | None = None
     """When `aggregation-hub schedule` runs the spec."""
 

@@ -14,7 +14,7 @@ from uuid import uuid4
 
 import pandas as pd
 
-from aggregation_hub import Dataset, InputError, Question, counted
+from aggregation_hub import Dataset, InputError, Question, RunError, counted
 from aggregation_hub_adapters.files.columns import plain
 from aggregation_hub_adapters.files.loading import blamed_on, load, suffix
 from aggregation_hub_adapters.files.options import FileOptions
@@ -49,7 +49,7 @@ class ParquetFiles:
                 raise InputError(
                     f"a cluster cannot use the option `{name}`. Remove it, or remove `executor`."
                 )
-        files = list_files()
+        files = {file: _stamp(file) for file in list_files()}
         if other := next((file for file in files if suffix(file) != ".parquet"), None):
             raise InputError(
                 f"{other}: a cluster reads only Parquet. Save the answers as Parquet files, or "
@@ -58,10 +58,11 @@ class ParquetFiles:
         first, *more = options.paths
         place = f"{first} and {len(more):,} more" if more else first
         options = options.model_copy(update={"paths": ()})
+        count = len(files)
         return cls(
-            f"{place}, {counted(len(files), 'Parquet file')}",
-            [_File(file.absolute(), options) for file in files],
-            lambda dataset, warn: warn_of_misreadings(dataset, len(files), warn),
+            f"{place}, {counted(count, 'Parquet file')}",
+            [_File(file.absolute(), stamp, options) for file, stamp in files.items()],
+            lambda dataset, warn: warn_of_misreadings(dataset, count, warn),
         )
 
     @staticmethod
@@ -73,6 +74,7 @@ class ParquetFiles:
 @dataclass(frozen=True)
 class _File:
     path: Path
+    stamp: tuple[int, int]
     options: FileOptions
 
     def __call__(self, questions: Mapping[str, Question], warn: Callable[[str], None]) -> Dataset:
@@ -82,10 +84,19 @@ class _File:
                     "the cluster cannot see this file. All its machines need it under this path."
                 )
         files = load(self.path)
+        # A file is read again if a process dies, and must then give the same answers.
+        if _stamp(self.path) != self.stamp:
+            raise RunError(f"{self.path} changed during the run. Run again once it is complete.")
         # Whatever writes partitioned Parquet leaves a file for an empty partition too.
         if isinstance(table := files[0].content, pd.DataFrame) and table.empty:
             return Dataset(str(self.path), ())
         return read_tables(files, str(self.path), self.options, questions, warn)
+
+
+def _stamp(path: Path) -> tuple[int, int]:
+    with blamed_on(str(path)):
+        status = path.stat()
+    return status.st_size, int(status.st_mtime)
 
 
 class Parts(Protocol):

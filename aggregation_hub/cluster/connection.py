@@ -1,0 +1,199 @@
+"""A Dask cluster, as three operations on values that stay on it: map, sum and gather.
+
+Every value is the result of a task, and none is scattered. The scheduler can therefore work out
+again whatever a dead Dask worker held.
+"""
+
+import pickle
+import sys
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import CancelledError
+from contextlib import contextmanager
+from dataclasses import dataclass, is_dataclass
+from functools import partial, reduce
+from importlib.metadata import PackageNotFoundError, version
+from typing import Any, TypeAlias
+
+from aggregation_hub.context import Progress
+from aggregation_hub.errors import InputError, RunError
+from aggregation_hub.execution.blocks import add
+from aggregation_hub.spec import Spec
+from aggregation_hub.spec.executor import ON_DASK
+
+try:
+    import cloudpickle
+    import dask.config
+    from dask.sizeof import sizeof
+    from distributed import Client, KilledWorker, as_completed
+    from distributed.client import ClosedClientError
+    from distributed.comm import CommClosedError
+except ImportError:
+    raise InputError(
+        "`executor: dask` needs Dask, which is not installed. "
+        'Install it with: pip install "aggregation-hub[dask]"'
+    ) from None
+
+Remote: TypeAlias = Any
+"""A value on the cluster. It is freed when nothing refers to it any more."""
+
+_ADDED_AT_ONCE = 8
+
+
+@dataclass(frozen=True)
+class Cluster:
+    client: Any
+    address: str
+    progress: Progress
+
+    def map(self, function: Callable[..., Any], *columns: Sequence[Any]) -> list[Remote]:
+        """Starts `function` on each row of remote values, lists of those, or small constants."""
+        with self._explaining_failures(), warnings.catch_warnings():
+            # A model of many workers is large, and only as part of a task can it be sent again.
+            warnings.filterwarnings("ignore", "Sending large graph")
+            shared = self.client.submit(bytes, cloudpickle.dumps(function), pure=False)
+            functions = [shared] * len(columns[0])
+            return list(
+                self.client.map(_call, functions, *columns, key=_name(function), pure=False)
+            )
+
+    def sum(self, terms: Sequence[Remote]) -> Any:
+        """Adds along a tree that depends only on the number of terms, so rounding never varies."""
+        while len(terms) > 1:
+            terms = self.map(_add_up, batched(terms, _ADDED_AT_ONCE))
+        return self.gather(terms)[0]
+
+    def gather(self, values: Sequence[Remote]) -> list[Any]:
+        with self._explaining_failures():
+            return [held.value for held in self.client.gather(list(values))]
+
+    def wait(self, values: Sequence[Remote], activity: str) -> None:
+        """Shows progress until all the values are there, or one of them fails."""
+        self.progress(activity, 0, len(values))
+        with self._explaining_failures():
+            for done, value in enumerate(as_completed(values, loop=self.client.loop), 1):
+                if value.status in ("error", "cancelled"):
+                    value.result()
+                self.progress(activity, done, len(values))
+
+    @contextmanager
+    def _explaining_failures(self) -> Iterator[None]:
+        try:
+            yield
+        except KilledWorker:
+            raise RunError(
+                "one task killed several Dask workers in a row, most likely for lack of memory. "
+                "Give them more, split large files, or lower `answers_per_partition`."
+            ) from None
+        except (CancelledError, ClosedClientError, CommClosedError):
+            raise RunError(
+                f"lost the Dask scheduler at {self.address}. Start it again, and run again."
+            ) from None
+
+
+@contextmanager
+def connect(spec: Spec, progress: Progress) -> Iterator[Cluster]:
+    """The spec's cluster, once it has shown that it can work."""
+    assert spec.cluster is not None
+    address = spec.cluster.options.address or dask.config.get("scheduler-address", None)
+    if not address:
+        raise spec.chain.document.error(
+            ("executor",),
+            f"dask needs a scheduler's address. Write {ON_DASK}, or set DASK_SCHEDULER_ADDRESS.",
+        )
+    try:
+        client = Client(address, timeout=spec.cluster.options.timeout, set_as_default=False)
+    except (OSError, ValueError, RuntimeError) as error:
+        raise RunError(
+            f"cannot reach a Dask scheduler at {address}: {_root_of(error)}. "
+            "Check the address, or start one with `dask scheduler`."
+        ) from None
+    _send_local_plugins_whole(spec)
+    with client:
+        cluster = Cluster(client, address, progress)
+        with cluster._explaining_failures():
+            _require_workers(client, address, spec.cluster.options.timeout)
+        yield cluster
+
+
+def batched(values: Sequence[Remote], size: int) -> list[list[Remote]]:
+    return [list(values[start : start + size]) for start in range(0, len(values), size)]
+
+
+def _root_of(error: BaseException) -> str:
+    while error.__cause__:
+        error = error.__cause__
+    return str(error).rpartition(": ")[2].rstrip(".") or "no answer in time"
+
+
+def _send_local_plugins_whole(spec: Spec) -> None:
+    """The cluster cannot import the files that the spec lists under `plugins`."""
+    for entry in spec.registry.entries:
+        if entry.origin.endswith(".py"):
+            cloudpickle.register_pickle_by_value(sys.modules[entry.plugin.__module__])
+
+
+def _require_workers(client: Any, address: str, timeout: float) -> None:
+    # Only a task makes an adaptive cluster start its first Dask worker.
+    try:
+        client.submit(int, pure=False).result(timeout)
+    except TimeoutError:
+        raise RunError(
+            f"no Dask worker took a task within {timeout:g} s. Start some with "
+            f"`dask worker {address}`, or raise the executor's `timeout`."
+        ) from None
+    release = version("aggregation-hub")
+    try:
+        releases = {
+            client.run_on_scheduler(version, "aggregation-hub"),
+            *client.run(version, "aggregation-hub", on_error="ignore").values(),
+        }
+    except PackageNotFoundError:
+        releases = set()
+    if releases != {release}:
+        raise RunError(
+            "the scheduler and every Dask worker need this release of the hub. On each, run: "
+            f'pip install "aggregation-hub[dask]=={release}"'
+        )
+
+
+@dataclass(frozen=True)
+class _Held:
+    """A task's result. Dask moves and spills results by size, and cannot see into ours."""
+
+    value: Any
+
+    def __sizeof__(self) -> int:
+        return _size(self.value, set())
+
+
+def _size(value: Any, seen: set[int]) -> int:
+    if id(value) in seen:
+        return 0
+    seen.add(id(value))
+    if is_dataclass(value):
+        value = list(getattr(value, "__dict__", {}).values())
+    if isinstance(value, list | tuple):
+        return sum(_size(member, seen) for member in value)
+    return int(sizeof(value))
+
+
+def _call(function: bytes, *arguments: Any) -> _Held:
+    return _Held(pickle.loads(function)(*map(_unwrapped, arguments)))
+
+
+def _unwrapped(argument: Any) -> Any:
+    if isinstance(argument, list):
+        return list(map(_unwrapped, argument))
+    return argument.value if isinstance(argument, _Held) else argument
+
+
+def _add_up(terms: Sequence[Any]) -> Any:
+    return reduce(add, terms)
+
+
+def _name(function: Callable[..., Any]) -> str:
+    """Dask learns how long tasks take by their names."""
+    if isinstance(function, partial):
+        return _name(function.keywords.get("step", function.func))
+    return str(getattr(function, "__name__", "step")).strip("_<>")
