@@ -21,7 +21,9 @@ from aggregation_hub.wording import quoted
 STATUSES = ("not enough to tell", "ok", "flagged")
 
 _ABOVE_CHANCE = 1.65
-"""The standard errors by which a worker must beat chance. One guesser in twenty does."""
+"""The standard errors by which a worker must beat chance to be ok."""
+_NEAR_CHANCE = 2.33
+"""The standard errors above chance within which 99 in 100 guessers stay."""
 
 
 def flag_workers(
@@ -73,7 +75,7 @@ def flag_workers(
 
 def _is_guessing(skill: Skill) -> BoolArray:
     """Near chance, and so far below the typical worker that few answers cannot explain it."""
-    near_chance = np.clip(_ABOVE_CHANCE * skill.error, skill.typical / 10, skill.typical / 3)
+    near_chance = np.clip(_NEAR_CHANCE * skill.error, skill.typical / 10, 0.36 * skill.typical)
     return np.asarray(skill.excess < np.minimum(near_chance, skill.typical - 2.5 * skill.error))
 
 
@@ -109,4 +111,5 @@ def _one_label(peers: Peers, consensus: Consensus[Any]) -> Iterator[tuple[int, s
     for worker in np.flatnonzero(caught).tolist():
         label = quoted(values.to_text(votes.values[favourites[worker]]))
         habit = f"Answered {label} on {times[worker]:,} of {answers[worker]:,} items"
-        yield worker, f"{habit}, {misses[worker] / times[worker]:.0%} of it against the consensus."
+        agreement = 1 - misses[worker] / times[worker]
+        yield worker, f"{habit}, where agreement with the consensus is {agreement:.0%}."

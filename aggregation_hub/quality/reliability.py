@@ -18,7 +18,7 @@ PRIOR_ANSWERS = 3.0
 
 Decided: TypeAlias = tuple[Annotations[Any], Consensus[Any]]
 """A block of items, and the consensus of that block."""
-_Sums: TypeAlias = tuple[FloatArray, FloatArray]
+_Sums: TypeAlias = tuple[FloatArray, FloatArray, FloatArray]
 
 
 def estimate_reliability(
@@ -71,9 +71,11 @@ def chance_of_votes(
     return np.asarray(odds / total[votes.groups])
 
 
-def _shrink(credit: FloatArray, evidence: FloatArray) -> Estimate:
+def _shrink(credit: FloatArray, evidence: FloatArray, unknown: FloatArray) -> Estimate:
     crowd = (credit.sum() + 0.5) / (evidence.sum() + 1)
-    return share_of((credit + PRIOR_ANSWERS * crowd) / (evidence + PRIOR_ANSWERS), evidence)
+    value = (credit + PRIOR_ANSWERS * crowd) / (evidence + PRIOR_ANSWERS)
+    # An answer that may or may not be right tells less than one that is known to be either.
+    return share_of(value, np.maximum(evidence - unknown / (value * (1 - value)), evidence / 4))
 
 
 def _is_plain_vote(decided: Decided) -> int:
@@ -100,8 +102,10 @@ def _credit(decided: Decided, reliability: FloatArray | None) -> _Sums:
         own_share[block.gold.items] = 0
         rows, similarity = against_gold(block)
         right[rows] = similarity
-    evidence = 1 - own_share[block.items]
-    return block.sum_by_worker(right.clip(0, 1) * evidence), block.sum_by_worker(evidence)
+    right, evidence = right.clip(0, 1), np.repeat(1 - own_share, block.answers_per_item)
+    credit = right * evidence
+    unknown = credit * (1 - right) * isinstance(block.values, Choices)
+    return block.sum_by_worker(credit), block.sum_by_worker(evidence), block.sum_by_worker(unknown)
 
 
 def against_gold(annotations: Annotations[Any]) -> tuple[IntArray, FloatArray]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from aggregation_hub.wording import counted
+from aggregation_hub.wording import counted, quoted
 
 
 @dataclass(frozen=True)
@@ -38,9 +38,10 @@ def summarize(record: Mapping[str, Any], deliveries: Sequence[Delivery], *, dry_
 def _question(name: str, question: Mapping[str, Any]) -> Iterator[str]:
     chain = ", then ".join(step["use"] for step in question["chain"])
     counts = question["counts"]
+    tied = f"{counts['tied']:,}" if counts["tied"] else "none"
     yield (
-        f'Question "{name}" ({question["kind"]}): labelled {counted(counts["items"], "item")} '
-        f"with {chain}; {counts['tied'] or 'none':} tied."
+        f"Question {quoted(name)} ({question['kind']}): labelled "
+        f"{counted(counts['items'], 'item')} with {chain}; {tied} tied."
     )
     yield from (f"  {note}" for note in question["notes"])
     if "quality" in question:
@@ -55,6 +56,8 @@ def _quality(quality: Mapping[str, Any], items: int) -> Iterator[str]:
             f"Cross-validated accuracy on {counted(gold['items'], 'gold item')}: "
             f"{gold['value']:.0%} (95% interval {gold['low']:.0%} to {gold['high']:.0%})."
         )
+    elif (estimate := quality["estimated_accuracy"]) is not None:
+        yield f"Estimated accuracy, from the answers alone: {min(estimate, 0.99):.0%}."
     yield (
         f"{counted(sum(quality['review'].values()), 'item')} to review, "
         f"{quality['settled']:,} of {items:,} settled, "

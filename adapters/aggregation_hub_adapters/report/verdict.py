@@ -30,13 +30,17 @@ def grade(quality: Mapping[str, Any]) -> str:
     gold, alpha = quality["cross_validated_accuracy"], quality["agreement"].get("alpha")
     if gold and gold["items"] >= _ENOUGH_GOLD:
         return _by_thresholds(gold["value"], good=0.92, fair=0.8)
-    if not alpha or alpha["low"] is None or alpha["high"] - alpha["low"] > 0.6:
+    if not alpha or _is_vague(alpha):
         return "unknown"
     if quality["estimated_accuracy"] is None or alpha["value"] < 0.1:
         return _by_thresholds(alpha["value"], good=0.8, fair=0.5)
     # A method cannot see the errors that its workers share, so it does not vouch for itself alone.
-    good = 0.95 if alpha["value"] >= WEAK_ALPHA else 2
-    return _by_thresholds(quality["estimated_accuracy"], good=good, fair=0.85)
+    estimated = _by_thresholds(quality["estimated_accuracy"], good=0.95, fair=0.85)
+    return "fair" if estimated == "good" and alpha["value"] < WEAK_ALPHA else estimated
+
+
+def _is_vague(alpha: Mapping[str, Any]) -> bool:
+    return bool(alpha["low"] is None or alpha["high"] - alpha["low"] > 0.45)
 
 
 def _by_thresholds(value: float, *, good: float, fair: float) -> str:
@@ -70,7 +74,7 @@ def explain(quality: Mapping[str, Any]) -> Iterator[str]:
         yield "No item has two answers, so the workers cannot be compared."
     elif not (alpha := quality["agreement"]["alpha"]):
         yield "Every item with two answers got one and the same label, which tells nothing."
-    elif alpha["low"] is None or alpha["high"] - alpha["low"] > 0.6:
+    elif _is_vague(alpha):
         yield "Too few items have two answers to tell how well the workers agree."
     elif alpha["value"] >= 0.8:
         yield "The workers agree well."
