@@ -21,11 +21,13 @@ _PRIOR_SKILL, _PRIOR_SPREAD = 1.2, 0.25
 
 def copying(peers: Peers, pairs: WorkerPairs, weights: FloatArray) -> Iterator[tuple[int, str]]:
     """Each worker who differs from another far less than their skill can explain, and why."""
-    suspects = _much_alike(peers, pairs).busiest()
-    if not len(suspects):
-        return
+    # In a small team, the wider net may leave no outsiders to go by.
+    for closeness in (0.5, 0.15):
+        if not len(suspects := _much_alike(peers, pairs, closeness).busiest()):
+            return
+        if (expected := _distance_if_independent(peers, suspects, weights)).any():
+            break
     observed = suspects.mean(suspects.distances[0])
-    expected = _distance_if_independent(peers, suspects, weights)
     # Among many partners, one is bound to agree by luck.
     partners = np.bincount(np.concatenate([pairs.one, pairs.other]))
     bar = np.log(20 * np.maximum(partners[suspects.one], partners[suspects.other]))
@@ -34,12 +36,13 @@ def copying(peers: Peers, pairs: WorkerPairs, weights: FloatArray) -> Iterator[t
         yield from _name_copiers(suspects.take(caught).busiest())
 
 
-def _much_alike(peers: Peers, pairs: WorkerPairs) -> WorkerPairs:
+def _much_alike(peers: Peers, pairs: WorkerPairs, closeness: float) -> WorkerPairs:
+    """The pairs that differ at most `closeness` times as often as is usual."""
     sizes, counts = peers.annotations.answers_per_item, peers.votes.counts
     usually_differ = 1 - ratio(counts @ (counts - 1.0), sizes @ (sizes - 1.0))
     differ = 1 - pairs.identical / pairs.shared
     return pairs.take(
-        (differ < np.minimum(0.2, usually_differ / 2)) & (pairs.shared >= _MIN_SHARED)
+        (differ < closeness * np.minimum(0.4, usually_differ)) & (pairs.shared >= _MIN_SHARED)
     )
 
 

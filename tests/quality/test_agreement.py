@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 from aggregation_hub import KINDS, aggregate
+from aggregation_hub.quality import worker_pairs
 from aggregation_hub.testing import simulate, simulate_choices
 
 FOUR_RATERS = {"a": "123321412...", "b": "1233224125.3", "c": ".3332342251.", "d": "12332441251."}
@@ -96,8 +97,16 @@ def test_cohens_kappa_matches_an_independent_library(kind, label, kappa, low, hi
     assert (row["low"], row["high"]) == pytest.approx((low, high), abs=0.002)
 
 
+def test_pairs_are_compared_on_some_items_where_all_would_be_too_many(monkeypatch):
+    monkeypatch.setattr(worker_pairs, "_MAX_MEETINGS", 0)
+    answers = simulate_choices(items=100, workers=21, answers_per_item=21).answers
+    pairs = aggregate(answers, method="majority").tables["worker_pairs"]
+    assert set(pairs["items"]) == {5 * len(answers) // (21 * 20 // 2)}
+
+
 def test_pairs_of_workers_count_the_items_that_they_share():
-    answers = simulate_choices(items=300, workers=12, answers_per_item=3).answers
+    answers = simulate_choices(items=300, workers=12, answers_per_item=5).answers
+    answers = answers.sample(frac=0.65, random_state=0)
     met = answers.merge(answers, on="item").groupby(["worker_x", "worker_y"]).size()
     expected = {frozenset(pair): n for pair, n in met.items() if pair[0] != pair[1] and n >= 20}
     pairs = aggregate(answers, method="majority").tables["worker_pairs"].query("label == ''")

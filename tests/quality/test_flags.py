@@ -50,6 +50,14 @@ def test_a_copier_is_caught_in_every_kind(kind):
     assert flags(newcomer(answers, copies), kind) == {"w0": "copying", "new": "copying"}
 
 
+def test_a_copier_is_caught_in_a_team_whose_honest_workers_are_close_too():
+    crowd = simulate_choices(items=300, workers=3, answers_per_item=3, accuracy=(0.88, 0.92))
+    own = crowd.answers.query("worker == 'w0'")
+    guesser = own.assign(worker="w3", label=own["label"].sample(frac=1, random_state=0).to_numpy())
+    answers = pd.concat([newcomer(crowd.answers, own["label"].to_numpy()), guesser])
+    assert flags(answers) == {"w0": "copying", "new": "copying", "w3": "guessing"}
+
+
 def test_timestamps_clear_the_worker_who_answered_first():
     answers = team().answers
     answers = newcomer(answers, answers.query("worker == 'w0'")["label"].to_numpy())

@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import pandas as pd
 import pytest
 
@@ -47,11 +45,6 @@ def test_gold_that_the_answers_contradict_comes_first():
     answers = with_items(bad={"w7": "c0", "w8": "c0", "w9": "c0"}, good={"w8": "c1", "w9": "c1"})
     gold = pd.DataFrame({"item": ["bad", "good"], "label": ["c2", "c1"]})
     result = aggregate(answers, method="majority", gold=gold)
-    question = result.questions["label"]
-    without_gold = aggregate(answers, method="majority").questions["label"].consensus
-    question = replace(question, held_out=without_gold.take(question.annotations.gold.items))
-    result = replace(result, questions={"label": question})
-
     first = result.review.iloc[0]
     assert first[["item", "reason", "label", "alternative"]].tolist() == [
         "bad",

@@ -146,6 +146,17 @@ def test_the_page_stays_small_however_large_the_input():
     assert len(render(result_of(answers, items=items)).encode()) < 100_000
 
 
+def test_of_many_questions_the_weakest_comes_first_with_its_own_workers():
+    answers = simulate_choices(items=60, accuracy=(0.9, 0.95)).answers
+    columns = dict.fromkeys("abcde", answers["label"])
+    columns["weak"] = answers["label"].mask(answers["worker"] == "w3", "c2")
+    result = aggregate(answers.assign(**columns), label=list(columns), method="majority")
+    _, first, *others = Page(render(result)).text.split("Question “")
+    assert first.startswith("weak”")
+    assert "always one label" in first
+    assert ["always one label" in section for section in others] == [False] * 5
+
+
 def test_an_unchanged_result_leaves_the_file_alone(tmp_path):
     answers = simulate_choices().answers
     assert len(write(result_of(answers), tmp_path / "out")) == 1
