@@ -2,13 +2,14 @@
 
 import inspect
 import sys
+import traceback
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cache, partial
 from hashlib import sha256
 from importlib.metadata import entry_points
-from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
+from types import ModuleType
 from typing import Any, TypeVar
 
 import pluggy
@@ -51,7 +52,7 @@ class Registry:
         try:
             found = [Entry(plugin, origin) for plugin in _registered_by(load())]
         except (Exception, SystemExit) as error:
-            fault = f'The plugin "{name}" of {origin} is broken: {type(error).__name__}: {error}'
+            fault = f'The plugin "{name}" of {origin} is broken: {_explain(error)}'
             return Registry(self.entries, (*self.broken, fault))
         known = {entry.plugin for entry in self.entries}
         return Registry((*self.entries, *(e for e in found if e.plugin not in known)), self.broken)
@@ -112,6 +113,14 @@ def installed() -> Registry:
     return registry
 
 
+def _explain(error: BaseException) -> str:
+    """The error, with the line of the plugin's module that led to it."""
+    frames = traceback.extract_tb(error.__traceback__)
+    file = next((frame.filename for frame in frames if frame.name == "<module>"), None)
+    places = (f" ({file}:{frame.lineno})" for frame in reversed(frames) if frame.filename == file)
+    return f"{type(error).__name__}: {error}{next(places, '')}"
+
+
 def _registered_by(module: object) -> list[type[Plugin]]:
     # A manager for each module keeps one module's failing hook from hiding the others' plugins.
     manager = pluggy.PluginManager(hooks.PROJECT)
@@ -152,9 +161,8 @@ def _only(entries: list[Entry]) -> type[Plugin]:
 
 def _import_file(path: Path) -> object:
     name = f"_aggregation_hub_local_{sha256(bytes(path.resolve())).hexdigest()[:12]}"
-    spec = spec_from_file_location(name, path)
-    assert spec is not None
-    assert spec.loader is not None
-    sys.modules[name] = module = module_from_spec(spec)
-    spec.loader.exec_module(module)
+    sys.modules[name] = module = ModuleType(name)
+    module.__file__ = str(path.absolute())
+    # An import would write bytecode beside the file, and miss an edit within the same second.
+    exec(compile(path.read_bytes(), module.__file__, "exec"), vars(module))
     return module

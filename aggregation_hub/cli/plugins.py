@@ -26,8 +26,7 @@ def command(name: str | None, as_json: bool, plugins: tuple[Path, ...]) -> None:
 
     registry = installed().with_files(plugins)
     entries = registry.named(name, *ROLES) if name else registry.entries
-    order = [role.role for role in ROLES]
-    described = sorted(map(_describe, entries), key=lambda p: (order.index(p["role"]), p["name"]))
+    described = [_describe(entry) for entry in sorted(entries, key=_place)]
     if as_json:
         click.echo(json.dumps(described, indent=2))
     elif name:
@@ -36,6 +35,14 @@ def command(name: str | None, as_json: bool, plugins: tuple[Path, ...]) -> None:
         _list(described)
     for fault in registry.broken:
         click.echo(f"Warning: {fault}", err=True)
+
+
+def _place(entry: "Entry") -> tuple[int, str, list[int]]:
+    from aggregation_hub.kinds import KINDS
+    from aggregation_hub.registry import ROLES
+
+    role = [each.role for each in ROLES].index(entry.plugin.role)
+    return role, entry.plugin.name, [list(KINDS).index(kind) for kind in entry.kinds]
 
 
 def _describe(entry: "Entry") -> dict[str, Any]:
@@ -68,8 +75,8 @@ def _explain(plugin: dict[str, Any]) -> str:
 
 def _terms(option: dict[str, Any]) -> str:
     terms = ["required"] if option["required"] else []
-    if "enum" in option:
-        terms.append(f"one of {', '.join(map(str, option['enum']))}")
+    if choices := [each for form in option.get("anyOf", [option]) for each in form.get("enum", ())]:
+        terms.append(f"one of {', '.join(map(str, choices))}")
     if option.get("default") not in (None, [], {}):
         terms.append(f"default: {json.dumps(option['default'], ensure_ascii=False)}")
     return f" ({'; '.join(terms)})" if terms else ""

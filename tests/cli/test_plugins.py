@@ -1,4 +1,6 @@
 import json
+import os
+import sys
 from pathlib import Path
 
 import pytest
@@ -20,7 +22,7 @@ class Veto(Aggregator[Choices]):
     name = "veto"
     label: str
     """The label that wins."""
-    mood: Literal["mild", "stern"] = "mild"
+    mood: Literal["mild", "stern"] | None = "mild"
     weigh: Callable = np.ones
 
     def aggregate(self, annotations, context):
@@ -79,6 +81,15 @@ def test_a_local_file_serves_the_command_line(hub):
     assert ",spam," in Path("out/consensus.csv").read_text()
 
 
+def test_an_edit_that_keeps_a_local_files_size_and_time_is_seen(hub, monkeypatch):
+    monkeypatch.setattr(sys, "dont_write_bytecode", False)
+    hub("plugins", "veto", "--plugin", "veto.py")
+    before = Path("veto.py").stat()
+    Path("veto.py").write_text(VETO.replace('"veto"', '"vote"'))
+    os.utime("veto.py", ns=(before.st_atime_ns, before.st_mtime_ns))
+    hub("plugins", "vote", "--plugin", "veto.py")
+
+
 def test_a_specs_local_file_is_found_beside_the_spec(hub, monkeypatch):
     Path("spec.yaml").write_text(
         "plugins: [veto.py]\nsource: {use: files, with: {paths: [votes.csv]}}\n"
@@ -94,6 +105,7 @@ def test_a_specs_local_file_is_found_beside_the_spec(hub, monkeypatch):
     ("old", "new", "message"),
     [
         ("import numpy", "import nmupy", "veto.py is broken: ModuleNotFoundError"),
+        ("np.ones\n", "np.one\n", "veto.py:17)"),
         ("@hookimpl", "", "no function marked with @hookimpl"),
         ("register_aggregators", "register_aggregator", "register_aggregator"),
         ("def aggregate", "def agregate", "Veto lacks aggregate"),

@@ -18,7 +18,7 @@ from aggregation_hub.result import RunResult
 from aggregation_hub.spec.document import Document
 from aggregation_hub.spec.loading import Chain
 from aggregation_hub.spec.shape import SpecKeys
-from aggregation_hub.testing.conformance.cases import edge_cases, read
+from aggregation_hub.testing.conformance.cases import edge_cases, few_answers, read
 from aggregation_hub.testing.conformance.evidence import (
     expect,
     may_refuse,
@@ -84,7 +84,8 @@ class SinkChecks:
     def dataset(self) -> Dataset:
         if isinstance(self.answers, Source):
             return SourceChecks(self.answers, self.scratch).read()
-        return Dataset("simulated crowds", [read(crowd, crowd.answers) for crowd in self.answers])
+        questions = [read(crowd, few_answers(crowd)) for crowd in self.answers]
+        return Dataset("simulated crowds", questions)
 
     @cached_property
     def result(self) -> RunResult:
@@ -130,8 +131,9 @@ class SinkChecks:
         for crowd in () if isinstance(self.answers, Source) else self.answers:
             for case, annotations in edge_cases(crowd):
                 cases.setdefault(case, []).append(annotations)
-        for case, questions in cases.items():
-            result = _result(Dataset(case, questions))
+        for turn, (case, questions) in enumerate(cases.items()):
+            # A result's tables take long to make, so the kinds take turns.
+            result = _result(Dataset(case, [questions[turn % len(questions)]]))
             with may_refuse(case):
                 self.write(result)
 

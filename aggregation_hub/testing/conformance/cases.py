@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
@@ -10,6 +10,7 @@ import pandas as pd
 
 from aggregation_hub.arrays import IntArray
 from aggregation_hub.context import Context
+from aggregation_hub.kinds import KINDS
 from aggregation_hub.model import Annotations, Consensus, Gold, Pairs, read_answers
 from aggregation_hub.registry import installed
 from aggregation_hub.testing.crowds import Crowd
@@ -25,8 +26,15 @@ def easy_crowd(kind: str) -> Crowd:
     return simulate(kind, items=items, workers=9, answers_per_item=7, accuracy=(0.6, 0.95))
 
 
-def read(crowd: Crowd, answers: pd.DataFrame, gold: slice = slice(0)) -> Annotations[Any]:
+def few_answers(crowd: Crowd) -> pd.DataFrame:
+    """The answers to a crowd's first few items."""
+    return crowd.answers[crowd.answers["item"].isin(crowd.truth.index[:8])]
+
+
+def read(crowd: Crowd, answers: pd.DataFrame, gold: slice | None = None) -> Annotations[Any]:
     """Some of a crowd's answers, with the truth of a slice of its items as gold."""
+    if gold is None:
+        return read_answers(answers, kind=crowd.kind, question=crowd.kind)
     known = crowd.truth.iloc[gold]
     table = pd.DataFrame({"item": known.index, "label": known.to_numpy()})
     return read_answers(answers, kind=crowd.kind, question=crowd.kind, gold=table)
@@ -35,12 +43,19 @@ def read(crowd: Crowd, answers: pd.DataFrame, gold: slice = slice(0)) -> Annotat
 def vote(annotations: Annotations[Any]) -> Consensus[Any]:
     """What an earlier step of the chain might have decided."""
     majority = installed().aggregator("majority", type(annotations.values))
-    return majority().aggregate(annotations, Context())
+    return majority().aggregate(annotations, Context(warn=lambda _: None))
 
 
 def edge_cases(crowd: Crowd) -> Iterator[tuple[str, Annotations[Any]]]:
     """Small and lopsided questions, each with words that describe it."""
-    few = crowd.answers[crowd.answers["item"].isin(crowd.truth.index[:8])]
+    for case, kept in _edge_cases(crowd):
+        # Only the read-only arrays are shared, so one faulty plugin cannot spoil the next's case.
+        yield case, replace(kept, columns=dict(kept.columns), dropped=dict(kept.dropped))
+
+
+@lru_cache(maxsize=2 * len(KINDS))
+def _edge_cases(crowd: Crowd) -> list[tuple[str, Annotations[Any]]]:
+    few = few_answers(crowd)
     items, workers = few["item"], few["worker"]
     tables = {
         "a single answer": few.head(1),
@@ -60,11 +75,11 @@ def edge_cases(crowd: Crowd) -> Iterator[tuple[str, Annotations[Any]]]:
     with_gold = read(crowd, few, gold=slice(3))
     if with_gold.values.can_be_empty:
         tables["nothing marked anywhere"] = few.assign(label="[]")
-    yield from ((name, read(crowd, table)) for name, table in tables.items())
-    yield "gold", with_gold
+    cases = {name: read(crowd, table) for name, table in tables.items()} | {"gold": with_gold}
     wrong = few[few["label"] != crowd.truth.iloc[0]]
     if (wrong["item"] == crowd.truth.index[0]).any():
-        yield "a gold label that nobody gave", read(crowd, wrong, gold=slice(1))
+        cases["a gold label that nobody gave"] = read(crowd, wrong, gold=slice(1))
+    return list(cases.items())
 
 
 @dataclass(frozen=True)
