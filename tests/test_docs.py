@@ -54,6 +54,7 @@ def fences(page):
 
 def run_examples(page, hub, monkeypatch):
     names = {"__name__": "__main__"}
+    monkeypatch.syspath_prepend(Path.cwd())
     for fence in fences(page):
         try:
             if fence.title:
