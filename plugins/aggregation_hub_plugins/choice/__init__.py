@@ -6,6 +6,7 @@ from aggregation_hub import Aggregator, hookimpl
 from aggregation_hub_plugins.choice.auto import Auto
 from aggregation_hub_plugins.choice.bwa import BWA
 from aggregation_hub_plugins.choice.dawid_skene import DawidSkene
+from aggregation_hub_plugins.choice.deepagg_plus.aggregator import DeepAggPlus
 from aggregation_hub_plugins.choice.dwmv import DWMV
 from aggregation_hub_plugins.choice.ebcc import EBCC
 from aggregation_hub_plugins.choice.majority import Majority
@@ -13,4 +14,4 @@ from aggregation_hub_plugins.choice.majority import Majority
 
 @hookimpl
 def register_aggregators() -> list[type[Aggregator[Any]]]:
-    return [Auto, Majority, DWMV, DawidSkene, BWA, EBCC]
+    return [Auto, Majority, DWMV, DawidSkene, BWA, EBCC, DeepAggPlus]

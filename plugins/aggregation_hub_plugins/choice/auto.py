@@ -2,18 +2,44 @@
 
 from dataclasses import replace
 
-from aggregation_hub import Aggregator, Annotations, Choices, Consensus, Context
-from aggregation_hub_plugins.choice.dawid_skene import DawidSkene
-from aggregation_hub_plugins.choice.dwmv import DWMV
+from aggregation_hub import (
+    Annotations,
+    Blocks,
+    BlockwiseAggregator,
+    Choices,
+    Consensus,
+    Context,
+    Shape,
+)
+from aggregation_hub_plugins.choice.deepagg_plus.layout import can_consult
+from aggregation_hub_plugins.choice.deepagg_plus.network import FORMAT
+from aggregation_hub_plugins.choice.deepagg_plus.prediction import SHIPPED, predict
 
 
-class Auto(Aggregator[Choices]):
-    """Uses dawid_skene when workers gave enough answers to learn their confusions, else dwmv."""
+class Auto(BlockwiseAggregator[Choices]):
+    """Runs deepagg_plus, with ebcc's result as a second opinion where there are answers enough.
+
+    The network has learned when to follow that opinion, and the confidence is a probability.
+    """
 
     name = "auto"
 
-    def aggregate(self, annotations: Annotations[Choices], context: Context) -> Consensus[Choices]:
-        cells = annotations.worker_count * len(annotations.values.labels) ** 2
-        method = DawidSkene() if len(annotations) >= 3 * cells else DWMV()
-        consensus = method.aggregate(annotations, context)
-        return replace(consensus, notes=(f"auto chose {method.name}.", *consensus.notes))
+    def aggregate_blocks(
+        self, blocks: Blocks[Annotations[Choices]], context: Context
+    ) -> Blocks[Consensus[Choices]]:
+        consensus = predict(FORMAT.read(SHIPPED), blocks, consult=True)
+        return consensus.map(_with_note, _explain(blocks.shape))
+
+
+def _explain(shape: Shape) -> str:
+    if len(shape.labels) < 2:
+        return "auto had nothing to decide: every answer is the same."
+    if shape.answer_count == shape.item_count:
+        return "auto kept each item's only answer. Without overlap, the confidence is a guess."
+    if can_consult(shape):
+        return "auto ran deepagg_plus, with ebcc as its second opinion."
+    return "auto ran deepagg_plus alone: there are too few answers per worker and label for ebcc."
+
+
+def _with_note(consensus: Consensus[Choices], note: str) -> Consensus[Choices]:
+    return replace(consensus, notes=(note,))

@@ -20,7 +20,13 @@ from aggregation_hub import (
     Shape,
 )
 from aggregation_hub_plugins.choice.one_coin import fit_one_coin
-from aggregation_hub_plugins.choice.posterior import incidence, softmax, vote_shares, with_gold
+from aggregation_hub_plugins.choice.posterior import (
+    incidence,
+    softmax,
+    vote_shares,
+    with_gold,
+    working_precision,
+)
 
 MAX_CELLS = 1 << 25
 MAX_LABELS = 100
@@ -47,7 +53,7 @@ class DawidSkene(BlockwiseAggregator[Choices]):
     ) -> Blocks[Consensus[Choices]]:
         if not has_room_for_matrices(blocks.shape):
             return fit_one_coin(blocks, self.max_iterations, self.tolerance)
-        indexed = blocks.map(_index)
+        indexed = blocks.map(_index, working_precision(blocks.shape))
         counts = indexed.sum(_count, None)
         converged = False
         for _ in range(self.max_iterations):
@@ -93,19 +99,19 @@ class _Model(NamedTuple):
     accuracy: FloatArray
 
 
-def _index(block: Annotations[Choices]) -> _Indexed:
+def _index(block: Annotations[Choices], dtype: Any) -> _Indexed:
     labels = len(block.values.labels)
     columns = block.workers * labels + block.values.codes
-    return _Indexed(block, incidence(block, columns, block.worker_count * labels))
+    return _Indexed(block, incidence(block, columns, block.worker_count * labels, dtype))
 
 
 def _expect(indexed: _Indexed, model: _Model) -> FloatArray:
-    return softmax(indexed.given @ model.log_confusion + model.log_prior)
+    return softmax(indexed.given @ model.log_confusion, model.log_prior)
 
 
 def _count(indexed: _Indexed, model: _Model | None) -> _Counts:
     posterior = vote_shares(indexed.block) if model is None else _expect(indexed, model)
-    posterior = with_gold(posterior, indexed.block)
+    posterior = with_gold(posterior.astype(indexed.given.dtype, copy=False), indexed.block)
     return _Counts(indexed.given.T @ posterior, np.einsum("it->t", posterior))
 
 

@@ -1,5 +1,6 @@
 """Enhanced Bayesian Classifier Combination (Li, Rubinstein and Cohn, ICML 2019)."""
 
+from itertools import chain
 from math import comb
 from typing import Any, NamedTuple
 
@@ -19,6 +20,7 @@ from aggregation_hub_plugins.choice.dawid_skene import has_room_for_matrices
 from aggregation_hub_plugins.choice.one_coin import fit_one_coin
 from aggregation_hub_plugins.choice.posterior import (
     incidence,
+    softmax,
     vote_shares,
     with_gold,
     working_precision,
@@ -52,14 +54,29 @@ class EBCC(BlockwiseAggregator[Choices]):
         if not has_room_for_matrices(blocks.shape, self.subtypes):
             return fit_one_coin(blocks, self.max_iterations, self.tolerance)
         indexed = blocks.map(_index, working_precision(blocks.shape))
-        seeds = [None, *context.random().integers(2**32, size=self.starts - 1).tolist()]
-        fits = [self._fit(indexed, seed) for seed in seeds]
+        random = context.random()
+        leanings = (self._draw_leanings(indexed, random) for _ in range(self.starts - 1))
+        fits = [self._fit(indexed, leaning) for leaning in chain([None], leanings)]
         # Starts that reach the same bound, but for rounding, give way to the earliest.
         _, model, converged = max(fits, key=lambda fit: round(fit[0], 6))
         return indexed.map(_decide, model, converged)
 
-    def _fit(self, indexed: Blocks["_Indexed"], seed: int | None) -> tuple[float, "_Model", bool]:
-        counts = indexed.sum(_start, self.subtypes, seed)
+    def _draw_leanings(
+        self, indexed: Blocks["_Indexed"], random: np.random.Generator
+    ) -> FloatArray:
+        """A random pull of each (label given, worker) toward each subtype.
+
+        It is a function of how often the worker gave each label, so that names play no part.
+        """
+        labels = len(indexed.shape.labels)
+        said = indexed.sum(_said).reshape(labels, -1)
+        phases = said.T @ random.normal(size=(labels, labels, self.subtypes))
+        return np.asarray(np.sin(phases)).reshape(-1, self.subtypes)
+
+    def _fit(
+        self, indexed: Blocks["_Indexed"], leanings: FloatArray | None
+    ) -> tuple[float, "_Model", bool]:
+        counts = indexed.sum(_start, self.subtypes, leanings)
         class_prior = counts.items.sum(axis=1) + 1e-3
         bound = -np.inf
         for _ in range(self.max_iterations):
@@ -110,17 +127,22 @@ def _count(indexed: _Indexed, posterior: FloatArray, log_evidence: float) -> _Co
     )
 
 
-def _start(indexed: _Indexed, subtypes: int, seed: int | None) -> _Counts:
+def _said(indexed: _Indexed) -> FloatArray:
+    return np.asarray(indexed.given.sum(axis=0), dtype=float)
+
+
+def _start(indexed: _Indexed, subtypes: int, leanings: FloatArray | None) -> _Counts:
     shares = with_gold(vote_shares(indexed.block), indexed.block).T
-    if seed is None:
+    if leanings is None:
         last = subtypes - 1
         split = np.stack(
             [comb(last, m) * shares**m * (1 - shares) ** (last - m) for m in range(subtypes)],
             axis=1,
         )
     else:
-        random = np.random.default_rng([seed, indexed.block.first_item])
-        split = random.dirichlet(np.ones(subtypes), shares.shape).transpose(0, 2, 1)
+        split = softmax(
+            indexed.given @ leanings / np.sqrt(indexed.block.answers_per_item)[:, None]
+        ).T
     return _count(indexed, shares[:, None] * split, 0.0)
 
 

@@ -12,12 +12,15 @@ def working_precision(shape: Shape) -> Any:
     return np.float32 if shape.answer_count >= 100_000 else np.float64
 
 
-def softmax(scores: FloatArray) -> FloatArray:
-    """Turns each row of log-scores into probabilities."""
+def softmax(scores: FloatArray, log_prior: FloatArray | None = None) -> FloatArray:
+    """Turns each row of log-likelihoods into probabilities."""
     # numpy reduces along a short last axis slowly, so the work is done on the transpose.
     by_label = np.array(scores.T, order="C")
+    if log_prior is not None:
+        by_label += log_prior[:, None]
     by_label -= by_label.max(axis=0)
-    np.exp(by_label, out=by_label)
+    # Any lower, and 32-bit arithmetic would meet denormal numbers, which are slow.
+    np.exp(np.maximum(by_label, -60, out=by_label), out=by_label)
     by_label /= by_label.sum(axis=0)
     return np.ascontiguousarray(by_label.T)
 

@@ -75,17 +75,3 @@ def options_that_differ_by_item(seed):
         guess = np.where(random.random(100) < 0.3, lure, random.integers(5, size=100))
         columns.append(np.where(random.logistic(size=100) < ability - difficulty, truth, guess))
     return _crowd(truth, columns)
-
-
-SCENARIOS = [
-    two_workers,
-    three_equal_workers,
-    an_expert_and_two_novices,
-    five_workers_with_two_guessers,
-    most_items_have_one_answer,
-    a_class_of_one_percent,
-    two_hundred_classes,
-    twenty_items,
-    a_school_that_errs_together,
-    options_that_differ_by_item,
-]

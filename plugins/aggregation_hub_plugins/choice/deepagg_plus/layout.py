@@ -1,0 +1,154 @@
+"""What stays the same from step to step: who answered what, indexed for quick sums."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from aggregation_hub import (
+    Annotations,
+    Blocks,
+    Choices,
+    Consensus,
+    Context,
+    FloatArray,
+    IntArray,
+    Shape,
+)
+from aggregation_hub_plugins.choice.ebcc import EBCC
+from aggregation_hub_plugins.choice.slots import MAX_SLOTS, Slots
+
+MAX_CONFUSION_CELLS = 1 << 23
+REGULARS = 20
+"""Shared errors are measured pair by pair among this many of the busiest workers."""
+
+_SECOND_OPINION = EBCC(subtypes=3, starts=1, max_iterations=12, tolerance=0)
+
+
+class Census(NamedTuple):
+    """Sums over all blocks that need no posterior. All but the last two are by worker."""
+
+    answers: FloatArray
+    overlapping: FloatArray
+    """Answers on items that someone else answered too."""
+    agreement: FloatArray
+    """Summed over those answers, the share of the others who gave the same label."""
+    on_gold: FloatArray
+    right_on_gold: FloatArray
+    said: FloatArray
+    """Answers, by label."""
+    log_overlap: float
+    """The sum, over items, of the logarithm of the number of answers."""
+
+
+@dataclass(frozen=True, eq=False)
+class Layout:
+    """One block. Tables have a row per slot, and a column per item or per answer."""
+
+    slots: Slots
+    own: IntArray
+    """For each answer, the position of its slot in a flattened table of slots by items."""
+    shares: FloatArray
+    """Slots by items: the share of the votes."""
+    agreement: FloatArray
+    """For each answer, the share of the item's other answers that are the same."""
+    opinion: FloatArray
+    """Slots by items: EBCC's posterior, or 0 throughout if it was not consulted."""
+    cells: IntArray | None
+    """Slots by answers: the position of (worker, slot's label, label given) in the confusion
+    matrices, if there is room for those."""
+    regular: IntArray
+    """The answers by regulars, on items that two or more of them answered."""
+    regular_at: tuple[IntArray, IntArray]
+    """For each of those, its position among such items, and its worker's among the regulars."""
+    regular_count: int
+
+    @property
+    def block(self) -> Annotations[Choices]:
+        return self.slots.block
+
+    @classmethod
+    def of(
+        cls, parts: tuple[Slots, FloatArray], regulars: IntArray, with_confusion: bool, dtype: Any
+    ) -> Self:
+        slots, opinion = parts
+        block, side = slots.block, matrix_side(slots.label_count)
+        own, votes = slots.chosen * block.item_count + block.items, slots.votes()
+        cells = None
+        if with_confusion:
+            rows = block.workers * side + slots.labels.take(block.items, axis=1)
+            cells = (rows * side + block.values.codes).astype(np.int32)
+        seat = np.full(block.worker_count, -1)
+        seat[regulars] = np.arange(len(regulars))
+        is_regular = seat[block.workers] >= 0
+        shared = block.sum_by_item(is_regular) >= 2
+        regular = np.flatnonzero(is_regular & shared[block.items])
+        return cls(
+            slots,
+            own,
+            (votes / block.answers_per_item).astype(dtype),
+            _agreement(slots).astype(dtype),
+            np.ascontiguousarray(opinion, dtype),
+            cells,
+            regular,
+            ((np.cumsum(shared) - 1)[block.items[regular]], seat[block.workers[regular]]),
+            len(regulars),
+        )
+
+
+def matrix_side(labels: int) -> int:
+    """With more labels than slots, matrices have one more row, for "another label"."""
+    return labels + (labels > MAX_SLOTS)
+
+
+def lay_out(
+    blocks: Blocks[Annotations[Choices]],
+    dtype: Any,
+    *,
+    consult: bool,
+    max_cells: int = MAX_CONFUSION_CELLS,
+) -> tuple[Blocks[Layout], Census]:
+    """Indexes each block, and takes the census of them all."""
+    shape, slots = blocks.shape, blocks.map(Slots.of)
+    census = slots.sum(_census)
+    # A cut by count, not by rank, so that names never decide between equally busy workers.
+    cut = np.sort(census.answers)[-REGULARS - 1] if shape.worker_count > REGULARS else 0
+    with_confusion = shape.worker_count * matrix_side(len(shape.labels)) ** 2 <= max_cells
+    if consult and can_consult(shape, max_cells):
+        opinions = _SECOND_OPINION.aggregate_blocks(blocks, Context()).map(_by_slot)
+    else:
+        opinions = slots.map(lambda each: np.zeros(each.labels.shape, dtype))
+    regulars = np.flatnonzero(census.answers > cut)
+    return slots.zip(opinions).map(Layout.of, regulars, with_confusion, dtype), census
+
+
+def can_consult(shape: Shape, max_cells: int = MAX_CONFUSION_CELLS) -> bool:
+    """Whether there are enough answers, and few enough labels, for EBCC to have an opinion."""
+    cells = shape.worker_count * len(shape.labels) ** 2
+    return 2 <= len(shape.labels) <= MAX_SLOTS and cells <= min(shape.answer_count, max_cells)
+
+
+def _by_slot(consensus: Consensus[Choices]) -> FloatArray:
+    assert consensus.probabilities is not None
+    return consensus.probabilities.T
+
+
+def _agreement(slots: Slots) -> FloatArray:
+    block = slots.block
+    same = slots.votes()[slots.chosen, block.items]
+    return np.asarray((same - 1) / np.maximum(block.answers_per_item - 1, 1)[block.items])
+
+
+def _census(slots: Slots) -> Census:
+    block = slots.block
+    gold = np.full(block.item_count, -1)
+    gold[block.gold.items] = block.gold.values.codes
+    return Census(
+        block.answers_per_worker.astype(float),
+        block.sum_by_worker(block.answers_per_item[block.items] > 1),
+        block.sum_by_worker(_agreement(slots)),
+        block.sum_by_worker(gold[block.items] >= 0),
+        block.sum_by_worker(gold[block.items] == block.values.codes),
+        np.bincount(block.values.codes, minlength=slots.label_count).astype(float),
+        float(np.log(block.answers_per_item).sum()),
+    )

@@ -1,0 +1,42 @@
+"""From a network's weights to a consensus."""
+
+from collections.abc import Mapping
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from aggregation_hub import Annotations, Blocks, Choices, Consensus, Context, FloatArray
+from aggregation_hub_plugins.choice.deepagg_plus.layout import lay_out
+from aggregation_hub_plugins.choice.deepagg_plus.refinement import State, in_numpy, refine
+from aggregation_hub_plugins.choice.majority import Majority
+from aggregation_hub_plugins.choice.posterior import working_precision
+
+SHIPPED = Path(__file__).with_name("weights.safetensors")
+
+
+def predict(
+    weights: Mapping[str, FloatArray],
+    blocks: Blocks[Annotations[Choices]],
+    *,
+    consult: bool = False,
+) -> Blocks[Consensus[Choices]]:
+    """The consensus under a network with these weights, which may `consult` EBCC."""
+    if len(blocks.shape.labels) < 2:
+        return Majority().aggregate_blocks(blocks, Context())
+    dtype = working_precision(blocks.shape)
+    network = partial(in_numpy, {name: array.astype(dtype) for name, array in weights.items()})
+    states, model = refine(*lay_out(blocks, dtype, consult=consult), network, dtype)
+    return states.map(_decide, (model.right + model.accuracy) / (model.answers + 1))
+
+
+def _decide(state: State, weights: FloatArray) -> Consensus[Choices]:
+    layout, posterior = state
+    tolerance = 1e-9 if posterior.dtype == np.float64 else 1e-5
+    # A label that nobody gave may come close to winning, which marks the item for review, but a
+    # consensus that overrules every worker could not be explained to them.
+    named = layout.slots.labels < layout.slots.label_count
+    voted = named & (layout.shares > 0)
+    ceiling = 0.99 * np.where(voted, posterior, 0).max(axis=0)
+    posterior = np.where(named & ~voted, np.minimum(posterior, ceiling), posterior).astype(float)
+    return layout.slots.decide(posterior / posterior.sum(axis=0), weights, tolerance)

@@ -1,0 +1,56 @@
+"""The loop from the majority to the final posterior, which training and use share."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from aggregation_hub import Blocks, FloatArray
+from aggregation_hub_plugins.choice.deepagg_plus.features import Features, describe
+from aggregation_hub_plugins.choice.deepagg_plus.layout import Census, Layout
+from aggregation_hub_plugins.choice.deepagg_plus.network import STEPS, forward
+from aggregation_hub_plugins.choice.deepagg_plus.workers import (
+    Sums,
+    WorkerModel,
+    build_model,
+    sum_block,
+)
+
+Network = Callable[[Layout, Features], FloatArray]
+"""From a block's features to its next posterior."""
+
+
+class State(NamedTuple):
+    layout: Layout
+    posterior: FloatArray
+
+
+def refine(
+    layouts: Blocks[Layout], census: Census, network: Network, dtype: Any
+) -> tuple[Blocks[State], WorkerModel]:
+    """Takes turns at modelling the workers and at asking the network."""
+    states = layouts.map(lambda layout: State(layout, layout.shares))
+    for step in range(STEPS):
+        model = build_model(states.sum(_sums), census, layouts.shape, step, dtype)
+        states = states.map(_step, model, network)
+    return states, model
+
+
+def in_numpy(weights: Mapping[str, FloatArray], layout: Layout, features: Features) -> FloatArray:
+    """The `Network` with these weights."""
+    starts = layout.block.offsets[:-1]
+    log_posterior = forward(
+        weights, features, lambda table: np.add.reduceat(table, starts, axis=1), np
+    )
+    return np.asarray(np.exp(log_posterior))
+
+
+def _sums(state: State) -> Sums:
+    return sum_block(state.layout, state.layout.slots.with_gold(state.posterior))
+
+
+def _step(state: State, model: WorkerModel, network: Network) -> State:
+    layout = state.layout
+    return State(
+        layout, network(layout, describe(layout, layout.slots.with_gold(state.posterior), model))
+    )

@@ -1,0 +1,90 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from aggregation_hub import Context, read_answers
+from aggregation_hub.comparison import Trial
+from aggregation_hub.testing import simulate_choices
+from aggregation_hub_plugins.choice import Auto, Majority
+from tests.crowds import answers, table
+from tests.plugins.choice import planted
+
+
+def trial(method, scenario):
+    """The method on some 1,500 items of the scenario, in as many crowds as that takes."""
+    right, confidence = [], []
+    while sum(map(len, right)) < (400 if scenario is planted.twenty_items else 1500):
+        crowd = scenario(len(right))
+        truth = crowd.truth.rename_axis("item").reset_index(name="label")
+        consensus = method.aggregate(crowd.annotations(), Context())
+        right.append(
+            read_answers(crowd.answers, gold=truth).gold.values.similarity(consensus.values)
+        )
+        confidence.append(consensus.confidence)
+    return Trial(method.name, np.concatenate(right), np.concatenate(confidence), 0)
+
+
+@pytest.mark.parametrize(
+    ("scenario", "gain"),
+    [
+        (planted.two_workers, -0.02),
+        (planted.three_equal_workers, -0.01),
+        (planted.an_expert_and_two_novices, 0.05),
+        (planted.five_workers_with_two_guessers, 0.05),
+        (planted.most_items_have_one_answer, -0.005),
+        (planted.a_class_of_one_percent, 0),
+        (planted.two_hundred_classes, 0.04),
+        (planted.twenty_items, 0),
+        (planted.a_school_that_errs_together, 0),
+        (planted.options_that_differ_by_item, 0.01),
+    ],
+    ids=lambda each: getattr(each, "__name__", ""),
+)
+def test_auto_holds_up_against_the_majority_and_is_not_overconfident(scenario, gain):
+    auto = trial(Auto(), scenario)
+    assert auto.accuracy >= trial(Majority(), scenario).accuracy + gain
+    assert -0.17 < auto.confidence.mean() - auto.accuracy < 0.02
+
+
+def test_a_class_of_one_percent_is_found_and_not_invented():
+    crowd = planted.a_class_of_one_percent(0)
+    found = Auto().aggregate(crowd.annotations(), Context()).values.codes == 1
+    rare = crowd.truth.to_numpy() == 1
+    assert rare[found].mean() > 0.85
+    assert found[rare].mean() > 0.85
+
+
+def test_the_consensus_is_always_a_label_that_somebody_gave():
+    crowd = planted.most_items_have_one_answer(0)
+    votes = crowd.answers.assign(
+        label=lambda v: v["label"].mask(v["worker"] == 4, (v["label"] + 1) % 3)
+    )
+    annotations = read_answers(votes)
+    consensus = Auto().aggregate(annotations, Context())
+    backed = consensus.values.codes[annotations.items] == annotations.values.codes
+    assert annotations.sum_by_item(backed).all()
+    assert (consensus.probabilities.argmax(axis=1) == consensus.values.codes).all()
+
+
+@pytest.mark.parametrize(
+    ("annotations", "said"),
+    [
+        (lambda: answers(i="aa", j="aa"), "nothing to decide"),
+        (lambda: answers(i="a-", j="-b"), "the confidence is a guess"),
+        (lambda: answers(i="ab", j="cc"), "deepagg_plus alone"),
+        (lambda: simulate_choices().annotations(), "second opinion"),
+    ],
+)
+def test_auto_says_what_it_did(annotations, said):
+    (note,) = Auto().aggregate(annotations(), Context()).notes
+    assert said in note
+
+
+def test_the_summary_and_the_record_repeat_it(hub):
+    table(i="aab", j="bbb").to_csv("votes.csv", index=False)
+    summary = hub("aggregate", "votes.csv", "--out", "out").stdout
+    (note,) = json.loads(Path("out/run.json").read_text())["questions"]["label"]["notes"]
+    assert note.startswith("auto ran")
+    assert note in " ".join(summary.split())
