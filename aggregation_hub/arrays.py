@@ -1,4 +1,4 @@
-"""Names for the arrays that the data model is made of."""
+"""The arrays that the data model is made of, and ways to number and sort integer codes."""
 
 from typing import Any, TypeAlias
 
@@ -21,4 +21,30 @@ def renumber(codes: IntArray, count: int) -> tuple[IntArray, BoolArray]:
     """Closes the gaps that unused codes leave. Returns the new codes, and which were in use."""
     used = np.zeros(count, dtype=bool)
     used[codes] = True
-    return (codes if used.all() else (np.cumsum(used) - 1)[codes]), used
+    return (codes if used.all() else (np.cumsum(used) - 1).take(codes)), used
+
+
+def rank(numbers: IntArray) -> tuple[IntArray, IntArray]:
+    """For numbers from 0 up: each one's position among the distinct ones, and those, in order."""
+    if (count := int(numbers.max()) + 1) <= 8 * len(numbers):
+        codes, used = renumber(numbers, count)
+        return (codes.copy() if codes is numbers else codes), np.flatnonzero(used)
+    order, ordered = sort(numbers)
+    is_new = np.diff(ordered, prepend=-1) > 0
+    codes = np.empty_like(numbers)
+    codes[order] = np.cumsum(is_new) - 1
+    return codes, ordered[is_new]
+
+
+def sort(numbers: IntArray) -> tuple[IntArray, IntArray]:
+    """For numbers from 0 up: the stable order that sorts them, and the sorted numbers."""
+    row_bits = len(numbers).bit_length()
+    if int(numbers.max(initial=0)).bit_length() + row_bits > 63:
+        order = np.argsort(numbers, kind="stable")
+        return order, numbers[order]
+    # numpy sorts values many times faster than positions, so each carries its row in its low bits.
+    order, packed = np.arange(len(numbers)), numbers << row_bits
+    packed |= order
+    packed.sort()
+    np.bitwise_and(packed, (1 << row_bits) - 1, out=order)
+    return order, np.right_shift(packed, row_bits, out=packed)

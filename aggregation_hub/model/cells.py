@@ -1,29 +1,62 @@
 """From a table's cells to integer codes and text."""
 
 import json
+import string
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from aggregation_hub.arrays import IntArray
+from aggregation_hub.arrays import IntArray, rank
+
+Encoded: TypeAlias = tuple[IntArray, "pd.Index[str]"]
+
+_SAMPLE = 20_000
 
 
-def encode(cells: "pd.Series[Any]") -> tuple[IntArray, "pd.Index[str]"]:
+def encode(cells: "pd.Series[Any]") -> Encoded:
     """Each cell's code, or -1 for an empty one, and the trimmed text that each code stands for.
 
     The texts are ordered by length and then alphabetically, which puts 9 before 10 and makes the
     codes independent of the order of the rows.
     """
     if cells.dtype == object:
-        cells = cells.map(_to_text, na_action="ignore").astype("str")
+        plain = pd.api.types.infer_dtype(cells) == "string"
+        cells = (cells if plain else cells.map(_to_text, na_action="ignore")).astype("str")
+    return _encode_numbered(cells) or _encode_text(cells)
+
+
+def _encode_numbered(cells: "pd.Series[Any]") -> Encoded | None:
+    """The quick way for ids such as 17, 0017 or img17, which most large tables have.
+
+    Ranking their numbers takes a fifth of the time of hashing and sorting their text.
+    """
+    if len(cells) < _SAMPLE or cells.hasnans:
+        return None
+    if cells.dtype.kind == "i" and cells.min() >= 0:
+        codes, numbers = rank(cells.to_numpy(np.int64))
+        return codes, _index(pa.array(numbers).cast(pa.large_string()))
+    sample = cells.iloc[:: len(cells) // _SAMPLE]
+    if not isinstance(cells.dtype, pd.StringDtype) or sample.nunique() < len(sample) / 2:
+        return None  # A hash table of few texts stays in the cache, and is quicker still.
+    texts, prefix = pa.array(cells), cells.iloc[0].rstrip(string.digits)
+    if prefix != prefix.lstrip() or not pc.all(pc.starts_with(texts, prefix)).as_py():
+        return None
+    # A 1 in the place of the prefix keeps leading zeros, and puts shorter ids first.
+    digits = pc.binary_replace_slice(texts, 0, len(prefix.encode()), "1")
+    shortest, longest = pc.min_max(pc.binary_length(digits)).as_py().values()
+    if shortest < 2 or longest > 18 or not pc.all(pc.ascii_is_decimal(digits)).as_py():
+        return None
+    codes, numbers = rank(np.asarray(digits.cast(pa.int64())))
+    digits = pa.array(numbers).cast(pa.large_string())
+    return codes, _index(pc.binary_replace_slice(digits, 0, 1, prefix))
+
+
+def _encode_text(cells: "pd.Series[Any]") -> Encoded:
     codes, distinct = pd.factorize(cells)
-    if distinct.dtype.kind in "iu" and len(distinct) and distinct.min() >= 0:
-        order = np.argsort(distinct.to_numpy())
-        return _recode(codes, _ranks(order)), _index(pa.array(distinct[order]).cast(pa.string()))
     if not isinstance(distinct.dtype, pd.StringDtype):
         distinct = pd.Index([_to_text(cell) for cell in distinct], dtype="str")
     texts = pa.table({"text": distinct.array})["text"].cast(pa.large_string()).combine_chunks()

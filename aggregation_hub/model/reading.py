@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from itertools import compress
 from typing import Any
@@ -9,12 +10,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from aggregation_hub.arrays import BoolArray, IntArray, renumber
+from aggregation_hub.arrays import BoolArray, IntArray, renumber, sort
 from aggregation_hub.errors import InputError
 from aggregation_hub.kinds import Preferences, Similarities, Taxonomies, Values, kind_named
 from aggregation_hub.model import pairing
 from aggregation_hub.model.annotations import Annotations, Gold, Pairs
-from aggregation_hub.model.cells import as_text, encode, join_key
+from aggregation_hub.model.cells import Encoded, as_text, encode, join_key
 from aggregation_hub.wording import counted, quoted
 
 _OWN_COLUMNS = ("item", "worker", "label", "left", "right")
@@ -54,10 +55,12 @@ def read_answers(
         sortings = read_answers(table, dropped=dropped, warn=warn)
         table, dropped = pairing.pairs_from_sortings(sortings), sortings.dropped
     table = _prepare(table, values_type)
-    items, item_ids = encode(table["item"])
-    workers, worker_ids = encode(table["worker"])
+    with ThreadPoolExecutor() as pool:
+        (items, item_ids), (workers, worker_ids), labels = pool.map(
+            encode, [table["item"], table["worker"], table["label"]]
+        )
     known = _match_gold(gold, table, item_ids, values_type, warn)
-    values, answered = _parse_labels(table, known, values_type, alike, declared_labels)
+    values, answered = _parse_labels(labels, table, known, values_type, alike, declared_labels)
     gold_values = values.take(slice(len(table), None))
     values = values.take(slice(len(table)))
     if isinstance(values, Preferences):
@@ -71,20 +74,22 @@ def read_answers(
     counts = Counter(dropped)
     sound = np.ones(len(table), dtype=bool)
     for reason, faulty in faults.items():
-        counts[reason] += int((faulty & sound).sum())
+        counts[reason] += int(np.count_nonzero(faulty & sound))
         sound &= ~faulty
-    rows = _latest(np.flatnonzero(sound), items * len(worker_ids) + workers, table, values, warn)
-    counts["answered again later"] += int(sound.sum()) - len(rows)
+    worker_bits = len(worker_ids).bit_length()
+    rows, key = _latest(sound, items << worker_bits | workers, table, values, warn)
+    counts["answered again later"] += int(np.count_nonzero(sound)) - len(rows)
 
-    items, item_stays = renumber(items[rows], len(item_ids))
-    workers, worker_stays = renumber(workers[rows], len(worker_ids))
-    gold_items = (
-        item_ids[item_stays].get_indexer(pd.Index(known["item"])) if len(known) else items[:0]
-    )
+    items, workers = key >> worker_bits, key & ((1 << worker_bits) - 1)
+    if len(rows) < len(table):
+        items, item_stays = renumber(items, len(item_ids))
+        workers, worker_stays = renumber(workers, len(worker_ids))
+        item_ids, worker_ids = item_ids[item_stays], worker_ids[worker_stays]
+    gold_items = item_ids.get_indexer(pd.Index(known["item"])) if len(known) else items[:0]
     annotations = Annotations(
         question=question,
-        item_ids=item_ids[item_stays],
-        worker_ids=worker_ids[worker_stays],
+        item_ids=item_ids,
+        worker_ids=worker_ids,
         items=items,
         workers=workers,
         values=values.take(rows),
@@ -94,7 +99,8 @@ def read_answers(
         dropped=dict(+counts),
     )
     if not values_type.on_pairs:
-        return _without_unused_labels(annotations)
+        whole = len(rows) == len(table) and not len(known)
+        return annotations if whole else _without_unused_labels(annotations)
     first = rows[annotations.offsets[:-1]]
     swapped = table["swapped"].to_numpy()[first]
     sides = np.where(swapped, [right[first], left[first]], [left[first], right[first]])
@@ -152,6 +158,7 @@ def _match_gold(
 
 
 def _parse_labels(
+    encoded: Encoded,
     table: pd.DataFrame,
     gold: pd.DataFrame,
     values_type: type[Values[Any]],
@@ -159,7 +166,7 @@ def _parse_labels(
     declared_labels: Sequence[str],
 ) -> tuple[Values[Any], BoolArray]:
     """The answers' labels followed by the gold's, and which answers have a label at all."""
-    codes, texts = encode(table["label"])
+    codes, texts = encoded
     labels = []
     for code, text in enumerate([*texts, *gold["label"]]):
         try:
@@ -178,22 +185,27 @@ def _parse_labels(
     answered = codes >= 0
     if values_type is Taxonomies:
         answered &= np.array([*map(bool, labels), False])[codes]
-    rows_of_distinct = np.concatenate([codes, np.arange(len(texts), len(labels))])
-    return distinct.with_codes(np.append(distinct.codes, 0)[rows_of_distinct]), answered
+    if len(gold):
+        codes = np.concatenate([codes, np.arange(len(texts), len(labels))])
+    return distinct.with_codes(np.append(distinct.codes, 0).take(codes)), answered
 
 
 def _latest(
-    rows: IntArray,
+    sound: BoolArray,
     key: IntArray,
     table: pd.DataFrame,
     values: Values[Any],
     warn: Callable[[str], None],
-) -> IntArray:
-    """Sorts rows by item and worker, and keeps each worker's latest answer to each item."""
-    rows = rows[np.argsort(key[rows], kind="stable")]
-    superseded = np.append(np.diff(key[rows]) == 0, False)[: len(rows)]
+) -> tuple[IntArray, IntArray]:
+    """Of the sound rows with each key, the latest. Returns those rows and keys, by rising key."""
+    if sound.all():
+        rows, ordered = sort(key)
+    else:
+        rows, ordered = sort(key[sound])
+        rows = np.flatnonzero(sound)[rows]
+    superseded = np.append(ordered[:-1] == ordered[1:], False)
     if not superseded.any():
-        return rows
+        return rows, ordered
     when = np.zeros(len(table), dtype=np.int64)
     if "timestamp" in table:
         when = _column(table["timestamp"]).astype("datetime64[us]").astype(np.int64)
@@ -208,7 +220,7 @@ def _latest(
             f"In {counted(unsettled, 'case')} a worker gave one item different answers, and no "
             "timestamp tells which is later. The last row counts."
         )
-    return rows[last]
+    return rows[last], ordered[last]
 
 
 def _order_gold(items: IntArray, values: Values[Any], known: pd.DataFrame) -> Gold[Any]:

@@ -1,0 +1,28 @@
+"""Runs a command, and measures it from outside."""
+
+import json
+import resource
+import subprocess
+import sys
+import time
+from typing import NamedTuple
+
+
+class Run(NamedTuple):
+    seconds: float
+    gigabytes: float
+    """The peak of resident memory."""
+    output: str
+
+
+def measure(command):
+    # A process starts with its parent's peak memory as its own, so a small one stands between.
+    words = [sys.executable, __file__, *map(str, command)]
+    return Run(*json.loads(subprocess.check_output(words)))
+
+
+if __name__ == "__main__":
+    start = time.perf_counter()
+    output = subprocess.check_output(sys.argv[1:], text=True)
+    kibibytes = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
+    print(json.dumps(Run(time.perf_counter() - start, kibibytes * 1024 / 1e9, output)))
