@@ -9,7 +9,7 @@ from aggregation_hub.kinds import Choices
 from aggregation_hub.model.annotations import Annotations
 from aggregation_hub.model.cells import as_text, encode, join_key
 
-MAX_SORTED_PAIRS = 20_000_000
+MAX_SORTED_PAIRS = 10_000_000
 
 
 def encode_members(table: pd.DataFrame) -> tuple[IntArray, IntArray, "pd.Index[str]"]:
