@@ -11,6 +11,7 @@ from aggregation_hub.arrays import FloatArray, IntArray
 from aggregation_hub.kinds import Choices, Values
 
 _COMPARISONS = 12_000
+_AT_ONCE = 1 << 20
 _GOLDEN_RATIO = (5**0.5 - 1) / 2
 
 
@@ -51,6 +52,10 @@ class Votes:
         """Group `g` has the votes from `starts[g]` up to `starts[g + 1]`."""
         return np.concatenate([[0], np.cumsum(np.bincount(self.groups))])
 
+    @cached_property
+    def answers_before(self) -> IntArray:
+        return np.concatenate([[0], np.cumsum(self.counts)])
+
     def sum_by_group(self, per_vote: FloatArray | IntArray) -> FloatArray:
         return np.asarray(np.bincount(self.groups, per_vote), dtype=float)
 
@@ -69,24 +74,20 @@ class Votes:
         In a group with over `limit` labels, evenly spaced answers stand for the rest, scaled so
         that `likeness @ other.counts` is still the sum over all answers, on average.
         """
-        table = self._same_label(other)
         if isinstance(self.values, Choices):
-            return table
+            return self._same_label(other)
         if limit is None:
             labels = len(self.values.labels)
             limit = labels if labels**2 <= _COMPARISONS else max(2, _COMPARISONS // len(self))
-        rows, columns, scale = self._references(other, limit)
-        one, two = self.values.codes[rows], other.values.codes[columns]
-        differ = np.flatnonzero(one != two)
-        # In a fixed order, so that each pair of labels is compared only once.
-        lower = self.values.with_codes(np.minimum(one, two)[differ])
-        similarity = lower.similarity(lower.with_codes(np.maximum(one, two)[differ]))
-        entries = (similarity * scale[differ], (rows[differ], columns[differ]))
-        return table + scipy.sparse.csr_array(entries, shape=table.shape)
+        taken = np.minimum(np.diff(other.starts)[self.groups], limit)
+        cuts = np.searchsorted(np.cumsum(taken), np.arange(_AT_ONCE, taken.sum(), _AT_ONCE))
+        batches = np.split(np.arange(len(self)), cuts)
+        parts = [self._other_labels(other, votes, taken[votes], limit) for votes in batches]
+        return self._same_label(other) + scipy.sparse.vstack(parts, format="csr")
 
     def _same_label(self, other: Self) -> Any:
         if other is self:
-            return scipy.sparse.eye_array(len(self))
+            return scipy.sparse.eye_array(len(self), format="csr")
         width = len(self.values.labels)
         mine, theirs = (votes.groups * width + votes.values.codes for votes in (self, other))
         _, rows, columns = np.intersect1d(mine, theirs, assume_unique=True, return_indices=True)
@@ -94,21 +95,27 @@ class Votes:
             (np.ones(len(rows)), (rows, columns)), (len(self), len(other))
         )
 
-    def _references(self, other: Self, limit: int) -> tuple[IntArray, IntArray, FloatArray]:
-        labels = np.diff(other.starts)[self.groups]
-        taken = np.minimum(labels, limit)
-        rows = np.repeat(np.arange(len(self)), taken)
-        turns = np.arange(len(rows)) - (np.cumsum(taken) - taken)[rows]
-        columns, scale = other.starts[self.groups[rows]] + turns, np.ones(len(rows))
+    def _other_labels(self, other: Self, votes: IntArray, taken: IntArray, limit: int) -> Any:
+        """Some rows of `likeness`, each with `taken` entries, and 0 for the vote's own label."""
+        groups, starts = self.groups[votes], np.concatenate([[0], np.cumsum(taken)])
+        one = np.repeat(self.values.codes[votes], taken)
+        turns = np.arange(len(one)) - np.repeat(starts[:-1], taken)
+        columns, scale = np.repeat(other.starts[groups], taken) + turns, np.ones(len(one))
 
-        sampled = np.flatnonzero(labels[rows] > limit)
-        groups = self.groups[rows[sampled]]
-        answers_before = np.concatenate([[0], np.cumsum(other.counts)])
-        spacing = other.sum_by_group(other.counts)[groups] / limit
+        first, last = other.starts[groups], other.starts[groups + 1]
+        crowded = last - first > limit
+        sampled, before = np.repeat(crowded, taken), other.answers_before
+        first, last = (np.repeat(before[each[crowded]], limit) for each in (first, last))
+        spacing = (last - first) / limit
         # Each label starts elsewhere, so that the errors of a small sample cancel out.
-        phase = self.values.codes[rows[sampled]] * _GOLDEN_RATIO % 1
-        steps = ((turns[sampled] + phase) * spacing).astype(int)
-        answers = answers_before[other.starts[groups]] + steps
-        columns[sampled] = np.searchsorted(answers_before, answers, side="right") - 1
+        steps = ((turns[sampled] + one[sampled] * _GOLDEN_RATIO % 1) * spacing).astype(int)
+        columns[sampled] = np.searchsorted(before, first + steps, side="right") - 1
         scale[sampled] = spacing / other.counts[columns[sampled]]
-        return rows, columns, scale
+
+        two = other.values.codes[columns]
+        differ = one != two
+        # In a fixed order, so that each pair of labels is compared only once.
+        lower = self.values.with_codes(np.minimum(one, two)[differ])
+        scale[differ] *= lower.similarity(lower.with_codes(np.maximum(one, two)[differ]))
+        layout = (scale * differ, columns.astype(np.int32), starts.astype(np.int32))
+        return scipy.sparse.csr_array(layout, shape=(len(votes), len(other)))
