@@ -130,7 +130,7 @@ def guess(columns: Sequence[str], role: str, ranks: slice = slice(None)) -> str 
     """The column with a usual name for `role`. Two of one rank are an error."""
     found = with_role(columns, role, ranks)
     if len(set(map(_stem, found))) == 1:
-        # Of worker and worker_id, the id is the safer. Of label and label_id, the name reads better.
+        # Of worker and worker_id, the id is safer. Of label and label_id, the name reads better.
         found = [c for c in found if plain(c).endswith("id") != (role == "label")] or found
     if len(found) > 1:
         raise InputError(

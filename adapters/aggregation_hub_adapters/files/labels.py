@@ -4,9 +4,10 @@ import ast
 import json
 import re
 import shlex
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
+from itertools import islice
 from typing import Any
 from unicodedata import normalize
 
@@ -188,27 +189,38 @@ def warn_of_kinds(annotations: Annotations[Any], warn: Callable[[str], None]) ->
 
 
 def warn_of_spellings(annotations: Annotations[Any], warn: Callable[[str], None]) -> None:
-    """Shows the flags that would merge labels which differ only in case, spacing or form."""
+    """Tells of labels, and of workers, that differ only in case, spacing or form."""
+    if annotations.worker_count <= _SAMPLE:
+        for usual, other in islice(_near_duplicates(Counter(annotations.worker_ids)), 3):
+            warn(
+                f"{quoted(usual)} and {quoted(other)} count as two workers. If one, edit the name."
+            )
     if annotations.kind not in ("choice", "multilabel") or annotations.declared_labels:
         return
     values = annotations.values
-    spellings: dict[str, Counter[str]] = defaultdict(Counter)
-    for label, count in zip(values.labels, np.bincount(values.codes).tolist(), strict=False):
-        for name in [label] if isinstance(label, str) else label:
-            form = re.sub(r"(?<=\d)\.0+$", "", normalize("NFKC", name).casefold())
-            spellings[re.sub(r"[\s_\u200b\ufeff]|(?<=[^\W\d])-(?=\w)", "", form)][name] += count
+    uses: Counter[str] = Counter()
+    counts = np.bincount(values.codes, minlength=len(values.labels)).tolist()
+    for label, count in zip(values.labels, counts, strict=True):
+        uses.update(dict.fromkeys([label] if isinstance(label, str) else label, count))
     for label in _MISSING:
-        if label in values.labels:
+        if label in uses:
             warn(f'"{label}" was read as a label. If it means no answer, add --alias "{label}=".')
-    flags = []
-    for counts in spellings.values():
-        usual, *others = sorted(counts, key=lambda name: -counts[name])
-        flags += [f"--alias {_for_a_shell(f'{other}={usual}')}" for other in others]
+    flags = [f"--alias {_for_a_shell(f'{old}={new}')}" for new, old in _near_duplicates(uses)]
     if flags:
         warn(
             f"Some labels of {quoted(annotations.question)} are nearly the same, and were kept "
             f"apart. To merge them, add: {' '.join(flags[:10])}{' ...' * (len(flags) > 10)}"
         )
+
+
+def _near_duplicates(uses: Counter[str]) -> Iterator[tuple[str, str]]:
+    """Each rarer spelling, after the most used one."""
+    usual: dict[str, str] = {}
+    for name, _ in uses.most_common():
+        form = re.sub(r"(?<=\d)\.0+$|(?<=\w)\.$", "", normalize("NFKC", name).casefold())
+        form = re.sub(r"[\s\u200b\ufeff]|(?<=[^\W\d])[_-](?=\w)", "", form)
+        if usual.setdefault(form, name) != name:
+            yield usual[form], name
 
 
 def _for_a_shell(word: str) -> str:

@@ -2,6 +2,7 @@
 
 import json
 import math
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -24,16 +25,17 @@ def write_csv(table: pd.DataFrame, path: Path) -> None:
         file.write(f"{','.join(header.to_pylist())}\n".encode())
         for batch in _to_arrow(table).to_batches(_BATCH):
             rows = pc.binary_join_element_wise(*map(_csv_cells, batch.columns), ",")
-            lines = pc.binary_join(pa.ListArray.from_arrays([0, len(rows)], rows), "\n")
-            file.writelines([lines[0].as_buffer(), b"\n"] if len(rows) else [])
+            file.writelines([_joined(rows, "\n").as_buffer(), b"\n"] if len(rows) else [])
 
 
 def write_jsonl(table: pd.DataFrame, path: Path) -> None:
     """Labels keep their types: a list is a list, and a number a number."""
-    names = list(map(str, table.columns))
-    with path.open("w", encoding="utf-8", newline="\n") as file:
-        for row in table.itertuples(index=False, name=None):
-            file.write(to_json(dict(zip(names, row, strict=True))) + "\n")
+    keys = [f"{', ' if n else '{'}{to_json(str(name))}: " for n, name in enumerate(table.columns)]
+    with path.open("wb") as file:
+        for start in range(0, len(table), _BATCH):
+            cells = (_json_cells(column) for _, column in table[start : start + _BATCH].items())
+            parts = chain.from_iterable(zip(keys, cells, strict=True))
+            file.write(_joined(pc.binary_join_element_wise(*parts, "}\n", ""), "").as_buffer())
 
 
 def write_parquet(table: pd.DataFrame, path: Path) -> None:
@@ -76,7 +78,8 @@ def _csv_cells(column: pa.Array) -> pa.Array:
     cells = column.cast(pa.string()).fill_null("")
     if pa.types.is_primitive(column.type):
         return cells
-    if not pc.any(pc.match_substring_regex(cells, f'{_FORMULA}|[",;\t\r\n]')).as_py():
+    # One search of all the cells together is three times quicker than one of each.
+    if not pc.match_substring_regex(_joined(cells, "\0"), r'(^|\x00)\s*[=@+-]|[",;\t\r\n]').as_py():
         return cells
     is_formula = pc.and_not(
         pc.match_substring_regex(cells, _FORMULA), pc.match_substring_regex(cells, _NUMBER)
@@ -84,3 +87,22 @@ def _csv_cells(column: pa.Array) -> pa.Array:
     cells = pc.if_else(is_formula, pc.binary_join_element_wise("'", cells, ""), cells)
     in_quotes = pc.binary_join_element_wise('"', pc.replace_substring(cells, '"', '""'), '"', "")
     return pc.if_else(pc.match_substring_regex(cells, '[",;\t\r\n]'), in_quotes, cells)
+
+
+def _json_cells(cells: "pd.Series[Any]") -> pa.Array:
+    if isinstance(cells.dtype, pd.StringDtype):
+        texts = pa.table({"text": cells})["text"].combine_chunks().cast(pa.string())
+        if not pc.any(pc.match_substring_regex(texts, r'["\\\x00-\x1f]')).as_py():
+            return pc.binary_join_element_wise('"', texts, '"', "").fill_null("null")
+    elif isinstance(cells.dtype, np.dtype) and cells.dtype.kind in "biuf":
+        numbers = pa.array(cells.to_numpy(), mask=~np.isfinite(cells.to_numpy()))
+        texts = numbers.cast(pa.string())
+        if cells.dtype.kind == "f":
+            # Readers take a column's type from how its numbers are written.
+            texts = pc.replace_substring_regex(texts, r"^(-?\d+)$", r"\1.0")
+        return texts.fill_null("null")
+    return pa.array(map(to_json, cells), pa.string())
+
+
+def _joined(texts: pa.Array, separator: str) -> pa.Scalar:
+    return pc.binary_join(pa.ListArray.from_arrays([0, len(texts)], texts), separator)[0]

@@ -234,6 +234,8 @@ def test_lists_and_regions_are_read_as_each_program_prints_them(answers, cell, l
     ("rows", "advice"),
     [
         ("1,a,NA\n1,b,x", '--alias "NA="'),
+        ("1,Ana,x\n1,ana.,x", "count as two workers"),
+        ("1,a,x\n1,b,x\n1,c,\uff58.", "nearly the same"),
         ("1,a,x|y\n1,b,x", "--kind multilabel"),
         ("1,a,2.5\n1,b,3", "--kind number"),
         ("1.23457E+17,a,x\n1.23457E+17,b,x", "spreadsheet has rounded"),
@@ -271,3 +273,24 @@ def test_a_long_tables_own_truth_is_gold_on_request(read):
 def test_what_cannot_be_told_is_refused(read, text, message):
     with pytest.raises(InputError, match=message):
         read(text)
+
+
+@pytest.mark.parametrize("header", ["_unit_id,_worker_id", "id,annotator"])
+def test_a_text_that_was_edited_in_one_row_is_no_question(read, header):
+    rows = "1,a,x,Hi,1\n1,b,y,Hi!,1\n2,a,x,Oh,1\n2,b,x,Oh,1\n3,a,y,Bye,1\n"
+    dataset = read(f"{header},pet,text,lead_time\n{rows}")
+    assert [each.question for each in dataset.questions] == ["pet"]
+
+
+def test_parquet_keeps_lists_and_long_ids(answers):
+    frame = pd.DataFrame({"item": pd.array([2**62 + 1, None]), "worker": "a"})
+    frame = frame.assign(label=[[{"start": 0, "end": 1, "label": "x"}], []], tags=[["b"], []])
+    assert answers({"a.parquet": frame.to_parquet()}) == [
+        (str(2**62 + 1), "a", '[{"start": 0, "end": 1, "label": "x"}]')
+    ]
+
+
+def test_a_long_table_can_tell_what_each_answer_started_from(read):
+    (annotations,) = read("item,worker,pet,prefill,seconds\n1,a,x,y,2.5\n1,b,y,,\n").questions
+    assert list(annotations.columns["prefill"]) == ["y", ""]
+    assert annotations.columns["seconds"][0] == 2.5

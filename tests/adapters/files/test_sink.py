@@ -1,9 +1,12 @@
 import csv
 import json
+import math
 from pathlib import Path
 
 import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from aggregation_hub import InputError, SinkError, run
 from aggregation_hub_adapters.files import sink
@@ -136,3 +139,33 @@ def test_a_table_can_be_written_as_label_studio_json_too(tmp_path):
     (result,) = task["annotations"][0]["result"]
     assert task["data"] == {"item": "007", "text": 'A "b",\nc'}
     assert (result["to_name"], result["value"]) == ("text", {"choices": ["x"]})
+
+
+def test_a_pair_keeps_its_members_in_label_studio_json(tmp_path):
+    votes = pd.DataFrame({"left": ["x"], "right": "y", "worker": "a", "label": "right"})
+    write(votes, out=tmp_path, format="label_studio")
+    (task,) = json.loads((tmp_path / "consensus.json").read_bytes())
+    assert task["data"] == {"item": "x|y", "left": "x", "right": "y"}
+    assert task["annotations"][0]["result"][0]["value"] == {"selected": "right"}
+
+
+def test_boxes_in_pixels_are_not_passed_off_as_percentages(tmp_path):
+    box = '[{"x": 400, "y": 0, "width": 9, "height": 9, "label": "a"}]'
+    with pytest.raises(SinkError, match="in percent"):
+        write(VOTES.assign(label=box), out=tmp_path, format="label_studio")
+    assert contents(tmp_path) == {}
+
+
+@given(
+    st.lists(
+        st.tuples(
+            st.text('a"\\\n\0é,', max_size=2), st.floats(), st.integers(-9, 9), st.booleans()
+        ),
+        max_size=3,
+    )
+)
+def test_json_lines_hold_exactly_what_the_table_does(tmp_path_factory, rows):
+    path = tmp_path_factory.getbasetemp() / "table.jsonl"
+    sink.write_jsonl(pd.DataFrame(rows, columns=['"t', "f", "i", "b"]), path)
+    found = [tuple(json.loads(line).values()) for line in path.read_bytes().splitlines()]
+    assert repr(found) == repr([(t, f if math.isfinite(f) else None, i, b) for t, f, i, b in rows])

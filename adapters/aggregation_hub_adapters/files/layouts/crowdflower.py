@@ -8,7 +8,7 @@ from aggregation_hub import InputError, as_text
 from aggregation_hub_adapters.files.columns import find_all, is_aside, listed, named, prefixed
 from aggregation_hub_adapters.files.layouts.layout import (
     Layout,
-    is_constant,
+    holds_answers,
     is_true,
     json_cells,
     unpacking,
@@ -41,7 +41,7 @@ def read_crowdflower(table: pd.DataFrame, options: FileOptions) -> Layout | None
             name
             for name in own
             if (name in golden and as_text(table[golden[name]]).ne("").any())
-            or (not is_constant(table[name], table[unit]) and not is_aside(name))
+            or (holds_answers(table[name], table[unit]) and not is_aside(name))
         ]
         or [name for name in own if name in golden]
     )

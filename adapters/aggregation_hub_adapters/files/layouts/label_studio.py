@@ -9,7 +9,7 @@ import pandas as pd
 
 from aggregation_hub import InputError, as_text, quoted
 from aggregation_hub_adapters.files.columns import find_all, listed, named, with_role
-from aggregation_hub_adapters.files.layouts.layout import is_constant
+from aggregation_hub_adapters.files.layouts.layout import holds_answers
 from aggregation_hub_adapters.files.layouts.times import to_seconds, to_timestamps
 from aggregation_hub_adapters.files.options import FileOptions
 from aggregation_hub_adapters.label_studio.formats import DATA_PREFIXES, Config
@@ -20,7 +20,7 @@ _KEYS = ("choices", "taxonomy", "rating", "number", "selected")
 
 
 def is_flat_export(table: pd.DataFrame, options: FileOptions) -> bool:
-    """Early releases wrote no annotation id. Their tables show by the cells that a control fills."""
+    """Early releases wrote no annotation id, but their cells still have a control's shape."""
     has = {name for name in _OWN if named(table.columns, name)}
     if options.wide or not {"id", "annotator"} <= has or options.worker not in ((), ("annotator",)):
         return False
@@ -45,9 +45,8 @@ def to_tasks(
             f"the answers could be in {listed(others, 'or') or 'no column'}. Name their column "
             "with --label, or the project's labeling config with --config."
         )
-    fields = [
-        name for name in others if name not in answers and is_constant(table[name], table["id"])
-    ]
+    fields = [name for name in others if name not in answers]
+    fields = [name for name in fields if not holds_answers(table[name], table["id"])]
     types = {name: _type_of(name, table[name], config, warn) for name in answers}
     annotated = table["annotator"] != ""
     if "annotation_id" in table:
@@ -58,7 +57,9 @@ def to_tasks(
                 f"{quoted(name)} is both a control and a data field, and this export shows the "
                 "data where there is no answer. Use the JSON export, or add --config."
             )
-    return _tasks(table.assign(**_facts(table)), annotated, fields, types)
+    data = table[fields].replace("", None).groupby(table["id"]).transform("first").fillna("")
+    table = table.assign(**{name: data[name] for name in fields}, **_facts(table))
+    return _tasks(table, annotated, fields, types)
 
 
 def _facts(table: pd.DataFrame) -> dict[str, Any]:
@@ -107,7 +108,7 @@ def _answers(table: pd.DataFrame, columns: Sequence[str]) -> list[str]:
         name
         for name in columns
         if f"_data_{name}" in table
-        or not is_constant(table[name], table["id"])
+        or holds_answers(table[name], table["id"])
         or _shape(table[name]) is not None
     ]
     # JSON_MIN has the data, then the id, then the answers, and then the annotator.

@@ -34,7 +34,7 @@ class Layout:
     gold: Mapping[str, "pd.Series[Any]"] = field(default_factory=dict)
     """The export's own known labels, by question."""
     facts: Mapping[str, "pd.Series[Any]"] = field(default_factory=dict)
-    """`seconds` and `timestamp`, where known."""
+    """`seconds`, `timestamp` and `prefill`, where known."""
     refused: Mapping[str, "pd.Series[bool]"] = field(default_factory=dict)
     """The rows that do not count, by reason."""
     question: str | None = None
@@ -51,6 +51,17 @@ def key_of(table: pd.DataFrame, columns: Sequence[str]) -> "pd.Series[Any]":
 def is_constant(cells: "pd.Series[Any]", key: "pd.Series[Any]") -> bool:
     """Whether no key has two different cells, not counting empty ones."""
     return shared_rows(cells, pd.factorize(key, use_na_sentinel=False)[0]) is not None
+
+
+def holds_answers(cells: "pd.Series[Any]", key: "pd.Series[Any]") -> bool:
+    """Whether workers differ in a column. An item's text that was edited in one row is no sign."""
+    if is_constant(cells, key):
+        return False
+    pairs = pd.DataFrame({"key": key, "cell": as_text(cells)})
+    pairs = pairs[pairs["cell"] != ""].drop_duplicates()
+    items = pairs["key"].nunique()
+    is_edited = pairs["cell"].is_unique and items > 2 and len(pairs) - items <= 1 + items // 100
+    return not is_edited
 
 
 def shared_rows(cells: "pd.Series[Any]", keys: IntArray) -> IntArray | None:

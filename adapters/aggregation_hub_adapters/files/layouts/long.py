@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from aggregation_hub import InputError
+from aggregation_hub import InputError, as_text
 from aggregation_hub_adapters.files.columns import (
     TRUTH,
     find_all,
@@ -44,10 +44,11 @@ def read_long(table: pd.DataFrame, options: FileOptions) -> Layout:
     labels = find_all(columns, options.label, "--label")
     spare = [name for name in columns if name not in (*item, *worker, *labels)]
     seconds, timestamp = named(spare, *_SECONDS), named(spare, *_TIMESTAMP, "date")
+    prefill = named(spare, "prefill")
     marks = {reason: mark for reason, names in _REFUSALS.items() if (mark := named(spare, *names))}
 
     def rest() -> list[str]:
-        taken = (*item, *worker, *labels, seconds, timestamp, *marks.values())
+        taken = (*item, *worker, *labels, seconds, timestamp, prefill, *marks.values())
         return [name for name in spare if name not in taken]
 
     if not worker and not options.worker_from_file:
@@ -57,10 +58,12 @@ def read_long(table: pd.DataFrame, options: FileOptions) -> Layout:
     question = named(rest(), "question", "question_id")
     if question and (len(labels) > 1 or is_constant(table[question], key_of(table, item))):
         question = None
-    facts = {"seconds": (seconds, to_seconds), "timestamp": (timestamp, to_timestamps)}
+    facts = {"seconds": to_seconds(table[seconds])} if seconds else {}
+    facts |= {"timestamp": to_timestamps(table[timestamp])} if timestamp else {}
     refused = refused_by_status(table, named(rest(), "status", "assignment_status"), [*_REFUSALS])
     for reason, mark in marks.items():
         refused[reason] = is_true(table[mark]) | refused.get(reason, False)
+    facts |= {"prefill": as_text(table[prefill])} if prefill and len(labels) == 1 else {}
     truth = named(rest(), *TRUTH) if len(labels) == 1 and not question else None
     return Layout(
         name=_name(table, item, worker, labels),
@@ -70,7 +73,7 @@ def read_long(table: pd.DataFrame, options: FileOptions) -> Layout:
         labels={label: label for label in labels},
         data=[name for name in rest() if name != question],
         gold={labels[0]: table[truth]} if truth else {},
-        facts={fact: read(table[column]) for fact, (column, read) in facts.items() if column},
+        facts=facts,
         refused=refused,
         question=question,
     )

@@ -25,12 +25,14 @@ def to_timestamps(cells: "pd.Series[Any]", *, day_first: bool | None = None) -> 
     """Times in UTC. They are unknown if their order depends on whether 1/2 is in January."""
     if pd.api.types.is_datetime64_any_dtype(cells):
         return pd.to_datetime(cells, utc=True).dt.as_unit("us")
+    cells = as_text(cells)
     for zone in (None, "UTC"):
         # Where every cell is ISO 8601, Arrow is ten times faster than what follows.
         with suppress(pa.ArrowInvalid):
-            times = pa.array(as_text(cells)).cast(pa.timestamp("us", zone)).to_pandas()
+            pa.array(cells.head(10)).cast(pa.timestamp("us", zone))  # A failure on all is slow.
+            times = pa.array(cells).cast(pa.timestamp("us", zone)).to_pandas()
             return pd.Series(pd.to_datetime(times, utc=True).array, index=cells.index)
-    codes, distinct = pd.factorize(as_text(cells))
+    codes, distinct = pd.factorize(cells)
     texts = pd.Series(distinct).replace("", None)
     if texts.dropna().str.fullmatch(r"\d+(\.\d*)?").all():
         numbers = texts.astype(float)

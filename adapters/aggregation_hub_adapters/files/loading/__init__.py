@@ -59,7 +59,8 @@ def load(path: Path, encoding: str = "utf-8", sheet: str | None = None) -> list[
         elif suffix(path) in JSON_SUFFIXES or _JSON_START.match(start):
             content = read_records(_values(path, encoding))
         else:
-            raw = file.read()
+            # Told the size, `read` spares a copy of the whole.
+            raw = file.read(path.stat().st_size) + file.read()
             content = read_delimited(raw if encoding == "utf-8" else raw.decode(encoding).encode())
     if not isinstance(content, pd.DataFrame):
         content = _blaming_stream(content, path, encoding)

@@ -24,7 +24,11 @@ def read_delimited(content: bytes) -> pd.DataFrame:
     """A table from UTF-8, whatever the separator, the line ends and the lines above the header."""
     content = content.removeprefix(codecs.BOM_UTF8)
     if b"\0" in content:
-        raise InputError("this is not UTF-8 text. If it is UTF-16, add --encoding utf-16.")
+        line = content.count(b"\n", 0, content.index(b"\0")) + 1
+        raise InputError(
+            f"line {line:,} has a zero byte, so this is not UTF-8 text. "
+            "If it is UTF-16, add --encoding utf-16. Otherwise, remove the byte."
+        )
     lines = content[:_SAMPLE].splitlines(keepends=True)
     with _large_cells():
         heads = {separator: _head(lines, separator) for separator in _SEPARATORS}
@@ -37,7 +41,7 @@ def read_delimited(content: bytes) -> pd.DataFrame:
         limits.check_shape(0, len(header), 0)
         if 0 < len(first) <= len(header) and separator != " ":
             start = sum(map(len, lines[: list(heads[separator])[position]]))
-            if (cells := _read_regular(content[start:], separator, len(first))) is not None:
+            if (cells := _read_regular(content, start, separator, len(first))) is not None:
                 return grid.with_header(cells, header)
         rows = _read_irregular(content.decode(), separator, position)
     return grid.from_rows(rows[0], rows[1:])
@@ -67,12 +71,13 @@ def _fit(head: list[list[str]]) -> tuple[bool, int, int]:
     return bool(head) and grid.looks_like_header(head[grid.find_header(head)]), rows, length
 
 
-def _read_regular(body: bytes, separator: str, columns: int) -> pd.DataFrame | None:
+def _read_regular(content: bytes, start: int, separator: str, columns: int) -> pd.DataFrame | None:
     """Arrow is some twenty times faster than `csv`, but only for rows of one length.
 
     It also lets a stray quote swallow the lines after it, so the quotes are checked first.
     """
-    if (has_quotes := b'"' in body) and not _is_well_quoted(body, separator):
+    body = pa.py_buffer(content)[start:]
+    if (has_quotes := content.find(b'"', start) >= 0) and not _is_well_quoted(body, separator):
         return None
     names = list(map(str, range(columns)))
     try:
@@ -88,11 +93,12 @@ def _read_regular(body: bytes, separator: str, columns: int) -> pd.DataFrame | N
     return cells.set_axis(range(columns), axis=1)
 
 
-def _is_well_quoted(body: bytes, separator: str) -> bool:
+def _is_well_quoted(body: pa.Buffer, separator: str) -> bool:
     ends = f"{separator}\r\n"
     cell = f'(?:"(?:[^"]|"")*"| *(?:[^" {ends}][^{ends}]*)?)'
-    whole = pa.scalar(body, pa.large_binary())
-    return bool(pc.match_substring_regex(whole, f"^{cell}(?:[{ends}]{cell})*$").as_py())
+    offsets = pa.array([0, body.size]).buffers()[1]
+    whole = pa.Array.from_buffers(pa.large_binary(), 1, [None, offsets, body])
+    return bool(pc.match_substring_regex(whole, f"^{cell}(?:[{ends}]{cell})*$")[0].as_py())
 
 
 def _read_irregular(text: str, separator: str, position: int) -> list[list[str]]:

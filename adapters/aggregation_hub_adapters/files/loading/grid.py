@@ -7,6 +7,7 @@ from datetime import date, time
 from itertools import zip_longest
 from typing import TypeAlias
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -107,7 +108,9 @@ def _fillers(cells: pd.DataFrame, titles: Row) -> "pd.Index[int]":
     """Blank rows, and the header again where files were joined."""
     last = cells.shape[1] - 1
     # This one pass over a single column clears nearly every row.
-    suspects = cells[cells[last].str.strip().isin(["", titles[last].strip()])]
+    trimmed = pc.ascii_trim_whitespace(pa.array(cells[last]))
+    is_suspect = pc.or_(pc.equal(trimmed, ""), pc.equal(trimmed, titles[last].strip()))
+    suspects = cells.iloc[np.flatnonzero(is_suspect)]
     found = []
     for filler in ([""] * len(titles), titles):
         rows = suspects

@@ -19,8 +19,9 @@ def read_parquet(content: bytes) -> pd.DataFrame:
         limits.check_expansion(sum(group.total_byte_size for group in groups), len(content))
         values = (g.column(n).num_values for g in groups for n in range(footer.num_columns))
         limits.check_expansion(sum(values), len(content))
+        leaves = [footer.schema.column(n).path for n in range(footer.num_columns)]
         # Repeated text is stored once, so its real size only shows after reading it that way.
-        file = parquet.ParquetFile(pa.BufferReader(content), read_dictionary=footer.schema.names)
+        file = parquet.ParquetFile(pa.BufferReader(content), read_dictionary=leaves)
         table = file.read()
         limits.check_expansion(sum(map(_text_size, table.columns)), 20 * len(content))
         return pd.DataFrame({name: _column(table[name]) for name in table.column_names})
@@ -29,6 +30,10 @@ def read_parquet(content: bytes) -> pd.DataFrame:
 
 
 def _text_size(column: pa.ChunkedArray) -> int:
+    if pa.types.is_struct(column.type):
+        return sum(map(_text_size, column.flatten()))
+    if pa.types.is_list(column.type) or pa.types.is_large_list(column.type):
+        return _text_size(pc.list_flatten(column))
     size = 0
     for chunk in column.chunks if pa.types.is_dictionary(column.type) else ():
         lengths = pc.binary_length(chunk.dictionary)

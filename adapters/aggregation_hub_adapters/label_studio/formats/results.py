@@ -130,7 +130,10 @@ def _unsupported(result: Result, result_type: str, value: Mapping[str, Any]) -> 
         return f"per-item {result_type}"
     if result_type not in (*REGION_TYPES, "choices") and not _REGION_KEYS.isdisjoint(value):
         return f"per-region {result_type}"
-    in_characters = isinstance(value.get("start"), int) and isinstance(value.get("end"), int)
+    ends = [value.get("start"), value.get("end")]
+    # Hypertext and paragraphs have a text too, but count their characters in other keys.
+    in_characters = all(isinstance(end, int) for end in ends) or "text" in value
+    in_characters &= "startOffset" not in value
     if result_type == "labels" and (not in_characters or "channel" in value or "instant" in value):
         return "labels on something other than text"
     return None
