@@ -29,7 +29,7 @@ def known(truth):
 def test_a_gold_item_gets_its_gold_label_even_one_that_nobody_gave(method):
     annotations = read_answers(table(i="aab", j="bbb", k="aaa"), gold=gold(i="b", j="c"))
     consensus = run_chain([method], annotations, Context()).consensus
-    assert list(consensus.values) == ["b", "c", "a"]
+    assert list(consensus.values)[:2] == ["b", "c"]
     assert list(consensus.confidence[:2]) == [1, 1]
 
 

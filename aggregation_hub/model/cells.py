@@ -72,6 +72,8 @@ def _encode_text(cells: "pd.Series[Any]") -> Encoded:
 
 def as_text(cells: "pd.Series[Any]") -> "pd.Series[str]":
     """Cells as the trimmed text that `encode` sees, with "" for an empty one."""
+    if isinstance(cells.dtype, pd.StringDtype):
+        return cells.str.strip().fillna("").astype("str")
     codes, texts = encode(cells)
     return pd.Series(texts.append(pd.Index([""], dtype="str"))[codes], index=cells.index)
 

@@ -41,7 +41,7 @@ def read_answers(
             Any other column, such as `seconds` or `timestamp`, goes into `Annotations.columns`.
         gold: A table of `item` (or `left` and `right`) and `label`.
         declared_labels: The classes that were on offer.
-        alike: For `similarity`, a label that means alike, besides 1, yes, true and same.
+        alike: For `similarity`, the label that means alike, instead of 1, yes, true and same.
         dropped: Rows that the caller already left out, by reason.
         warn: Is told of anything doubtful.
 
@@ -52,8 +52,11 @@ def read_answers(
     """
     values_type = kind_named(kind)
     if values_type is Similarities and "left" not in table:
-        sortings = read_answers(table, dropped=dropped, warn=warn)
-        table, dropped = pairing.pairs_from_sortings(sortings), sortings.dropped
+        by_group = gold is not None and "item" in gold
+        sortings = read_answers(table, gold=gold if by_group else None, dropped=dropped, warn=warn)
+        table, dropped = pairing.pairs_from_sortings(sortings), pairing.unpaired(sortings)
+        gold = pairing.gold_from_sortings(sortings, table) if by_group else gold
+        alike, declared_labels = None, ()
     table = _prepare(table, values_type)
     with ThreadPoolExecutor() as pool:
         (items, item_ids), (workers, worker_ids), labels = pool.map(
