@@ -2,15 +2,17 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any, NamedTuple, TypeAlias
+from itertools import chain, pairwise
+from typing import Any, NamedTuple, Self, TypeAlias
 
 import numpy as np
 
-from aggregation_hub.arrays import FloatArray
+from aggregation_hub.arrays import FloatArray, IntArray
 from aggregation_hub.kinds.regions import RegionChoices, choices_to_json, parse_choices
-from aggregation_hub.kinds.values import Values, overlap, parse_list, parse_name
+from aggregation_hub.kinds.values import Values, parse_list, parse_name
 
 _Point: TypeAlias = tuple[float, float]
+_PAIRS_AT_ONCE = 1 << 18
 
 
 class Box(NamedTuple):
@@ -76,40 +78,88 @@ class Boxes(Values[tuple[Box, ...]]):
     def ious(boxes: Sequence[Box], others: Sequence[Box]) -> FloatArray:
         """`Box.iou` for each of `boxes` with each of `others`."""
         if any(box.rotation for box in (*boxes, *others)):
-            scores = [box.iou(other) for box in boxes for other in others]
-            return np.reshape(scores, (len(boxes), len(others)))
-        one = np.reshape([box[:4] for box in boxes], (-1, 1, 4)).astype(float)
-        two = np.reshape([box[:4] for box in others], (1, -1, 4)).astype(float)
-        far = np.minimum(one[..., :2] + one[..., 2:], two[..., :2] + two[..., 2:])
-        shared = (far - np.maximum(one[..., :2], two[..., :2])).clip(0).prod(axis=2)
-        covered = one[..., 2:].prod(axis=2) + two[..., 2:].prod(axis=2) - shared
-        same = (one == two).all(axis=2).astype(float)
-        return np.asarray(np.divide(shared, covered, out=same, where=covered > 0))
+            one, two = np.indices((len(boxes), len(others)))
+            return _turned_ious(boxes, others, one.ravel(), two.ravel()).reshape(one.shape)
+        return _upright_ious(_measures(boxes)[:, None], _measures(others)[None])
 
     def compare(self, one: tuple[Box, ...], other: tuple[Box, ...]) -> float:
-        # Only this kind needs scipy.optimize, which is slow to import.
-        from scipy.optimize import linear_sum_assignment
+        return float(_f1s([one], [other])[0])
 
-        matches = self.ious(one, other) >= 0.5
-        matches &= np.equal.outer(
-            np.array([box.label for box in one], dtype=object),
-            np.array([box.label for box in other], dtype=object),
-        )
-        matched = matches[linear_sum_assignment(matches, maximize=True)].sum()
-        return overlap(float(matched), len(one), len(other))
+    def similarity(self, other: Self) -> FloatArray:
+        width = len(other.labels)
+        pairs, pair_of_row = np.unique(self.codes * width + other.codes, return_inverse=True)
+        ones = [self.labels[code] for code in (pairs // width).tolist()]
+        others = [other.labels[code] for code in (pairs % width).tolist()]
+        work = np.cumsum([len(one) * len(two) for one, two in zip(ones, others, strict=True)])
+        cuts = np.flatnonzero(np.diff(work // _PAIRS_AT_ONCE)) + 1
+        batches = pairwise([0, *cuts.tolist(), len(pairs)])
+        scores = [_f1s(ones[start:stop], others[start:stop]) for start, stop in batches]
+        return np.concatenate(scores)[pair_of_row]
+
+
+def _f1s(answers: Sequence[tuple[Box, ...]], others: Sequence[tuple[Box, ...]]) -> FloatArray:
+    """For each answer, the F1 of the largest one-to-one matching with the other answer's boxes."""
+    # Only this kind needs scipy's graphs, which are slow to import.
+    from scipy.sparse import csgraph, csr_array
+
+    left, right = (list(chain.from_iterable(side)) for side in (answers, others))
+    sizes, other_sizes = (np.array([*map(len, side)], np.int64) for side in (answers, others))
+    answer_of = np.repeat(np.arange(len(sizes)), sizes)
+    counts = other_sizes[answer_of]
+    one = np.repeat(np.arange(len(left)), counts)
+    two = np.arange(len(one)) + (np.cumsum(other_sizes)[answer_of] - np.cumsum(counts))[one]
+    names, other_names = (np.array([box.label for box in side], object) for side in (left, right))
+    alike = names[one] == other_names[two]
+    one, two = one[alike], two[alike]
+    if any(box.rotation for box in (*left, *right)):
+        ious = _turned_ious(left, right, one, two)
+    else:
+        ious = _upright_ious(_measures(left)[one], _measures(right)[two])
+    near = ious >= 0.5
+    graph = csr_array((near[near], (one[near], two[near])), shape=(len(left), len(right)))
+    matched = csgraph.maximum_bipartite_matching(graph, perm_type="column") >= 0
+    shared, total = np.bincount(answer_of, matched, len(sizes)), sizes + other_sizes
+    return np.where(total > 0, 2 * shared / total.clip(1), 1.0)
+
+
+def _measures(boxes: Sequence[Box]) -> FloatArray:
+    return np.fromiter(chain.from_iterable(box[:4] for box in boxes), float).reshape(-1, 4)
+
+
+def _upright_ious(one: FloatArray, two: FloatArray) -> FloatArray:
+    """The last axis holds x, y, width and height. Boxes without an area match only themselves."""
+    far = np.minimum(one[..., :2] + one[..., 2:], two[..., :2] + two[..., 2:])
+    sides = np.maximum(far - np.maximum(one[..., :2], two[..., :2]), 0)
+    shared = sides[..., 0] * sides[..., 1]
+    covered = one[..., 2] * one[..., 3] + two[..., 2] * two[..., 3] - shared
+    same = (one == two).all(axis=-1).astype(float)
+    return np.asarray(np.divide(shared, covered, out=same, where=covered > 0))
 
 
 def _parse_box(region: dict[str, Any]) -> Box:
     x, y, width, height = (float(region[key]) for key in ("x", "y", "width", "height"))
     rotation = float(region.get("rotation") or 0) % 360
     size = tuple(map(float, region.get("image_size", ())))
-    if not all(map(math.isfinite, (x, y, width, height, rotation, *size))):
-        raise ValueError("not finite")
-    if width < 0 or height < 0 or len(size) not in (0, 2):
+    if not all(abs(number) < 1e15 for number in (x, y, width, height, rotation, *size)):
+        raise ValueError("not a coordinate")
+    if width < 0 or height < 0 or len(size) not in (0, 2) or min(size, default=1) < 1:
         raise ValueError("not a size")
     return Box(
         x, y, width, height, parse_name(region["label"]), rotation, size, parse_choices(region)
     )
+
+
+def _turned_ious(
+    boxes: Sequence[Box], others: Sequence[Box], one: IntArray, two: IntArray
+) -> FloatArray:
+    """The IoU of each `boxes[one]` with `others[two]`. Only those whose hulls meet are clipped."""
+    ours, theirs = (np.reshape([*map(Box.corners, side)], (-1, 4, 2)) for side in (boxes, others))
+    meet = ours.min(axis=1)[one] <= theirs.max(axis=1)[two]
+    meet &= theirs.min(axis=1)[two] <= ours.max(axis=1)[one]
+    scores = np.zeros(len(one))
+    for pair in np.flatnonzero(meet.all(axis=1)).tolist():
+        scores[pair] = boxes[one[pair]].iou(others[two[pair]])
+    return scores
 
 
 def _edges(polygon: list[_Point]) -> list[tuple[_Point, _Point]]:

@@ -27,7 +27,7 @@ class Chances:
     def from_support(
         cls, tally: Tally, support: FloatArray, others: FloatArray | float = 0
     ) -> Self:
-        """A softmax, in which a label that nobody gave is never likelier than one that was given."""
+        """A softmax, in which a label that nobody gave is never likelier than a given one."""
         best = tally.best(support)
         odds = np.exp(support - best)
         other_odds = np.exp(

@@ -1,74 +1,88 @@
 """Makes one box out of each cluster."""
 
-import math
+from collections.abc import Callable, Sequence
+from itertools import compress
 from typing import Any
 
 import numpy as np
 
 from aggregation_hub import TIE_TOLERANCE, BoolArray, Box, Boxes, Consensus, FloatArray
 from aggregation_hub_plugins.boxes.clusters import Cluster
-from aggregation_hub_plugins.proposals.choices import vote, vote_on_choices
+from aggregation_hub_plugins.proposals.choices import vote_on_choices
 from aggregation_hub_plugins.proposals.marks import Proposals
+
+
+def fuse(clusters: Proposals[Cluster], middle: Callable[[FloatArray], FloatArray]) -> list[Box]:
+    """Each cluster's first box, moved to the `middle` of its marks' rotations and of each edge."""
+    marked, firsts = clusters.marked, [boxes[0] for boxes in clusters.things]
+    shapes = [(*box[:4], box.rotation) for boxes in clusters.things for box in boxes]
+    x, y, width, height, rotation = np.reshape(shapes, (-1, 5)).T
+    # Points are complex numbers, in pixels: a turn distorts in percentages of an oblong image.
+    across, down = np.reshape([box.image_size or (100, 100) for box in firsts], (-1, 2)).T / 100
+    size = width * across[marked] + 1j * height * down[marked]
+    centre = x * across[marked] + 1j * y * down[marked] + size / 2 * _turn(rotation)
+    # A box turned by a quarter, with its sides exchanged, is the same box.
+    upright = np.array([box.rotation for box in firsts])
+    quarters, tilt = np.divmod(rotation - upright[marked] + 45, 90)
+    size = np.where(quarters % 2, size.imag + 1j * size.real, size)
+    upright = upright + middle(tilt - 45)
+    centre = centre / _turn(upright)[marked]
+    near, far = (
+        middle(corner.real) + 1j * middle(corner.imag)
+        for corner in (centre - size / 2, centre + size / 2)
+    )
+    origin, extent = near * _turn(upright), far - near
+    fused = [origin.real / across, origin.imag / down, extent.real / across, extent.imag / down]
+    rows = np.column_stack([*np.round(fused, 9) + 0.0, upright.round(9) % 360]).tolist()
+    return [
+        first
+        if all(box[:4] == first[:4] and box.rotation == first.rotation for box in boxes)
+        else Box(x, y, max(width, 0.0), max(height, 0.0), first.label, turn, first.image_size)
+        for first, boxes, (x, y, width, height, turn) in zip(
+            firsts, clusters.things, rows, strict=True
+        )
+    ]
 
 
 def decide(
     clusters: Proposals[Cluster],
-    chances: FloatArray,
+    boxes: Sequence[Box],
+    confidence: FloatArray,
     kept: BoolArray,
     tied: BoolArray,
-    *,
-    say: FloatArray,
-    steadiness: FloatArray,
+    weights: FloatArray,
     **more: Any,
 ) -> Consensus[Boxes]:
-    """One box for each kept cluster: the median of each edge, with the leading label and choices.
-
-    For each worker, `say` is their weight on labels and choices, and `steadiness` on edges.
-    """
-    chances, tied, labels = chances.copy(), tied.copy(), []
-    workers = np.split(clusters.workers, np.cumsum(np.bincount(clusters.marked))[:-1])
-    for item in clusters.by_item(kept):
-        fused = set()
-        for index in item:
-            boxes, own = clusters.things[index], workers[index]
-            votes = list(zip(boxes, say[own].tolist(), strict=True))
-            label, share, close = vote((box.label, weight) for box, weight in votes)
-            choices, closer = vote_on_choices(
-                (box.choices, weight) for box, weight in votes if box.label == label
+    """The kept boxes, each with the choices that the workers who gave it its label vote for."""
+    boxes, tied = list(boxes), tied.copy()
+    if any(box.choices for marks in clusters.things for box in marks):
+        say = clusters.split(weights[clusters.workers].tolist())
+        for index in np.flatnonzero(kept).tolist():
+            choices, close = vote_on_choices(
+                (box.choices, weight)
+                for box, weight in zip(clusters.things[index], say[index], strict=True)
+                if box.label == boxes[index].label
             )
-            fused.add(_median_shape(boxes, steadiness[own])._replace(label=label, choices=choices))
-            chances[index] *= share
-            tied[index] |= close or closer
-        labels.append(tuple(sorted(fused)))
-    return clusters.decide(labels, chances, kept, tied, **more)
+            boxes[index] = boxes[index]._replace(choices=choices)
+            tied[index] |= close
+    labels = (tuple(sorted({boxes[index] for index in item})) for item in clusters.by_item(kept))
+    return clusters.decide(labels, confidence, tied, weights, **more)
 
 
-def _median_shape(boxes: Cluster, weights: FloatArray) -> Box:
-    first = boxes[0]
-    if len({box._replace(label="", choices=()) for box in boxes}) == 1:
-        return first
-    # A box turned by a quarter, with its sides exchanged, is the same box.
-    turns = np.array([box.rotation - first.rotation for box in boxes])
-    quarters = np.round(turns / 90).astype(int)
-    rotation = first.rotation + float(_median((turns - 90 * quarters)[:, None], weights)[0])
-    corners = np.array([box._replace(image_size=first.image_size).corners() for box in boxes])
-    cos, sin = math.cos(math.radians(rotation)), math.sin(math.radians(rotation))
-    upright = np.array([[cos, -sin], [sin, cos]])
-    order = (np.arange(4) - quarters[:, None]) % 4
-    x, y = np.moveaxis(corners[np.arange(len(boxes))[:, None], order] @ upright, 2, 0)
-    sides = [x[:, [0, 3]], y[:, [0, 1]], x[:, [1, 2]], y[:, [2, 3]]]
-    edges = _median(np.mean(sides, axis=2).T, weights)
-    pixels = np.array(first.image_size or (100, 100)) / 100
-    left, top = (upright @ edges[:2] / pixels).round(9).tolist()
-    width, height = ((edges[2:] - edges[:2]) / pixels).round(9).tolist()
-    return first._replace(
-        x=left + 0.0, y=top + 0.0, width=width, height=height, rotation=round(rotation, 9) % 360
-    )
+def name(
+    clusters: Proposals[Cluster], boxes: Sequence[Box], per_mark: FloatArray
+) -> tuple[list[Box], FloatArray, BoolArray]:
+    """The boxes with their best marks' label, that score, and whether another label had it too."""
+    best = np.zeros(len(clusters))
+    np.maximum.at(best, clusters.marked, per_mark)
+    leads = clusters.split((per_mark >= best[clusters.marked] - TIE_TOLERANCE).tolist())
+    leaders = [
+        {box.label for box in compress(marks, lead)}
+        for marks, lead in zip(clusters.things, leads, strict=True)
+    ]
+    named = [box._replace(label=min(names)) for box, names in zip(boxes, leaders, strict=True)]
+    return named, best, np.array([len(names) > 1 for names in leaders], dtype=bool)
 
 
-def _median(rows: FloatArray, weights: FloatArray) -> FloatArray:
-    """The weighted median of each column: the midpoint, where the weight splits evenly."""
-    order = np.argsort(rows, axis=0)
-    reached = np.cumsum(weights[order], axis=0) / weights.sum()
-    middle = [(reached < 0.5 + margin).sum(axis=0) for margin in (-TIE_TOLERANCE, TIE_TOLERANCE)]
-    return np.asarray(np.take_along_axis(np.sort(rows, axis=0), np.array(middle), 0).mean(axis=0))
+def _turn(degrees: FloatArray) -> Any:
+    return np.exp(1j * np.radians(degrees))

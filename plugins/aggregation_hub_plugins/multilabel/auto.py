@@ -40,8 +40,7 @@ class Auto(Aggregator[Multilabels]):
         labels = (tuple(classes.things[index] for index in item) for item in classes.by_item(kept))
         return classes.decide(
             labels,
-            found.real,
-            kept,
+            classes.confidence(found.real, kept, found.missed),
             tied,
             found.weights,
             worker_columns=found.columns,

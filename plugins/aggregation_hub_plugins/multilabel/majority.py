@@ -18,4 +18,4 @@ class Majority(Aggregator[Multilabels]):
         classes: Proposals[str] = Proposals.of(annotations, tuple)
         kept = classes.shares > 0.5
         labels = (tuple(classes.things[index] for index in item) for item in classes.by_item(kept))
-        return classes.decide(labels, classes.shares, kept, classes.shares == 0.5)
+        return classes.decide(labels, classes.agreement(kept), classes.shares == 0.5)

@@ -1,5 +1,6 @@
 """The default for numbers and ratings."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -16,8 +17,10 @@ from aggregation_hub import (
     Numbers,
     Ratings,
 )
+from aggregation_hub_plugins.agreement import confirmed
+from aggregation_hub_plugins.medians import median, middle_two
 from aggregation_hub_plugins.number.errors import Errors, find_wild, study_errors
-from aggregation_hub_plugins.number.majority import decide, middle_two
+from aggregation_hub_plugins.number.majority import decide
 
 _WORKER_PRIOR = 10.0
 """Each worker starts with this many answers like the crowd's."""
@@ -47,13 +50,13 @@ class Auto(Aggregator[Numbers]):
         estimates = _within_answers(annotations, errors.restore(fit.truth))
         if errors.often_exact:
             votes = np.log1p(4 * fit.precision)[annotations.workers]
-            lower, upper = middle_two(annotations, annotations.values.numbers, votes)
+            lower, upper = middle_two(annotations.items, annotations.values.numbers, votes)
             estimates = estimates.clip(lower, upper)
         tied, columns = np.zeros(annotations.item_count, dtype=bool), {}
         if isinstance(annotations.values, Ratings):
             columns = {"unrounded": estimates}
             estimates, tied = _round(estimates, np.array(annotations.values.labels))
-        return decide(
+        consensus = decide(
             annotations,
             estimates,
             tied,
@@ -61,6 +64,7 @@ class Auto(Aggregator[Numbers]):
             converged=fit.converged,
             item_columns=columns,
         )
+        return replace(consensus, confidence=confirmed(annotations, consensus.confidence))
 
 
 class _Fit(NamedTuple):
@@ -77,7 +81,7 @@ def _fit(annotations: Annotations[Numbers], errors: Errors, max_iterations: int)
         errors.standardize(values.numbers) for values in (annotations.values, gold.values)
     )
     sane = np.where(find_wild(annotations, answers) & (errors.tails > 0), 0.0, 1.0)
-    truth = np.mean(middle_two(annotations, answers, sane), axis=0)
+    truth = median(items, answers, sane)
     truth[gold.items] = known
     # An answer that nothing can be checked against says nothing about its worker.
     checked = (annotations.answers_per_item[items] > 1) | np.isin(items, gold.items)
@@ -98,7 +102,7 @@ def _fit(annotations: Annotations[Numbers], errors: Errors, max_iterations: int)
         noise /= noise[workers].mean()
 
         evidence = checked * trust * usual / spread[items]
-        offset, slope = _regress(annotations, answers, truth, doubt, evidence)
+        offset, slope = _regress(annotations, answers, truth, evidence, noise * usual)
 
         weights = sane * trust * (slope / noise)[workers]
         precision = by_item(weights * slope[workers])
@@ -115,11 +119,11 @@ def _regress(
     annotations: Annotations[Numbers],
     answers: FloatArray,
     truth: FloatArray,
-    doubt: FloatArray,
     evidence: FloatArray,
+    noise: FloatArray,
 ) -> tuple[FloatArray, FloatArray]:
     """Each worker's offset and slope against the truth. The crowd's are 0 and 1 by definition."""
-    items, workers, by_worker = annotations.items, annotations.workers, annotations.sum_by_worker
+    items, by_worker = annotations.items, annotations.sum_by_worker
     # Items far from the others, such as one with a lone typo, would otherwise set every slope.
     reach = max(float(np.quantile(np.abs(truth), 0.9)), 1.0)
     evidence = evidence / np.maximum(np.abs(truth[items]) / reach, 1) ** 2
@@ -131,7 +135,11 @@ def _regress(
     tilt = (count * product - first * total) / (count * second - first**2)
     offset = (total - tilt * first) / count
     slope = np.maximum(1 + tilt, 0.05)
-    return offset - offset[workers].mean(), slope / slope[workers].mean()
+    # Those who guess would pull every item to the middle, so a worker counts in full only if their
+    # answers hold more signal than noise.
+    say = annotations.answers_per_worker * np.minimum((slope * reach / 2) ** 2 / noise, 1)
+    usual_offset, usual_slope = np.average([offset, slope], axis=1, weights=say)
+    return offset - usual_offset * slope / usual_slope, slope / usual_slope
 
 
 def _within_answers(annotations: Annotations[Numbers], estimates: FloatArray) -> FloatArray:

@@ -48,9 +48,7 @@ def study_errors(annotations: Annotations[Numbers]) -> Errors:
     gaps = np.abs(numbers[one] - numbers[other])
     if not gaps.any():
         return Errors(float(np.median(numbers)))
-    # A popular answer, such as 0, makes workers agree by chance, whatever their errors are like.
-    chance = ((np.bincount(annotations.values.codes) / len(numbers)) ** 2).sum()
-    exact = max(((gaps == 0).mean() - chance) / (1 - chance), 0)
+    exact = _exactness(annotations, one, other)
     relative = gaps[gaps > 0] / gaps.max()
     ratio = relative.mean() * np.sqrt((1 - exact) / (relative**2).mean())
     # A bounded scale has no room for wild answers, so there it takes more to leave the mean.
@@ -63,8 +61,11 @@ def study_errors(annotations: Annotations[Numbers]) -> Errors:
         if bent_gaps.any() and _unevenness(bent_gaps) < 0.8 * _unevenness(gaps):
             knee, numbers, gaps = small, bent, bent_gaps
     size = float(np.median(gaps[gaps > 0]))
-    peaked = ratio < _NORMAL - _STEP / 3 if isinstance(annotations.values, Ratings) else tails > 0
-    return Errors(float(np.median(numbers)), size, tails, knee, bool(peaked and exact > 0.25))
+    peaked = ratio < _NORMAL - _STEP / 3
+    # Two workers who are each exact half of the time agree on a quarter of the items. Among wild
+    # answers the median loses little, so there it is enough that they are exact a third of it.
+    often_exact = bool(peaked and exact > (1 / 3 if tails == 0.5 else 1 / 2) ** 2)
+    return Errors(float(np.median(numbers)), size, tails, knee, often_exact)
 
 
 def find_wild(annotations: Annotations[Numbers], answers: FloatArray) -> BoolArray:
@@ -78,6 +79,19 @@ def find_wild(annotations: Annotations[Numbers], answers: FloatArray) -> BoolArr
     echoed = (np.diff(annotations.items) == 0) & (np.diff(answers[order]) < 3)
     far[order[1:][echoed]] = far[order[:-1][echoed]] = False
     return np.asarray(far & (annotations.sum_by_item(~far) > 0)[annotations.items])
+
+
+def _exactness(annotations: Annotations[Numbers], one: IntArray, other: IntArray) -> float:
+    """How often these pairs of answers are the same, beyond chance."""
+    codes = annotations.values.codes
+    # A popular answer makes workers agree by chance, and so does the end of a scale.
+    inside = (codes > codes.min()) & (codes < codes.max())
+    one, other = (rows[inside[one]] for rows in (one, other))
+    if not len(one):
+        return 0.0
+    shares = np.bincount(codes) / len(codes)
+    chance = shares[codes[one]].mean()
+    return max(float(((codes[one] == codes[other]).mean() - chance) / (1 - chance)), 0.0)
 
 
 def _is_bounded(annotations: Annotations[Numbers]) -> bool:

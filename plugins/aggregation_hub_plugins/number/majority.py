@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 
 from aggregation_hub import (
-    TIE_TOLERANCE,
     Aggregator,
     Annotations,
     BoolArray,
@@ -15,6 +14,7 @@ from aggregation_hub import (
     Numbers,
     Ratings,
 )
+from aggregation_hub_plugins.medians import middle_two
 
 
 class Majority(Aggregator[Numbers]):
@@ -28,30 +28,13 @@ class Majority(Aggregator[Numbers]):
 
     def aggregate(self, annotations: Annotations[Numbers], context: Context) -> Consensus[Numbers]:
         lower, upper = middle_two(
-            annotations, annotations.values.numbers, np.ones(len(annotations))
+            annotations.items, annotations.values.numbers, np.ones(len(annotations))
         )
         rating = isinstance(annotations.values, Ratings)
         medians = lower if rating else lower / 2 + upper / 2
         return decide(
             annotations, medians, rating & (lower != upper), np.ones(annotations.worker_count)
         )
-
-
-def middle_two(
-    annotations: Annotations[Numbers], numbers: FloatArray, weights: FloatArray
-) -> tuple[FloatArray, FloatArray]:
-    """Each item's weighted median, twice, or the two numbers between which its weight splits."""
-    order = np.lexsort((numbers, annotations.items))
-    totals = annotations.sum_by_item(weights)
-    # Each item's weight is taken back at its end, so that rounding errors do not pile up.
-    steps = weights[order] / totals[annotations.items]
-    steps[annotations.offsets[1:-1]] -= 1
-    reached = np.cumsum(steps)
-    lower, upper = (
-        annotations.offsets[:-1] + annotations.sum_by_item(reached < 0.5 + margin).astype(int)
-        for margin in (-TIE_TOLERANCE, TIE_TOLERANCE)
-    )
-    return numbers[order[lower]], numbers[order[upper]]
 
 
 def decide(

@@ -13,6 +13,7 @@ from aggregation_hub import (
     FloatArray,
     Preferences,
 )
+from aggregation_hub_plugins.odds import logistic
 from aggregation_hub_plugins.preference.majority import LEFT, RIGHT, TIE
 from aggregation_hub_plugins.preference.ranking import ranking
 
@@ -70,7 +71,10 @@ class _Fit(NamedTuple):
 
 
 def _fit(annotations: Annotations[Preferences], max_iterations: int) -> _Fit:
-    """The likeliest values under standard normal priors, centred on 1 for sharpness."""
+    """The likeliest values under standard normal priors.
+
+    That of sharpness is centred on 1, and that of a worker's bias on the bias of the whole crowd.
+    """
     from scipy.optimize import minimize
 
     pairs, gold = annotations.pairs, annotations.gold
@@ -82,23 +86,24 @@ def _fit(annotations: Annotations[Preferences], max_iterations: int) -> _Fit:
     sides = np.concatenate([_sides(annotations), np.zeros(len(gold))])
     usual = np.append(np.ones(annotations.worker_count), _GOLD_SHARPNESS)
     left, right, members = pairs.left[items], pairs.right[items], len(pairs.member_ids)
-    cuts = [members, members + len(usual)]
+    cuts = [members, members + len(usual), -1]
     per_worker = np.bincount(workers, minlength=len(usual))
     per_member = np.bincount(np.concatenate([left, right]), minlength=members)
     # Steps in proportion to each parameter's uncertainty make the search much shorter.
-    units = (1 + np.concatenate([per_member, per_worker, per_worker]) / 6) ** -0.5
+    units = (1 + np.concatenate([per_member, per_worker, per_worker, [len(items)]]) / 6) ** -0.5
 
     def cost(point: FloatArray) -> tuple[float, FloatArray]:
         parameters = point * units
-        scores, extra, bias = np.split(parameters, cuts)
+        scores, extra, bias, shared = np.split(parameters, cuts)
         gaps, sharpness = scores[left] - scores[right], (usual + extra)[workers]
-        log_odds = sharpness * gaps + bias[workers] * sides
-        errors = _logistic(log_odds) - wins
+        log_odds = sharpness * gaps + (shared + bias)[workers] * sides
+        errors = logistic(log_odds) - wins
         pull = errors * sharpness
         gradient = [
             np.bincount(left, pull, members) - np.bincount(right, pull, members),
             np.bincount(workers, errors * gaps, len(usual)),
             np.bincount(workers, errors * sides, len(usual)),
+            [errors @ sides],
         ]
         loss = np.logaddexp(0, log_odds).sum() - wins @ log_odds + parameters @ parameters / 2
         return float(loss), (np.concatenate(gradient) + parameters) * units
@@ -110,8 +115,8 @@ def _fit(annotations: Annotations[Preferences], max_iterations: int) -> _Fit:
         method="L-BFGS-B",
         options={"maxiter": max_iterations, "ftol": 1e-12, "gtol": 1e-6},
     )
-    scores, extra, bias = np.split(found.x * units, cuts)
-    return _Fit(scores, 1 + extra[:-1], bias[:-1], found.nit < max_iterations)
+    scores, extra, bias, shared = np.split(found.x * units, cuts)
+    return _Fit(scores, 1 + extra[:-1], shared + bias[:-1], found.nit < max_iterations)
 
 
 def _margins(annotations: Annotations[Preferences], fit: _Fit) -> tuple[FloatArray, FloatArray]:
@@ -126,7 +131,7 @@ def _margins(annotations: Annotations[Preferences], fit: _Fit) -> tuple[FloatArr
     lean = fit.bias[annotations.workers] * _sides(annotations)
 
     def evidence(margins: FloatArray) -> tuple[FloatArray, FloatArray]:
-        chances = _logistic(sharpness * margins[annotations.items] + lean)
+        chances = logistic(sharpness * margins[annotations.items] + lean)
         surprise = _WINS[annotations.values.codes] - chances
         return sharpness * surprise, sharpness**2 * chances * (1 - chances)
 
@@ -137,13 +142,9 @@ def _margins(annotations: Annotations[Preferences], fit: _Fit) -> tuple[FloatArr
         pull, information = evidence(margins)
         margins = margins + (by_item(pull) - (margins - gaps) / straying) / steepest
     # A logistic curve this steep is close to the normal distribution's.
-    return margins, _logistic(1.7 * margins * np.sqrt(by_item(information) + 1 / (straying + 1)))
+    return margins, logistic(1.7 * margins * np.sqrt(by_item(information) + 1 / (straying + 1)))
 
 
 def _sides(annotations: Annotations[Preferences]) -> FloatArray:
     """For each answer, 1 if the worker saw the pair in its own order, and -1 if reversed."""
     return np.where(annotations.columns.get("swapped", np.zeros(len(annotations))), -1.0, 1.0)
-
-
-def _logistic(log_odds: FloatArray) -> FloatArray:
-    return np.asarray(1 + np.tanh(log_odds / 2)) / 2

@@ -9,6 +9,7 @@ from typing import Any, Generic, TypeVar
 import numpy as np
 
 from aggregation_hub import Annotations, BoolArray, Consensus, FloatArray, IntArray
+from aggregation_hub_plugins.agreement import confirmed
 
 Thing = TypeVar("Thing")
 Part = TypeVar("Part")
@@ -79,6 +80,11 @@ class Proposals(Generic[Thing]):
         bounds = np.searchsorted(indices, self.offsets).tolist()
         return [listed[start:stop] for start, stop in pairwise(bounds)]
 
+    def split(self, per_mark: list[Part]) -> list[list[Part]]:
+        """For each proposal, the entries of its marks."""
+        bounds = np.searchsorted(self.marked, np.arange(len(self) + 1)).tolist()
+        return [per_mark[start:stop] for start, stop in pairwise(bounds)]
+
     def known(self, is_in: Callable[[Thing, Any], bool]) -> FloatArray:
         """For each proposal, whether it is in its item's gold label, or NaN if there is none."""
         gold, known = self.annotations.gold, np.full(len(self), np.nan)
@@ -90,21 +96,33 @@ class Proposals(Generic[Thing]):
         """For each proposal, the mean over its marks."""
         return self.votes(per_mark) / self.votes()
 
+    def agreement(self, kept: BoolArray) -> FloatArray:
+        """For each item, about how well its answers match the kept proposals, as an F1."""
+        best = np.zeros(self.annotations.item_count)
+        np.maximum.at(best, self.items, self.shares)
+        return self._expected_f1(self.shares, kept, 0.0, if_empty=1 - best)
+
+    def confidence(
+        self, chances: FloatArray, kept: BoolArray, missed: FloatArray | float = 0.0
+    ) -> FloatArray:
+        """For each item, the mean of the F1 that the chances promise and of the agreement.
+
+        Real workers share mistakes, so a model that takes them as independent is too sure by
+        itself. `missed` is the number of real things to expect that nobody proposed.
+        """
+        nothing = np.exp(self.sum_by_item(np.log((1 - chances).clip(1e-9))) - missed)
+        promised = self._expected_f1(chances, kept, missed, if_empty=nothing)
+        return (promised + confirmed(self.annotations, self.agreement(kept))) / 2
+
     def decide(
         self,
         labels: Iterable[Any],
-        chances: FloatArray,
-        kept: BoolArray,
+        confidence: FloatArray,
         tied: BoolArray,
         weights: FloatArray | None = None,
         **more: Any,
     ) -> Consensus[Any]:
-        """The consensus, from each item's label and each proposal's chance of being right.
-
-        The confidence is the mean of what the chances and the plain shares of the vote say. Real
-        workers share mistakes, so a model that takes them as independent is too sure by itself.
-        """
-        confidence = (self._expected_f1(chances, kept) + self._expected_f1(self.shares, kept)) / 2
+        """The consensus, from each item's label and confidence, and the proposals that are tied."""
         return Consensus(
             values=self.annotations.values.of(labels),
             confidence=confidence.clip(0, 1),
@@ -113,13 +131,12 @@ class Proposals(Generic[Thing]):
             **more,
         )
 
-    def _expected_f1(self, chances: FloatArray, kept: BoolArray) -> FloatArray:
-        """Where nothing is kept, the chance that even the best proposal was rightly left out."""
-        best = np.zeros(self.annotations.item_count)
-        np.maximum.at(best, self.items, chances)
-        sizes = self.sum_by_item(kept)
-        f1 = 2 * self.sum_by_item(chances * kept) / (sizes + self.sum_by_item(chances)).clip(1)
-        return np.where(sizes > 0, f1, 1 - best)
+    def _expected_f1(
+        self, chances: FloatArray, kept: BoolArray, missed: FloatArray | float, if_empty: FloatArray
+    ) -> FloatArray:
+        sizes, real = self.sum_by_item(kept), self.sum_by_item(chances) + missed
+        f1 = 2 * self.sum_by_item(chances * kept) / (sizes + real).clip(1)
+        return np.where(sizes > 0, f1, if_empty)
 
 
 def expand(offsets: IntArray, groups: IntArray) -> tuple[IntArray, IntArray]:

@@ -8,7 +8,7 @@ from aggregation_hub import FloatArray, IntArray
 
 _PRIOR_VOTES = 5.0
 """Each voter starts with this many votes that are as good as the crowd's."""
-_TOLERANCE = 1e-4
+TOLERANCE = 1e-4
 
 
 class Verdict(NamedTuple):
@@ -56,6 +56,6 @@ def weigh_rivals(
         support = np.exp(scores - best[contest_of])
         total = np.bincount(contest_of, support)[contest] + unvoted * np.exp(-best)[contest]
         previous, chances = chances, support[chosen] / total
-        if converged := bool(np.abs(chances - previous).sum() <= _TOLERANCE * len(chances)):
+        if converged := bool(np.abs(chances - previous).sum() <= TOLERANCE * len(chances)):
             break
     return Verdict(chances, accuracy, converged)

@@ -19,7 +19,7 @@ def propose(annotations: Annotations[Spans]) -> Proposals[Bare]:
 
 def decide(
     spans: Proposals[Bare],
-    chances: FloatArray,
+    confidence: FloatArray,
     kept: BoolArray,
     tied: BoolArray,
     weights: FloatArray,
@@ -29,7 +29,7 @@ def decide(
     annotations, tied = spans.annotations, tied.copy()
     whole = [Span(*span) for span in spans.things]
     if any(span.choices for label in annotations.values.labels for span in label):
-        voters = np.split(spans.answers, np.cumsum(np.bincount(spans.marked))[:-1])
+        voters = spans.split(spans.answers.tolist())
         for index in np.flatnonzero(kept).tolist():
             choices, close = vote_on_choices(
                 (span.choices, weights[annotations.workers[answer]])
@@ -40,4 +40,4 @@ def decide(
             whole[index] = whole[index]._replace(choices=choices)
             tied[index] |= close
     labels = (tuple(whole[index] for index in item) for item in spans.by_item(kept))
-    return spans.decide(labels, chances, kept, tied, weights, **more)
+    return spans.decide(labels, confidence, tied, weights, **more)

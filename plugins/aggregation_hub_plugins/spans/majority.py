@@ -16,5 +16,5 @@ class Majority(Aggregator[Spans]):
 
     def aggregate(self, annotations: Annotations[Spans], context: Context) -> Consensus[Spans]:
         spans = propose(annotations)
-        shares = spans.shares
-        return decide(spans, shares, shares > 0.5, shares == 0.5, np.ones(annotations.worker_count))
+        kept, tied = spans.shares > 0.5, spans.shares == 0.5
+        return decide(spans, spans.agreement(kept), kept, tied, np.ones(annotations.worker_count))

@@ -17,7 +17,7 @@ from aggregation_hub import (
 from aggregation_hub_plugins.proposals.detection import detect
 from aggregation_hub_plugins.proposals.marks import Proposals, encode
 from aggregation_hub_plugins.proposals.rivals import Verdict, weigh_rivals
-from aggregation_hub_plugins.taxonomy.tree import Node, back_off
+from aggregation_hub_plugins.taxonomy.tree import Node, back_off, paths
 
 
 class Auto(Aggregator[Taxonomies]):
@@ -58,8 +58,14 @@ class Auto(Aggregator[Taxonomies]):
                 several[nodes.items], _downward(np.minimum, found.real, nodes, parents), support
             )
             converged &= found.converged
-        weights = forks.accuracy[: annotations.worker_count]
-        return back_off(nodes, support, weights=weights, converged=converged)
+        kept, tied = back_off(nodes, support)
+        return nodes.decide(
+            paths(nodes, kept),
+            nodes.confidence(support, kept),
+            tied,
+            forks.accuracy[: annotations.worker_count],
+            converged=converged,
+        )
 
     def _weigh_forks(self, nodes: Proposals[Node], parents: IntArray, known: FloatArray) -> Verdict:
         """Weighs a vote for each mark, and then one for each place where an answer stops."""

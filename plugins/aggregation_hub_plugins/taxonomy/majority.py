@@ -2,7 +2,7 @@
 
 from aggregation_hub import Aggregator, Annotations, Consensus, Context, Taxonomies
 from aggregation_hub_plugins.proposals.marks import Proposals
-from aggregation_hub_plugins.taxonomy.tree import back_off
+from aggregation_hub_plugins.taxonomy.tree import back_off, paths
 
 
 class Majority(Aggregator[Taxonomies]):
@@ -17,4 +17,5 @@ class Majority(Aggregator[Taxonomies]):
         self, annotations: Annotations[Taxonomies], context: Context
     ) -> Consensus[Taxonomies]:
         nodes = Proposals.of(annotations, Taxonomies.nodes)
-        return back_off(nodes, nodes.shares)
+        kept, tied = back_off(nodes, nodes.shares)
+        return nodes.decide(paths(nodes, kept), nodes.agreement(kept), tied)

@@ -1,17 +1,18 @@
 """From the support for each node to a place in the tree."""
 
-from typing import Any, TypeAlias
+from collections.abc import Iterator
+from typing import TypeAlias
 
 import numpy as np
 
-from aggregation_hub import TIE_TOLERANCE, Consensus, FloatArray, Taxonomies
+from aggregation_hub import TIE_TOLERANCE, BoolArray, FloatArray
 from aggregation_hub_plugins.proposals.marks import Proposals
 
 Node: TypeAlias = tuple[str, ...]
 
 
-def back_off(nodes: Proposals[Node], support: FloatArray, **more: Any) -> Consensus[Taxonomies]:
-    """The paths to the deepest nodes with over half the support, or with every worker's vote.
+def back_off(nodes: Proposals[Node], support: FloatArray) -> tuple[BoolArray, BoolArray]:
+    """The nodes with over half the support or with every worker's vote, and those that are tied.
 
     No node may have more support than its parent. Where not even a top node has enough, the best
     of them stands alone.
@@ -24,10 +25,11 @@ def back_off(nodes: Proposals[Node], support: FloatArray, **more: Any) -> Consen
         leaders = tops[support[tops] >= support[tops].max() - TIE_TOLERANCE]
         kept[leaders[0]] = True
         tied[leaders] = len(leaders) > 1
-    labels = (_ends([nodes.things[node] for node in item]) for item in nodes.by_item(kept))
-    return nodes.decide(labels, support, kept, tied, **more)
+    return kept, tied
 
 
-def _ends(nodes: list[Node]) -> tuple[Node, ...]:
-    parents = {node[:-1] for node in nodes}
-    return tuple(node for node in nodes if node not in parents)
+def paths(nodes: Proposals[Node], kept: BoolArray) -> Iterator[tuple[Node, ...]]:
+    """For each item, the deepest of its kept nodes."""
+    for item in nodes.by_item(kept):
+        parents = {nodes.things[node][:-1] for node in item}
+        yield tuple(nodes.things[node] for node in item if nodes.things[node] not in parents)

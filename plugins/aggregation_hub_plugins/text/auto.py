@@ -7,6 +7,7 @@ import numpy as np
 from rapidfuzz.distance import Levenshtein
 
 from aggregation_hub import Aggregator, Annotations, Consensus, Context, FloatArray, Texts
+from aggregation_hub_plugins.agreement import confirmed
 from aggregation_hub_plugins.text.medoid import medoids
 from aggregation_hub_plugins.text.voting import Revision, revise, write_out
 from aggregation_hub_plugins.text.words import Keys, Words, split
@@ -17,6 +18,7 @@ _PRIOR_WORDS = 50.0
 _WRONG_WORDS = 2.0
 """The number of ways in which workers tend to get one word wrong."""
 _LEAST_SUPPORT = 0.4
+"""Below this share of the weight per word, the answers are not versions of one text."""
 
 
 class Auto(Aggregator[Texts]):
@@ -54,9 +56,13 @@ class Auto(Aggregator[Texts]):
             write_out(revision.keys, answers[own], weights[own].tolist())
             for revision, own in zip(revisions, rows, strict=True)
         )
+        support, certainty = np.transpose([revision[1:3] for revision in revisions])
+        lone = annotations.answers_per_item == 1
+        certainty[lone] = accuracy[annotations.workers[annotations.offsets[:-1][lone]]]
         return Consensus(
             values=values.of(texts),
-            confidence=np.array([revision.support for revision in revisions]),
+            # Workers mishear alike, so the certainty by itself would be too high.
+            confidence=(certainty + confirmed(annotations, support)) / 2,
             tied=np.array([revision.tied for revision in revisions]),
             weights=accuracy,
         )
@@ -75,7 +81,7 @@ def _vote(
     if revision.support >= _LEAST_SUPPORT:
         return revision
     drafts = _central(answers, weights)
-    return Revision(drafts[0], revision.support, len(drafts) > 1)
+    return Revision(drafts[0], revision.support, revision.support, len(drafts) > 1)
 
 
 def _weigh(

@@ -3,6 +3,7 @@
 The idea is that of J. G. Fiscus's ROVER (1997), here with a weight for each answer.
 """
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple, TypeAlias
@@ -23,6 +24,8 @@ class Revision(NamedTuple):
     keys: Keys
     support: float
     """The winning words' mean share of the weight."""
+    certainty: float
+    """The winning words' mean chance of being right, if the weights are log-odds."""
     tied: bool
 
 
@@ -39,7 +42,7 @@ def revise(
         for slot, key in _changes(draft, answer.keys):
             votes[slot][key] = votes[slot].get(key, 0) + weight
     keys = {(position, 0): key for position, key in enumerate(draft)}
-    dissent, tied = 0.0, False
+    dissent, doubt, tied = 0.0, 0.0, False
     for slot, options in votes.items():
         standing = keys.get(slot, "")
         options[standing] = total - sum(options.values())
@@ -48,13 +51,15 @@ def revise(
         leaders = [key for key in scores if scores[key] >= best]
         keys[slot] = standing if standing in leaders else min(leaders)
         dissent += 1 - options[keys[slot]] / total
+        doubt += 1 - 1 / sum(math.exp(score - max(scores.values())) for score in scores.values())
         tied |= len(leaders) > 1
     revised = tuple(key for _, key in sorted(keys.items()) if key) or draft
-    return Revision(revised, max(1 - dissent / len(revised), 0), tied)
+    support, certainty = (max(1 - lost / len(revised), 0) for lost in (dissent, doubt))
+    return Revision(revised, support, certainty, tied)
 
 
 def write_out(keys: Keys, answers: Sequence[Words], weights: Sequence[float]) -> str:
-    """The words with case and punctuation: as in an answer that has them all, or else one by one."""
+    """The words with case and punctuation: as in an answer that has them all, or one by one."""
     whole: defaultdict[str, float] = defaultdict(float)
     for answer, weight in zip(answers, weights, strict=True):
         if answer.keys == keys:
