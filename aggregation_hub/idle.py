@@ -95,11 +95,12 @@ def _fingerprint(plugin: Source | Sink, spec: Spec, context: Context) -> str | N
 
 
 def _stamps(paths: Iterable[Path]) -> Iterator[tuple[str, int, int]]:
-    """The size and age of each of these files, and of those directly in each of these folders."""
+    """The size and age of each of these files, and of all that is directly in these folders."""
     for path in paths:
         with suppress(OSError):
             for file in sorted(path.iterdir()) if path.is_dir() else [path]:
-                if file.is_file():
+                # A table may be a folder of parts, such as consensus.parquet.
+                if file.is_file() or (file.is_dir() and file.suffix):
                     yield str(file.resolve()), file.stat().st_size, file.stat().st_mtime_ns
 
 

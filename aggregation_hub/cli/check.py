@@ -12,6 +12,7 @@ from aggregation_hub.wording import counted, quoted
 
 if TYPE_CHECKING:
     from aggregation_hub.model import Annotations
+    from aggregation_hub.spec import Spec
 
 _WORKERS_NAMED = 8
 
@@ -20,11 +21,23 @@ _WORKERS_NAMED = 8
 @click.argument("path", metavar="SPEC", type=_options.PATH)
 def command(path: Path) -> None:
     """Check a spec and say what it finds, without writing."""
-    from aggregation_hub.blame import blaming
-    from aggregation_hub.pipeline import open_context, read
+    from aggregation_hub.pipeline import execute
     from aggregation_hub.spec import load_spec
 
     spec = load_spec(path)
+    if spec.cluster:  # Its answers may not fit in this process.
+        with showing_progress() as progress:
+            result = execute(spec, dry_run=True, progress=progress)
+        click.echo(result)
+    else:
+        _describe(spec)
+    click.echo(f"{path} is valid. Nothing was written.")
+
+
+def _describe(spec: "Spec") -> None:
+    from aggregation_hub.blame import blaming
+    from aggregation_hub.pipeline import open_context, read
+
     warnings: list[str] = []
     with showing_progress() as progress:
         context = open_context(spec, warnings, dry_run=True, progress=progress)
@@ -53,7 +66,6 @@ def command(path: Path) -> None:
                 click.echo(finding)
     for warning in warnings:
         click.echo(f"Warning: {warning}")
-    click.echo(f"{path} is valid. Nothing was written.")
 
 
 def _busiest(annotations: "Annotations[Any]") -> str:
