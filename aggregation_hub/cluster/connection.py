@@ -37,7 +37,9 @@ except ImportError:
 Remote: TypeAlias = Any
 """A value on the cluster. It is freed when nothing refers to it any more."""
 
-_ADDED_AT_ONCE = 8
+ADDED_AT_ONCE = 4
+INLINE_BYTES = 100_000
+"""A function whose copies for all tasks are smaller goes with each, which saves a round trip."""
 
 
 @dataclass(frozen=True)
@@ -48,20 +50,20 @@ class Cluster:
 
     def map(self, function: Callable[..., Any], *columns: Sequence[Any]) -> list[Remote]:
         """Starts `function` on each row of remote values, lists of those, or small constants."""
+        pickled, count = cloudpickle.dumps(function), len(columns[0])
         with self._explaining_failures(), warnings.catch_warnings():
             # A model of many workers is large, and only as part of a task can it be sent again.
             warnings.filterwarnings("ignore", "Sending large graph")
-            shared = self.client.submit(bytes, cloudpickle.dumps(function), pure=False)
-            functions = [shared] * len(columns[0])
-            return list(
-                self.client.map(_call, functions, *columns, key=_name(function), pure=False)
-            )
+            if len(pickled) * count > INLINE_BYTES:
+                pickled = self.client.submit(bytes, pickled, pure=False)
+            name = _name(function)
+            return list(self.client.map(_call, [pickled] * count, *columns, key=name, pure=False))
 
     def sum(self, terms: Sequence[Remote]) -> Any:
         """Adds along a tree that depends only on the number of terms, so rounding never varies."""
-        while len(terms) > 1:
-            terms = self.map(_add_up, batched(terms, _ADDED_AT_ONCE))
-        return self.gather(terms)[0]
+        while len(terms) > ADDED_AT_ONCE:
+            terms = self.map(_add_up, batched(terms, ADDED_AT_ONCE))
+        return _add_up(self.gather(terms))
 
     def gather(self, values: Sequence[Remote]) -> list[Any]:
         with self._explaining_failures():

@@ -13,7 +13,7 @@ from aggregation_hub.cluster.connection import Cluster, Remote, batched
 PARTITION = "\0partition"
 """The column that says where each row belongs."""
 WAYS = 32
-"""A round cuts each table this many ways. A single round would take tables times partitions tasks."""
+"""A round cuts each table this many ways. One round would take tables times partitions tasks."""
 
 
 def shuffle(cluster: Cluster, tables: Sequence[Remote], partitions: range) -> list[Remote]:
