@@ -5,7 +5,6 @@ python -m benchmarks.grouping scale
 """
 
 import os
-import subprocess
 import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -15,6 +14,7 @@ import numpy as np
 import pandas as pd
 
 from aggregation_hub import aggregate
+from benchmarks.processes import measure
 
 GROUPERS = ("correlation", "hierarchical")
 
@@ -88,21 +88,18 @@ def scale(members, answers):
     """The whole command, from a CSV file to the report, on a simulated job."""
     table, truth = simulate_sparse(members, answers, np.random.default_rng(0))
     with TemporaryDirectory() as folder:
-        table.to_csv(Path(folder, "pairs.csv"), index=False)
+        pairs, out = Path(folder, "pairs.csv"), Path(folder, "out")
+        table.to_csv(pairs, index=False)
+        command = [sys.executable, "-m", "aggregation_hub", "aggregate", pairs, "--out", out]
+        command += ["--kind", "similarity", "--item", "left,right", "--grouper"]
         for grouper in GROUPERS:
-            command = "aggregate pairs.csv --kind similarity --item left,right --out out --grouper"
-            process = subprocess.Popen(
-                [sys.executable, "-m", "aggregation_hub", *command.split(), grouper],
-                cwd=folder,
-                stdout=subprocess.DEVNULL,
-            )
-            _, status, usage = os.wait4(process.pid, 0)
-            if status:
-                raise click.ClickException(f"{grouper} failed.")
-            index = score(read_groups(Path(folder, "out", "groups.csv")), truth)
+            before = os.times().children_user + os.times().children_system
+            run = measure([*command, grouper])
+            seconds = os.times().children_user + os.times().children_system - before
+            index = score(read_groups(out / "groups.csv"), truth)
             click.echo(
-                f"{grouper}: {usage.ru_utime + usage.ru_stime:.0f} CPU seconds, "
-                f"{usage.ru_maxrss / 1e6:.2f} GB, adjusted Rand index {index:.3f}"
+                f"{grouper}: {seconds:.0f} CPU seconds, {run.gigabytes:.2f} GB, "
+                f"adjusted Rand index {index:.3f}"
             )
 
 

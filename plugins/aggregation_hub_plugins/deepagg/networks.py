@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Literal, TypeAlias
 
 import numpy as np
-from scipy.special import expit
+import scipy
 
 from aggregation_hub import FloatArray
 from aggregation_hub_plugins.deepagg.features import Features
@@ -81,7 +81,7 @@ def second_inputs(tally: Tally, success: FloatArray, crowd_size: int) -> FloatAr
     """
     annotations, wrong = tally.annotations, wrong_labels(tally)
     others = np.full((annotations.item_count, crowd_size), 1 / (wrong + 1))
-    others[annotations.items, annotations.workers] = expit(-success) / wrong
+    others[annotations.items, annotations.workers] = scipy.special.expit(-success) / wrong
     candidates = others[tally.items]
-    candidates[tally.chosen, annotations.workers] = expit(success)
+    candidates[tally.chosen, annotations.workers] = scipy.special.expit(success)
     return np.sort(np.vstack([candidates, others]), axis=1)

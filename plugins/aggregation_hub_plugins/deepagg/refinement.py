@@ -1,6 +1,6 @@
 """Algorithm 1: from the majority's answer sheet to a fixed point."""
 
-from scipy.special import expit
+import scipy
 
 from aggregation_hub import Annotations, Choices, Consensus, FloatArray
 from aggregation_hub_plugins.deepagg.features import answer_sheet, describe
@@ -34,7 +34,7 @@ def refine(
     features = describe(tally, answer_sheet(tally, chances.of_candidates))
     cycle = f"deepagg went round {period} answer sheets in turn, and took their mean."
     return chances.decide(
-        annotations.sum_by_worker(expit(success)) / annotations.answers_per_worker,
+        annotations.sum_by_worker(scipy.special.expit(success)) / annotations.answers_per_worker,
         converged=period > 0,
         worker_columns={"ability": features.ability[:, 0]},
         item_columns={"difficulty": features.difficulty[:, 0]},

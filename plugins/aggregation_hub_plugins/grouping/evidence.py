@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
+import scipy
 
 from aggregation_hub import Annotations, BoolArray, FloatArray, Pairs, Similarities
 
@@ -97,12 +97,14 @@ def _joins_two_lists(pairs: Pairs) -> bool:
     from scipy.sparse.csgraph import connected_components
 
     graph = _both_ways(pairs)
-    cover = sparse.kron(graph, np.array([[0, 1], [1, 0]]), format="csr")
+    cover = scipy.sparse.kron(graph, np.array([[0, 1], [1, 0]]), format="csr")
     cover.eliminate_zeros()
     return bool(connected_components(cover)[0] == 2 * connected_components(graph)[0])
 
 
-def _both_ways(pairs: Pairs) -> "sparse.csr_array[np.float64]":
+def _both_ways(pairs: Pairs) -> "scipy.sparse.csr_array[np.float64]":
     count = len(pairs.member_ids)
-    half = sparse.csr_array((np.ones(len(pairs.left)), (pairs.left, pairs.right)), (count, count))
+    half = scipy.sparse.csr_array(
+        (np.ones(len(pairs.left)), (pairs.left, pairs.right)), (count, count)
+    )
     return half + half.T

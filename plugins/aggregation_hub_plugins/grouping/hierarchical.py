@@ -6,8 +6,8 @@ Ethan Prihar and Neil Heffernan, "A Novel Algorithm for Aggregating Crowdsourced
 from typing import Annotated
 
 import numpy as np
+import scipy
 from pydantic import Field
-from scipy import sparse
 
 from aggregation_hub import Annotations, Consensus, Context, Grouper, IntArray, Pairs, Similarities
 from aggregation_hub_plugins.grouping.linkage import Linkage, agglomerate
@@ -52,12 +52,12 @@ class Hierarchical(Grouper):
             )
 
 
-def neighbour_sets(alike: Pairs) -> "sparse.csr_array[np.int32]":
+def neighbour_sets(alike: Pairs) -> "scipy.sparse.csr_array[np.int32]":
     """A row for each member, with a 1 for each of its neighbours."""
     selves = np.arange(len(alike.member_ids))
     rows = np.concatenate([selves, alike.left, alike.right], dtype=np.int32)
     columns = np.concatenate([selves, alike.right, alike.left], dtype=np.int32)
-    neighbours = sparse.csr_array((np.ones(len(rows), np.int32), (rows, columns)))
+    neighbours = scipy.sparse.csr_array((np.ones(len(rows), np.int32), (rows, columns)))
     # A source with ids of its own for pairs may hold one pair twice.
     neighbours.data[:] = 1
     return neighbours

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from scipy import sparse
+import scipy
 
 from aggregation_hub import BoolArray, FloatArray, IntArray, Pairs
 
@@ -28,7 +28,7 @@ class SignedGraph:
     def _edges(self) -> Any:
         """The weights less `unjudged`, which can then be charged to all pairs, by group size."""
         sides, count = (self.pairs.left, self.pairs.right), len(self.pairs.member_ids)
-        half = sparse.csr_array((self.weights - self.unjudged, sides), (count, count))
+        half = scipy.sparse.csr_array((self.weights - self.unjudged, sides), (count, count))
         return half + half.T
 
     def together(self, groups: IntArray) -> BoolArray:
@@ -57,12 +57,14 @@ class SignedGraph:
         """
         count = len(groups)
         # The diagonal keeps a member's own group among its choices.
-        edges = self._edges + _LEAST_GAIN * sparse.eye_array(count, format="csr")
+        edges = self._edges + _LEAST_GAIN * scipy.sparse.eye_array(count, format="csr")
         time_together = np.zeros(len(self.weights))
         for _ in range(steps):
             _, groups, sizes = np.unique(groups, return_inverse=True, return_counts=True)
             movers = np.flatnonzero(random.random(count) < _MOVING_SHARE)
-            pull = edges[movers] @ sparse.csr_array((np.ones(count), groups, np.arange(count + 1)))
+            pull = edges[movers] @ scipy.sparse.csr_array(
+                (np.ones(count), groups, np.arange(count + 1))
+            )
             mover = np.repeat(np.arange(len(movers)), np.diff(pull.indptr))
             others = sizes[pull.indices] - (pull.indices == groups[movers][mover])
             prior = np.log(np.maximum(others, _LEAST_GAIN) / np.sqrt(len(sizes)))
@@ -82,7 +84,7 @@ class SignedGraph:
         from scipy.sparse import csgraph
 
         ties = self.pairs.take(self.together(groups) & (self.weights > 0))
-        graph = sparse.coo_array(
+        graph = scipy.sparse.coo_array(
             (np.ones(len(ties.left)), (ties.left, ties.right)), (len(groups), len(groups))
         )
         return csgraph.connected_components(graph, directed=False)[1].astype(np.int64)
@@ -94,7 +96,7 @@ def _between(edges: Any, groups: IntArray) -> Any:
     rows, columns = groups[edges.row], groups[edges.col]
     apart = rows != columns
     shape = (groups.max() + 1,) * 2
-    return sparse.csr_array((edges.data[apart], (rows[apart], columns[apart])), shape)
+    return scipy.sparse.csr_array((edges.data[apart], (rows[apart], columns[apart])), shape)
 
 
 def _move(
