@@ -145,14 +145,13 @@ def _require_workers(client: Any, address: str, timeout: float) -> None:
             f"`dask worker {address}`, or raise the executor's `timeout`."
         ) from None
     release = version("aggregation-hub")
+    replies = client.run(version, "aggregation-hub", on_error="return").values()
     try:
-        releases = {
-            client.run_on_scheduler(version, "aggregation-hub"),
-            *client.run(version, "aggregation-hub", on_error="ignore").values(),
-        }
-    except PackageNotFoundError:
-        releases = set()
-    if releases != {release}:
+        replies = [*replies, client.run_on_scheduler(version, "aggregation-hub")]
+    except PackageNotFoundError as missing:
+        replies = [missing]
+    # A Dask worker that is just dying replies with an OSError.
+    if any(reply != release and not isinstance(reply, OSError) for reply in replies):
         raise RunError(
             "the scheduler and every Dask worker need this release of the hub. On each, run: "
             f'pip install "aggregation-hub[dask]=={release}"'

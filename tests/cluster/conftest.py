@@ -2,6 +2,14 @@ import dask.config
 import pytest
 from distributed import Client, LocalCluster
 
+# Dask's monitoring would take more time than the tests' own work.
+QUIET = {
+    "distributed.admin.system-monitor.interval": "1h",
+    "distributed.admin.system-monitor.gil.enabled": False,
+    "distributed.admin.tick.interval": "1s",
+    "distributed.worker.profile.enabled": False,
+}
+
 
 @pytest.fixture(autouse=True)
 def _no_address_from_outside(tmp_path, monkeypatch):
@@ -15,9 +23,13 @@ def _no_address_from_outside(tmp_path, monkeypatch):
 def client():
     """A client of a real cluster: two processes, which are started again when they die."""
     with (
-        dask.config.set({"distributed.worker.profile.enabled": False}),
+        dask.config.set(QUIET),
         LocalCluster(
-            n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
+            n_workers=2,
+            threads_per_worker=1,
+            memory_limit=0,
+            host="127.0.0.1",
+            dashboard_address=None,
         ) as cluster,
         Client(cluster, set_as_default=False) as client,
     ):
