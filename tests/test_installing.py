@@ -1,4 +1,4 @@
-"""Installs the hub and outside plugins as users do, in environments that borrow the dependencies."""
+"""Installs the hub and outside plugins as users do, but borrows the dependencies."""
 
 import json
 import shutil
