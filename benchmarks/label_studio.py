@@ -1,4 +1,4 @@
-"""Times a first and an idle sync against the server's own JSON export of the same project.
+"""Times syncs against the server's own JSON export of the same project.
 
 python -m benchmarks.label_studio [--tasks 5000]
 python -m benchmarks.label_studio --data FOLDER   # syncs a folder's labels.csv, truth.csv
@@ -21,6 +21,8 @@ from aggregation_hub.testing import simulate_choices
 from examples.label_studio.owner import Owner, choice_config
 from examples.label_studio.server import TOKEN, LocalServer
 
+NEW_ANNOTATIONS = 50
+
 
 def load(owner: Owner, answers: pd.DataFrame) -> int:
     """Makes a project with a task for each item, whose text is the item's id."""
@@ -34,7 +36,7 @@ def load(owner: Owner, answers: pd.DataFrame) -> int:
 def hub(folder: Path, *arguments: str) -> str:
     """Runs a command in a process of its own, as cron would."""
     command = [sys.executable, "-m", "aggregation_hub", *arguments]
-    environment = {**os.environ, "LABEL_STUDIO_API_KEY": TOKEN}
+    environment = {**os.environ, "LABEL_STUDIO_API_KEY": TOKEN, "no_proxy": "127.0.0.1"}
     return subprocess.check_output(command, cwd=folder, env=environment, text=True)
 
 
@@ -46,20 +48,27 @@ def seconds(action: Callable[[], object]) -> float:
 
 def measure_speed(url: str, folder: Path, tasks: int) -> None:
     owner = Owner(url)
-    project = load(owner, simulate_choices(items=tasks, workers=5, answers_per_item=3).answers)
+    answers = simulate_choices(items=tasks, workers=5, answers_per_item=3).answers
+    project = load(owner, answers)
     hub(folder, "init", f"{url}/projects/{project}")
-    export = seconds(partial(owner.call, "GET", f"projects/{project}/export", exportType="JSON"))
+    export = partial(owner.call, "GET", f"projects/{project}/export", exportType="JSON")
     sync = partial(hub, folder, "run", "hub.yaml")
-    first = seconds(sync)
-    idle = [seconds(sync) for _ in range(3)]
-    assert len(owner.call("GET", "predictions/", project=project)) == tasks
+    # An export on either side of the syncs evens out a change in the machine's load.
+    exports = [seconds(export)]
+    times = {"First sync": seconds(sync)}
+    times["Idle sync, median of 3"] = statistics.median(seconds(sync) for _ in range(3))
+    exports.append(seconds(export))
+    predictions = owner.call("GET", "predictions/", project=project)
+    assert len(predictions) == tasks
+    for prediction in predictions[:NEW_ANNOTATIONS]:
+        annotation = owner.choice("newcomer", answers["label"].iloc[0])
+        owner.call("POST", f"tasks/{prediction['task']}/annotations/", annotation)
+    times[f"Sync of {NEW_ANNOTATIONS} new annotations"] = seconds(sync)
+
+    baseline = statistics.mean(exports)
     print(f"{tasks:,} tasks x 3 annotations, with the spec that init writes")
-    print(f"JSON export  {export:6.1f} s")
-    print(f"First sync   {first:6.1f} s  {first / export:.2f} x the export")
-    print(f"Second sync  {idle[0]:6.1f} s  {idle[0] / export:.2f} x")
-    print(
-        f"Idle, median {statistics.median(idle):6.1f} s  {statistics.median(idle) / export:.2f} x"
-    )
+    for name, took in {"JSON export, mean of 2": baseline, **times}.items():
+        print(f"{name:28} {took:6.1f} s  {took / baseline:.2f} x the export")
 
 
 def measure_accuracy(url: str, folder: Path, data: Path) -> None:
@@ -78,7 +87,9 @@ def measure_accuracy(url: str, folder: Path, data: Path) -> None:
     labels = [(items[p["task"]], p["result"][0]["value"]["choices"][0]) for p in predictions()]
     right = sum(truth.get(item) == label for item, label in labels)
     print(f"After a run: {len(labels)} predictions, {right} of them right")
-    print(f"A second run says:\n{hub(folder, 'run', 'hub.yaml')}")
+    before = predictions()
+    print(f"A second run says: {hub(folder, 'run', 'hub.yaml').strip()}")
+    print(f"After it, the predictions are {'the same' if predictions() == before else 'CHANGED'}")
 
 
 def main() -> None:

@@ -77,7 +77,7 @@ def sync(project_url: str, folder: Path) -> None:
 
 def _hub(*arguments: str) -> None:
     print(f"\n$ aggregation-hub {' '.join(arguments)}", flush=True)
-    environment = {**os.environ, "LABEL_STUDIO_API_KEY": TOKEN}
+    environment = {**os.environ, "LABEL_STUDIO_API_KEY": TOKEN, "no_proxy": "127.0.0.1"}
     subprocess.run(
         [sys.executable, "-m", "aggregation_hub", *arguments], env=environment, check=True
     )

@@ -50,6 +50,7 @@ class LocalServer:
         with socket.create_server(("127.0.0.1", 0)) as free:
             self.port = free.getsockname()[1]
         self.url = f"http://127.0.0.1:{self.port}"
+        self._http = httpx.Client(trust_env=False)
 
     def __enter__(self) -> "LocalServer":
         self.folder.mkdir(parents=True, exist_ok=True)
@@ -66,6 +67,7 @@ class LocalServer:
         return self
 
     def __exit__(self, *error: object) -> None:
+        self._http.close()
         self.kill()
 
     def start(self) -> None:
@@ -102,7 +104,7 @@ class LocalServer:
 
     def _answers(self) -> bool:
         try:
-            return httpx.get(f"{self.url}/health", trust_env=False).is_success
+            return self._http.get(f"{self.url}/health").is_success
         except httpx.TransportError:
             return False
 

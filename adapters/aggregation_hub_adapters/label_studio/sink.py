@@ -18,8 +18,7 @@ from aggregation_hub import (
 from aggregation_hub_adapters.label_studio import api
 from aggregation_hub_adapters.label_studio.client import Client
 from aggregation_hub_adapters.label_studio.connection import Connection
-from aggregation_hub_adapters.label_studio.formats import to_predictions
-from aggregation_hub_adapters.label_studio.formats.tasks import without_upload_prefix
+from aggregation_hub_adapters.label_studio.formats import to_predictions, without_upload_prefix
 from aggregation_hub_adapters.label_studio.pull import Snapshot, models_at_last_pull, pull
 from aggregation_hub_adapters.label_studio.push import bot, columns, companion, predictions, review
 from aggregation_hub_adapters.label_studio.push.target import Target
@@ -127,6 +126,11 @@ class LabelStudioSink(Connection, Sink):
                 f"no task of project {snapshot.id} has an item's id, such as {quoted(min(read))}, "
                 f"as its {self.join_on or 'id'}. Set `join_on` to the data field that they share."
             )
+        if not self.join_on and _show_other_data(snapshot, items, dataset):
+            raise InputError(
+                f"the tasks of project {snapshot.id} have the items' ids, but show other data. "
+                "Check `project`, or set `join_on` to the data field that they share."
+            )
         return items
 
     def _plan_project(
@@ -163,6 +167,22 @@ class LabelStudioSink(Connection, Sink):
             "Set `reliability` on the sink to names or off."
         )
         return None
+
+
+def _show_other_data(snapshot: Snapshot, items: Mapping[int, str], dataset: Dataset) -> bool:
+    """Ids from another server coincide by chance. Most must differ, since a task can be edited."""
+    same = []
+    for field in (field for field in snapshot.config.fields if field in dataset.items):
+        read = dataset.items[field].to_dict()
+        for task in snapshot.tasks:
+            here, there = task["data"].get(field), read.get(items.get(task["id"]))
+            if isinstance(here, str) and isinstance(there, str):
+                same.append(_plain(here) == _plain(there))
+    return sum(same) < len(same) / 2
+
+
+def _plain(text: str) -> list[str]:
+    return without_upload_prefix(text).split()
 
 
 def _snapshot(client: Client, number: int, dataset: Dataset, context: Context) -> Snapshot:

@@ -26,6 +26,7 @@ def personal_token(owner):
 @pytest.fixture
 def proxy(server, monkeypatch):
     monkeypatch.setenv("LABEL_STUDIO_API_KEY", TOKEN)
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
     monkeypatch.setattr(client.Client, "pauses", (0.01, 0.01, 0.01))
     with Proxy(server.url) as running:
         yield running

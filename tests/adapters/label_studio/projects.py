@@ -4,6 +4,7 @@ import json
 from dataclasses import dataclass
 from pathlib import Path
 
+from aggregation_hub.cli import main
 from examples.label_studio.owner import Owner
 
 VOTES = {
@@ -91,6 +92,10 @@ def write_spec(url, project, *, source=(), sink=(), method="majority", **more):
         ],
     }
     Path("hub.yaml").write_text(json.dumps(spec | more, indent=1))
+
+
+def run_spec():
+    main(["run", "hub.yaml"])
 
 
 def load_sample(owner, folder):

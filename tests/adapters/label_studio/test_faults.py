@@ -1,9 +1,8 @@
 """After each fault, at most one more run must leave the project right and unharmed."""
 
 import json
+import multiprocessing
 import shutil
-import subprocess
-import sys
 import time
 from pathlib import Path
 
@@ -12,7 +11,7 @@ import pytest
 
 from aggregation_hub_adapters.label_studio import api
 from examples.label_studio.owner import choice_config
-from tests.adapters.label_studio.projects import MAJORITY, VOTES, write_spec
+from tests.adapters.label_studio.projects import MAJORITY, VOTES, run_spec, write_spec
 
 pytestmark = pytest.mark.server
 
@@ -218,10 +217,16 @@ def test_a_run_that_is_killed_after_any_write_is_completed_by_the_next(hub, prox
     kill = after_committing(lambda _: process.kill())
     proxy.on(PAGE, kill)
     proxy.on("^(POST|PATCH|DELETE)", kill, times=20)
-    statuses = []
+    # Forking spares each of the dozen runs its imports.
+    processes, statuses = multiprocessing.get_context("forkserver"), []
+    processes.set_forkserver_preload(
+        ["aggregation_hub.idle", "aggregation_hub_adapters.label_studio", "httpx", "scipy.stats"]
+    )
     while not statuses or statuses[-1] == -9:
-        process = subprocess.Popen([sys.executable, "-m", "aggregation_hub", "run", "hub.yaml"])
-        statuses.append(process.wait())
+        process = processes.Process(target=run_spec)
+        process.start()
+        process.join()
+        statuses.append(process.exitcode)
 
     assert statuses == [-9] * (len(proxy.writes) + 1) + [0]
     assert project.consensus() == {"two": ["dog"]}

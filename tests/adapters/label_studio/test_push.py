@@ -63,21 +63,25 @@ def test_reliability_is_shown_under_pseudonyms_whose_key_is_in_workers_csv(hub, 
     first, key = rows(companion), pd.read_csv("out/workers.csv", index_col="pseudonym")
     shown = {name: task["data"]["reliability"] for name, task in first.items()}
     assert shown == pytest.approx(key["reliability"].to_dict(), abs=1e-3)
-    assert "example.com" not in json.dumps([task["data"] for task in first.values()])
+    assert all(task["data"].keys() == {"annotator", "reliability"} for task in first.values())
+    assert not any("example.com" in name for name in first)
     least_reliable = shown_in("Least reliable first", companion)[0]["data"]["annotator"]
     assert key["worker"][least_reliable] == "chen@example.com"
 
-    project.annotate("six", "ben", "cat")
+    project.annotate("five", "ben", "dog")
     hub("run", "hub.yaml")
     second = rows(companion)
     assert {name: task["id"] for name, task in second.items()} == {
         name: task["id"] for name, task in first.items()
     }
-    assert sorted(task["data"]["answers"] for task in second.values()) == [4, 5, 5]
+    key = pd.read_csv("out/workers.csv", index_col="pseudonym")
+    updated = {name: task["data"]["reliability"] for name, task in second.items()}
+    assert shown != updated == pytest.approx(key["reliability"].to_dict(), abs=1e-3)
 
     write_spec(proxy.url, project.id, sink={"reliability": "names"})
     hub("run", "hub.yaml")
-    assert set(rows(companion)) == set(key["worker"])
+    answers = {name: task["data"]["answers"] for name, task in rows(companion).items()}
+    assert answers == {"ana@example.com": 5, "ben@example.com": 5, "chen@example.com": 4}
     assert project.companions() == [companion]
 
 

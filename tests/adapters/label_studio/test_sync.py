@@ -150,12 +150,17 @@ def test_gold_comes_from_a_file_and_on_request_from_ground_truth(hub, proxy, pro
     assert project.consensus() == MAJORITY | {"three": ["cat"]}
 
 
-def test_other_models_vote_on_request_and_ours_never_does(hub, proxy, project):
+def test_other_models_are_scored_or_vote_on_request_and_ours_never_is(hub, proxy, project):
     project.predict("six", "dog", "llm")
+    for text, label in {"one": "cat", "two": "dog", "three": "dog", "four": "dog"}.items():
+        project.predict(text, label, "llm")
     write_spec(proxy.url, project.id, source={"predictions": "score"})
     hub("run", "hub.yaml")
     assert project.consensus() == MAJORITY
+    scored = pd.read_csv("out/models.csv")[["model", "agreement", "items"]]
+    assert scored.to_numpy().tolist() == [["model:llm", 0.75, 4]]
 
+    project.predict("four", "cat", "llm")  # A model's latest prediction is its answer.
     write_spec(proxy.url, project.id, source={"predictions": "vote"})
     hub("run", "hub.yaml")
     assert project.consensus() == MAJORITY | {"six": ["dog"]}
@@ -196,6 +201,20 @@ def test_an_old_export_is_pushed_without_touching_tasks_that_it_lacks(hub, proxy
 
     assert "reliability was not written back" in hub("run", "export.yaml").stdout
     assert project.consensus() == MAJORITY
+
+
+def test_an_export_of_other_tasks_with_the_same_ids_is_not_pushed(hub, proxy, project):
+    tasks = [task | {"data": {"text": "from another server"}} for task in project.tasks()]
+    Path("export.json").write_text(json.dumps(tasks))
+    connection = {"url": proxy.url, "project": project.id, "token": TOKEN}
+    spec = {
+        "source": {"use": "files", "with": {"paths": ["export.json"]}},
+        "sinks": [{"use": "label_studio", "with": connection}],
+    }
+    Path("export.yaml").write_text(json.dumps(spec))
+
+    assert "but show other data" in hub("run", "export.yaml", status=1).stderr
+    assert proxy.writes == []
 
 
 def test_the_source_and_the_sink_pass_the_checks_for_plugins(proxy, project):

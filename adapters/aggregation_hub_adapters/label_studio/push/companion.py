@@ -28,8 +28,10 @@ def rows(result: RunResult, names: Mapping[str, str]) -> dict[str, Json]:
         for worker, *facts in zip(workers, question.reliability, answers, strict=True):
             by_worker.setdefault(names[worker], {})[name] = float(facts[0]), int(facts[1])
     # In order of the shown names, or the rows' ids would tell whom a pseudonym stands for.
+    itemize = len(result.questions) > 1
     return {
-        name: _row(name, by_worker[name], len(result.questions) > 1) for name in sorted(by_worker)
+        name: _row(name, by_worker[name], itemize=itemize, named=name in names)
+        for name in sorted(by_worker)
     }
 
 
@@ -85,10 +87,15 @@ def is_companion(project: Json) -> bool:
     return bool(_about(project))
 
 
-def _row(name: str, questions: Mapping[str, tuple[float, int]], itemize: bool) -> Json:
+def _row(
+    name: str, questions: Mapping[str, tuple[float, int]], *, itemize: bool, named: bool
+) -> Json:
     answers = sum(count for _, count in questions.values())
     overall = sum(reliability * count for reliability, count in questions.values()) / answers
-    row = {"annotator": name, "reliability": round(overall, 3), "answers": answers}
+    row = {"annotator": name, "reliability": round(overall, 3)}
+    # Any user can count a person's annotations, so that number would give a pseudonym away.
+    if named:
+        row["answers"] = answers
     each = {f"reliability_{name}": round(facts[0], 3) for name, facts in questions.items()}
     return row | each if itemize else row
 
