@@ -14,7 +14,7 @@ import pandas as pd
 from aggregation_hub import aggregate
 from benchmarks.reliability import read_sets
 
-BUDGETS = np.arange(2, 4.6, 0.25)
+BUDGETS = np.arange(2, 4.1, 0.25)
 SEEDS = 10
 
 
@@ -39,8 +39,9 @@ def replay(answers, truth, method, seed):
 
 
 def saving(curve):
-    """The percentage of answers saved at the first budget that does as well as "even"."""
-    return next((100 * (1 - budget / 5) for budget in BUDGETS if curve[budget] >= curve["even"]), 0)
+    """The percentage of answers saved where the curve first reaches "even", or NaN if never."""
+    best = np.maximum.accumulate(curve[list(BUDGETS)].to_numpy())
+    return 100 * (1 - np.interp(curve["even"], best, BUDGETS, right=np.nan) / 5)
 
 
 def main(folder, method="auto"):

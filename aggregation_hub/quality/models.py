@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from aggregation_hub.kinds import Similarities
+from aggregation_hub.kinds import Numbers, Similarities
 from aggregation_hub.model import Annotations, Consensus
 from aggregation_hub.quality.intervals import ratio, share_of
 
@@ -21,9 +21,11 @@ def models_table(
     if isinstance(decided, Similarities):
         # A model may have its own words for alike and unlike.
         similarity = np.equal(decided.codes, predicted.codes).astype(float)
-    else:
+    elif isinstance(decided, Numbers):
         # The answers do the comparing, since they set the scale of numbers.
         similarity = np.fromiter(map(annotations.values.compare, decided, predicted), float)
+    else:
+        similarity = decided.similarity(predicted)
     on_gold = np.isin(items, annotations.gold.items)
 
     def total(per_row: Any) -> Any:

@@ -66,10 +66,11 @@ def review_queue(
 
 
 def _best_outvoted(peers: Peers, backs: BoolArray, reliability: Estimate) -> BoolArray:
-    """Items where an above-average worker is against, and is surely better than everyone for."""
+    """Items where an above-average worker is against, and clearly better than everyone for."""
     annotations, backs = peers.annotations, backs[peers.votes.chosen]
     starts, workers = annotations.offsets[:-1], annotations.workers
     best_for = np.maximum.reduceat(reliability.value[workers] * backs, starts)
-    best_against = np.maximum.reduceat(reliability.low[workers] * ~backs, starts)
+    less_one_error = (reliability.value + reliability.low) / 2
+    best_against = np.maximum.reduceat(less_one_error[workers] * ~backs, starts)
     average = np.average(reliability.value, weights=annotations.answers_per_worker)
     return np.asarray((best_for > 0) & (best_against > np.maximum(best_for, average)))

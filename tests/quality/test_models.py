@@ -1,3 +1,4 @@
+import json
 from dataclasses import replace
 
 import pandas as pd
@@ -39,3 +40,10 @@ def test_a_model_is_scored_on_the_items_that_people_answered():
 def test_a_models_ratings_are_compared_on_the_peoples_scale():
     models = score("rating", {"1": 1, "2": 5}, [(1, "llm", 2), (2, "llm", 3)])
     assert models.loc["llm", "agreement"] == pytest.approx((3 / 4 + 2 / 4) / 2)
+
+
+@pytest.mark.parametrize(("item", "agreement"), [(1, 2 / 3), (2, float("nan"))])
+def test_a_models_boxes_are_matched_to_the_peoples(item, agreement):
+    car, bus = ({"x": x, "y": 0, "width": 9, "height": 9, "label": "car"} for x in (0, 50))
+    models = score("boxes", {"1": json.dumps([car, bus])}, [(item, "net", json.dumps([bus]))])
+    assert models.loc["net", "agreement"] == pytest.approx(agreement, nan_ok=True)

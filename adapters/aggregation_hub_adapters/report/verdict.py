@@ -98,7 +98,7 @@ def next_steps(sections: Sequence[Section]) -> Iterator[Step]:
         reasons = ", ".join(f"{reason} ({count:,})" for reason, count in review.items())
         yield Step(
             f"Review {counted(sum(review.values()), 'label')}, from the top of the queue.",
-            f"The reasons: {reasons}.",
+            f"{'The reasons' if len(review) > 1 else 'The reason'}: {reasons}.",
         )
     yield from _about_workers(sections)
     yield from _about_guidelines(sections)
