@@ -6,7 +6,6 @@ python -m benchmarks.label_studio --data FOLDER   # syncs a folder's labels.csv,
 
 import argparse
 import os
-import statistics
 import subprocess
 import sys
 import tempfile
@@ -15,6 +14,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from aggregation_hub.testing import simulate_choices
@@ -40,14 +40,21 @@ def hub(folder: Path, *arguments: str) -> str:
     return subprocess.check_output(command, cwd=folder, env=environment, text=True)
 
 
-def seconds(action: Callable[[], object]) -> float:
-    start = time.perf_counter()
-    action()
-    return time.perf_counter() - start
+def clocks(server: LocalServer) -> np.ndarray:
+    """The wall clock, and the CPU seconds of the server and the hub together, on Linux."""
+    ticks = Path(f"/proc/{server.pid}/stat").read_text().split()[13:15]
+    own = os.times()
+    cpu = sum(map(int, ticks)) / os.sysconf("SC_CLK_TCK") + own.children_user + own.children_system
+    return np.array([time.perf_counter(), cpu])
 
 
-def measure_speed(url: str, folder: Path, tasks: int) -> None:
-    owner = Owner(url)
+def measure_speed(server: LocalServer, folder: Path, tasks: int) -> None:
+    def seconds(action: Callable[[], object]) -> np.ndarray:
+        start = clocks(server)
+        action()
+        return clocks(server) - start
+
+    url, owner = server.url, Owner(server.url)
     answers = simulate_choices(items=tasks, workers=5, answers_per_item=3).answers
     project = load(owner, answers)
     hub(folder, "init", f"{url}/projects/{project}")
@@ -56,7 +63,7 @@ def measure_speed(url: str, folder: Path, tasks: int) -> None:
     # An export on either side of the syncs evens out a change in the machine's load.
     exports = [seconds(export)]
     times = {"First sync": seconds(sync)}
-    times["Idle sync, median of 3"] = statistics.median(seconds(sync) for _ in range(3))
+    times["Idle sync, median of 3"] = np.median([seconds(sync) for _ in range(3)], axis=0)
     exports.append(seconds(export))
     predictions = owner.call("GET", "predictions/", project=project)
     assert len(predictions) == tasks
@@ -65,10 +72,11 @@ def measure_speed(url: str, folder: Path, tasks: int) -> None:
         owner.call("POST", f"tasks/{prediction['task']}/annotations/", annotation)
     times[f"Sync of {NEW_ANNOTATIONS} new annotations"] = seconds(sync)
 
-    baseline = statistics.mean(exports)
+    baseline = np.mean(exports, axis=0)
     print(f"{tasks:,} tasks x 3 annotations, with the spec that init writes")
     for name, took in {"JSON export, mean of 2": baseline, **times}.items():
-        print(f"{name:28} {took:6.1f} s  {took / baseline:.2f} x the export")
+        wall, cpu = (f"{t:6.1f} s, {r:.2f} x" for t, r in zip(took, took / baseline, strict=True))
+        print(f"{name:28} wall {wall}   CPU {cpu}")
 
 
 def measure_accuracy(url: str, folder: Path, data: Path) -> None:
@@ -101,7 +109,7 @@ def main() -> None:
         if options.data:
             measure_accuracy(server.url, Path(scratch), options.data)
         else:
-            measure_speed(server.url, Path(scratch), options.tasks)
+            measure_speed(server, Path(scratch), options.tasks)
 
 
 if __name__ == "__main__":

@@ -70,6 +70,10 @@ class LocalServer:
         self._http.close()
         self.kill()
 
+    @property
+    def pid(self) -> int:
+        return self._process.pid
+
     def start(self) -> None:
         """Starts the server, and returns once it answers."""
         command = [self._program, "start", "--no-browser", "--enable-legacy-api-token"]
