@@ -176,7 +176,7 @@ def free_text_problem(annotations: Annotations[Any]) -> str | None:
 def warn_of_kinds(annotations: Annotations[Any], warn: Callable[[str], None]) -> None:
     """For answers that were taken for choices, but look like another kind."""
     labels = set(annotations.values.labels if annotations.kind == "choice" else ())
-    measure = r"[.,]0*[1-9]" if len(labels) < 12 else r"[.,-]"
+    measure = r"[.,]0*[1-9]" if len(labels) < 8 else r"[.,-]"
     if all(re.fullmatch(r"[+-]?\d+([.,]\d+)?", label) for label in labels):
         is_other = any(re.search(measure, label) for label in labels)
         advice = "they are measurements, add --kind number"

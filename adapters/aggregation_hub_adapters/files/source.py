@@ -59,6 +59,16 @@ class FilesSource(FileOptions):
         _warn_of_misreadings(dataset, len(files), context.warn)
         return dataset
 
+    def fingerprint(self, context: Context) -> str | None:
+        if self.table is not None:
+            return None
+        stamps = []
+        for path in self._files():
+            with blamed_on(str(path)):
+                status = path.stat()
+            stamps.append((str(path), status.st_size, status.st_mtime_ns))
+        return repr(stamps)
+
     def partitions(self) -> ParquetFiles:
         """For a cluster: the files, to be read one by one."""
         return ParquetFiles.of(self, self._files, _warn_of_misreadings)

@@ -21,6 +21,8 @@ REFUSALS = {
     "aggregate columns.csv": "and the limit is 20,000",
     "aggregate gaps.csv": "more empty cells than the limit",
     "aggregate far.xlsx": "more empty cells than the limit",
+    "aggregate repeated.xlsx": "more text than the limit",
+    "aggregate repeated.json": "more text than the limit",
     "aggregate deep.json": "nested deeper than the limit",
     "aggregate just_too_deep.json": "nested deeper than the limit",
     "aggregate bomb.csv.gz": "expands to more than the limit",
@@ -50,6 +52,7 @@ def write_oversized_files(folder):
         "cell.jsonl": json.dumps({"item": 1, "worker": 1, "label": "x" * 10_000_001}),
         "columns.csv": "a," * 100_000,
         "gaps.csv": ",".join(map(str, range(10_000))) + "\n1" * 100_000,
+        "repeated.json": json.dumps([{"text": "x" * 10**6, "votes": [{"worker": 1}] * 10**4}]),
         "deep.json": "[" * 5_000_000,
         "just_too_deep.json": '{"a":' * 101 + "1" + "}" * 101,
         "export.json": '[{"id": 1, "data": {}, "annotations": []}]',
@@ -62,6 +65,9 @@ def write_oversized_files(folder):
         (folder / name).write_bytes(gzip.compress(b" " * 10_000_000) * 500)
     with zipfile.ZipFile(folder / "bomb.xlsx", "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("xl/worksheets/sheet1.xml", b" " * 101_000_000)
+    with zipfile.ZipFile(folder / "repeated.xlsx", "w") as archive:
+        archive.writestr("xl/sharedStrings.xml", f"<sst><si><t>{'x' * 10**6}</t></si></sst>")
+        archive.writestr("xl/worksheets/sheet1.xml", '<c t="s"><v>0</v></c>' * 10**4)
     book = openpyxl.Workbook()
     book.active["A1"] = book.active["XFD1048576"] = "x"
     book.save(folder / "far.xlsx")

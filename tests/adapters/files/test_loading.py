@@ -9,9 +9,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from aggregation_hub import InputError
+from aggregation_hub import Context, InputError
 from aggregation_hub_adapters.files.loading import json_stream
 from aggregation_hub_adapters.files.loading.delimited import read_delimited
+from aggregation_hub_adapters.files.source import FilesSource
 
 CLEAN = "item,worker,label\n007,a,NA\n007,b,crêpe\n008,a,x y\n"
 ANSWERS = [("007", "a", "NA"), ("007", "b", "crêpe"), ("008", "a", "x y")]
@@ -147,3 +148,12 @@ def test_a_damaged_file_is_refused_by_name(read, name, content, message):
 
 def test_a_missing_file_is_named(hub):
     assert "nope.csv: cannot read" in hub("aggregate", "nope.csv", "--out", "o", status=2).output
+
+
+def test_a_folders_fingerprint_changes_only_with_its_answers(tmp_path):
+    source = FilesSource(paths=[tmp_path])
+    seen = []
+    for name, text in [("a.csv", CLEAN), ("a.md", ""), ("a.csv", CLEAN * 2), ("b.csv", CLEAN)]:
+        (tmp_path / name).write_text(text)
+        seen.append(source.fingerprint(Context()))
+    assert list(map(seen.index, seen)) == [0, 0, 2, 3]

@@ -4,7 +4,7 @@ import json
 from collections import Counter
 from collections.abc import Sequence
 from datetime import date, time
-from itertools import zip_longest
+from itertools import chain, zip_longest
 from typing import TypeAlias
 
 import numpy as np
@@ -76,6 +76,7 @@ def from_rows(header: Row, rows: Sequence[Row]) -> pd.DataFrame:
     """A table from rows that may be shorter than the header."""
     reach = max(len(header), max(map(len, rows), default=0))
     limits.check_shape(len(rows), reach, sum(map(len, rows)))
+    limits.check_text(sum(map(len, chain.from_iterable(rows))))
     columns = (
         pd.array(cells[1:], dtype="str") for cells in zip_longest(header, *rows, fillvalue="")
     )
@@ -89,6 +90,7 @@ def with_header(cells: pd.DataFrame, header: Row) -> pd.DataFrame:
     titles = [*header, *[""] * cells.shape[1]][: cells.shape[1]]
     if len(fillers := _fillers(cells, titles)):
         cells = cells.drop(fillers)
+    limits.check_shape(len(cells), len(header), cells.size)
     cells = cells.reindex(columns=range(max(len(header), len(titles))), fill_value="")
     titles += header[len(titles) :]
     names: dict[int, str] = {}

@@ -6,6 +6,8 @@ MAX_CELL = 10_000_000
 MAX_COLUMNS = 20_000
 MAX_GAPS = 50_000_000
 """Cells that a file leaves out, but that its table would have to hold."""
+MAX_TEXT = 2_000_000_000
+"""Characters in a table whose file may store a repeated text only once."""
 MAX_DEPTH = 100
 MAX_EXPANSION = 250
 FREE_EXPANSION = 100_000_000
@@ -34,6 +36,14 @@ def check_shape(rows: int, columns: int, cells: int) -> None:
         raise InputError(
             f"{rows:,} rows by {columns:,} columns leave more empty cells than the limit of "
             f"{MAX_GAPS:,}. Delete stray cells, or save the answers with a row each."
+        )
+
+
+def check_text(characters: int) -> None:
+    if characters > MAX_TEXT:
+        raise InputError(
+            f"the cells hold more text than the limit of {MAX_TEXT:,} characters. "
+            "Leave out the long texts, or save the answers as Parquet."
         )
 
 

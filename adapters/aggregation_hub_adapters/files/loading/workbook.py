@@ -14,6 +14,8 @@ from aggregation_hub_adapters.files.columns import listed
 from aggregation_hub_adapters.files.loading import grid, limits
 
 _FILLED_CELL = re.compile(rb'<(?:\w+:)?c\b[^<>]*?\br="([A-Z]{1,3})(\d{1,9})"[^<>/]*>')
+_SHARED_TEXT = re.compile(rb"<(?:\w+:)?si\b")
+_SHARED_CELL = re.compile(rb'\bt="s"[^<>]{0,200}>\s*<(?:\w+:)?v>(\d{1,9})<')
 
 
 def read_workbook(content: bytes, sheet: str | None) -> dict[str, pd.DataFrame]:
@@ -31,7 +33,7 @@ def read_workbook(content: bytes, sheet: str | None) -> dict[str, pd.DataFrame]:
         cells = {n: _rows(workbook.get_sheet_by_name(n)) for n in ([sheet] if sheet else shown)}
     except (CalamineError, zipfile.BadZipFile) as error:
         raise InputError(
-            f"cannot read this as a workbook: {error}. Save it again, or unpack it if it is a zip."
+            f"cannot read this as a workbook: {error}. Save it again, without a password."
         ) from None
     sheets = {}
     for name, rows in cells.items():
@@ -63,11 +65,17 @@ def _rows(sheet: CalamineSheet) -> list[list[str]]:
 
 
 def _check_size(content: bytes) -> None:
-    """The reader holds every cell up to the farthest filled one, so that is looked at first."""
+    """The reader holds every cell up to the farthest filled one, each with a copy of its text."""
     with zipfile.ZipFile(io.BytesIO(content)) as archive:
         limits.check_expansion(sum(part.file_size for part in archive.infolist()), len(content))
-        for name in archive.namelist():
-            if "worksheets/" in name and (filled := _FILLED_CELL.findall(archive.read(name))):
+        names = archive.namelist()
+        if not any(name.startswith("xl/") for name in names):
+            raise InputError("this is no Excel workbook. Unpack it, or save it as .xlsx or CSV.")
+        shared = b"".join(archive.read(name) for name in names if "sharedstrings" in name.lower())
+        lengths = dict(enumerate(map(len, _SHARED_TEXT.split(shared)[1:])))
+        for sheet in (archive.read(name) for name in names if "worksheets/" in name):
+            limits.check_text(sum(lengths.get(int(n), 0) for n in _SHARED_CELL.findall(sheet)))
+            if filled := _FILLED_CELL.findall(sheet):
                 last = max((letters for letters, _ in filled), key=lambda each: (len(each), each))
                 columns = reduce(lambda number, letter: number * 26 + letter - 64, last, 0)
                 limits.check_shape(max(int(row) for _, row in filled), columns, len(filled))
