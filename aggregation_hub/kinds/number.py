@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from aggregation_hub.arrays import FloatArray
+from aggregation_hub.arrays import FloatArray, IntArray
 from aggregation_hub.kinds.values import Values
 
 
@@ -29,19 +29,31 @@ class Numbers(Values[float]):
     @cached_property
     def numbers(self) -> FloatArray:
         """The number in each row."""
-        return np.array(self.labels, dtype=float)[self.codes]
+        return self._distinct[self.codes]
+
+    @cached_property
+    def _distinct(self) -> FloatArray:
+        return np.array(self.labels, dtype=float)
 
     @cached_property
     def scale(self) -> float:
         """Twice the middle half of the distinct answers: their range, but for wild guesses."""
-        lower, upper = np.quantile(self.labels, [0.25, 0.75])
+        lower, upper = np.quantile(self._distinct.clip(-1e300, 1e300), [0.25, 0.75])
         return 2 * float(upper - lower) or 1.0
 
     def compare(self, one: float, other: float) -> float:
         return max(0.0, 1 - abs(one - other) / self.scale)
 
     def similarity(self, other: Self) -> FloatArray:
-        return np.maximum(0.0, 1 - np.abs(self.numbers - other.numbers) / self.scale)
+        with np.errstate(over="ignore"):
+            return np.maximum(0.0, 1 - np.abs(self.numbers - other.numbers) / self.scale)
+
+    def with_codes(self, codes: IntArray) -> Self:
+        column = super().with_codes(codes)
+        if self.labels:
+            # Otherwise each small block of rows would go through all the labels again.
+            vars(column).update(_distinct=self._distinct, scale=self.scale)
+        return column
 
 
 class Ratings(Numbers):

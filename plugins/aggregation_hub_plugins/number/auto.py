@@ -1,5 +1,6 @@
 """The default for numbers and ratings."""
 
+import math
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -151,13 +152,14 @@ def _within_answers(annotations: Annotations[Numbers], estimates: FloatArray) ->
 
 
 def _round(estimates: FloatArray, given: FloatArray) -> tuple[FloatArray, BoolArray]:
-    """The nearest whole rating, or given one if some are not whole. A tie goes to the lower."""
+    """The nearest step of the scale, or given rating if some are not whole. A tie goes down."""
     if (given % 1 == 0).all():
-        below, above = np.floor(estimates), np.ceil(estimates)
+        step = math.gcd(*(int(rating) - int(given[0]) for rating in given)) or 1
+        steps = (estimates - given[0]) / float(step)
+        below, above = (given[0] + float(step) * whole(steps) for whole in (np.floor, np.ceil))
     else:
         below = given[np.searchsorted(given, estimates, "right") - 1]
         above = given[np.searchsorted(given, estimates)]
     lean = (estimates - below) - (above - estimates)
-    return np.where(lean > TIE_TOLERANCE, above, below), (np.abs(lean) <= TIE_TOLERANCE) & (
-        below < above
-    )
+    tied = (np.abs(lean) <= TIE_TOLERANCE) & (below < above)
+    return np.where(lean > TIE_TOLERANCE, above, below), tied

@@ -32,8 +32,9 @@ class Errors:
         return ((_bend(numbers, self.knee) - self.center) / self.size).clip(-_FAR, _FAR)
 
     def restore(self, standard: FloatArray) -> FloatArray:
-        """The inverse of `standardize`, to a millionth of a usual error."""
-        bent = standard.round(6) * self.size + self.center
+        """The inverse of `standardize`, without the digits far below a usual error."""
+        digits = min(4 - int(np.floor(np.log10(self.size))), 200)
+        bent = (standard * self.size + self.center).round(digits)
         return bent if self.knee is None else self.knee * np.sinh(bent.clip(-400, 400))
 
     def trust(self, squares: FloatArray) -> FloatArray:

@@ -1,6 +1,4 @@
-"""The default for preferences: the model of Bradley and Terry, with workers who differ."""
-
-from typing import NamedTuple
+"""The default for preferences."""
 
 import numpy as np
 from pydantic import PositiveInt
@@ -16,10 +14,8 @@ from aggregation_hub import (
 from aggregation_hub_plugins.odds import logistic
 from aggregation_hub_plugins.preference.majority import LEFT, RIGHT, TIE
 from aggregation_hub_plugins.preference.ranking import ranking
+from aggregation_hub_plugins.preference.scores import WINS, Fit, fit_scores, sides_seen
 
-_WINS = np.array([1.0, 0.0, 0.5])
-"""The left member's part of the win, for each outcome."""
-_GOLD_SHARPNESS = 4.0
 _LEVEL = 1e-6
 
 
@@ -39,7 +35,7 @@ class Auto(Aggregator[Preferences]):
     def aggregate(
         self, annotations: Annotations[Preferences], context: Context
     ) -> Consensus[Preferences]:
-        fit = _fit(annotations, self.max_iterations)
+        fit = fit_scores(annotations, self.max_iterations)
         margin, left_wins = _margins(annotations, fit)
         codes, sizes = annotations.values.codes, annotations.answers_per_item
         say = fit.sharpness.clip(0.01)[annotations.workers]
@@ -63,63 +59,7 @@ class Auto(Aggregator[Preferences]):
         )
 
 
-class _Fit(NamedTuple):
-    scores: FloatArray
-    sharpness: FloatArray
-    bias: FloatArray
-    converged: bool
-
-
-def _fit(annotations: Annotations[Preferences], max_iterations: int) -> _Fit:
-    """The likeliest values under standard normal priors.
-
-    That of sharpness is centred on 1, and that of a worker's bias on the bias of the whole crowd.
-    """
-    from scipy.optimize import minimize
-
-    pairs, gold = annotations.pairs, annotations.gold
-    assert pairs is not None
-    # Gold joins in as one more worker, who is very sharp and saw no sides.
-    items = np.concatenate([annotations.items, gold.items])
-    workers = np.concatenate([annotations.workers, np.full(len(gold), annotations.worker_count)])
-    wins = _WINS[np.concatenate([annotations.values.codes, gold.values.codes])]
-    sides = np.concatenate([_sides(annotations), np.zeros(len(gold))])
-    usual = np.append(np.ones(annotations.worker_count), _GOLD_SHARPNESS)
-    left, right, members = pairs.left[items], pairs.right[items], len(pairs.member_ids)
-    cuts = [members, members + len(usual), -1]
-    per_worker = np.bincount(workers, minlength=len(usual))
-    per_member = np.bincount(np.concatenate([left, right]), minlength=members)
-    # Steps in proportion to each parameter's uncertainty make the search much shorter.
-    units = (1 + np.concatenate([per_member, per_worker, per_worker, [len(items)]]) / 6) ** -0.5
-
-    def cost(point: FloatArray) -> tuple[float, FloatArray]:
-        parameters = point * units
-        scores, extra, bias, shared = np.split(parameters, cuts)
-        gaps, sharpness = scores[left] - scores[right], (usual + extra)[workers]
-        log_odds = sharpness * gaps + (shared + bias)[workers] * sides
-        errors = logistic(log_odds) - wins
-        pull = errors * sharpness
-        gradient = [
-            np.bincount(left, pull, members) - np.bincount(right, pull, members),
-            np.bincount(workers, errors * gaps, len(usual)),
-            np.bincount(workers, errors * sides, len(usual)),
-            [errors @ sides],
-        ]
-        loss = np.logaddexp(0, log_odds).sum() - wins @ log_odds + parameters @ parameters / 2
-        return float(loss), (np.concatenate(gradient) + parameters) * units
-
-    found = minimize(
-        cost,
-        np.zeros(len(units)),
-        jac=True,
-        method="L-BFGS-B",
-        options={"maxiter": max_iterations, "ftol": 1e-12, "gtol": 1e-6},
-    )
-    scores, extra, bias, shared = np.split(found.x * units, cuts)
-    return _Fit(scores, 1 + extra[:-1], shared + bias[:-1], found.nit < max_iterations)
-
-
-def _margins(annotations: Annotations[Preferences], fit: _Fit) -> tuple[FloatArray, FloatArray]:
+def _margins(annotations: Annotations[Preferences], fit: Fit) -> tuple[FloatArray, FloatArray]:
     """For each pair, the left member's lead and the chance that it is truly ahead.
 
     A pair may stray from the scores, by as much as answers to one pair are seen to stray together.
@@ -128,11 +68,11 @@ def _margins(annotations: Annotations[Preferences], fit: _Fit) -> tuple[FloatArr
     assert pairs is not None
     gaps = fit.scores[pairs.left] - fit.scores[pairs.right]
     sharpness = fit.sharpness[annotations.workers]
-    lean = fit.bias[annotations.workers] * _sides(annotations)
+    lean = fit.bias[annotations.workers] * sides_seen(annotations)
 
     def evidence(margins: FloatArray) -> tuple[FloatArray, FloatArray]:
         chances = logistic(sharpness * margins[annotations.items] + lean)
-        surprise = _WINS[annotations.values.codes] - chances
+        surprise = WINS[annotations.values.codes] - chances
         return sharpness * surprise, sharpness**2 * chances * (1 - chances)
 
     together, possible = ((by_item(part) ** 2).sum() - (part**2).sum() for part in evidence(gaps))
@@ -143,8 +83,3 @@ def _margins(annotations: Annotations[Preferences], fit: _Fit) -> tuple[FloatArr
         margins = margins + (by_item(pull) - (margins - gaps) / straying) / steepest
     # A logistic curve this steep is close to the normal distribution's.
     return margins, logistic(1.7 * margins * np.sqrt(by_item(information) + 1 / (straying + 1)))
-
-
-def _sides(annotations: Annotations[Preferences]) -> FloatArray:
-    """For each answer, 1 if the worker saw the pair in its own order, and -1 if reversed."""
-    return np.where(annotations.columns.get("swapped", np.zeros(len(annotations))), -1.0, 1.0)

@@ -2,7 +2,6 @@
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
 from aggregation_hub import Annotations, Context, FloatArray, Preferences, counted, quoted
 
@@ -11,13 +10,13 @@ def ranking(
     annotations: Annotations[Preferences], scores: FloatArray, context: Context
 ) -> dict[str, pd.DataFrame]:
     """The table `ranking`, best first. Comparisons join each `component`, and 1 is the largest."""
-    from scipy.sparse.csgraph import connected_components
+    from scipy.sparse import coo_array, csgraph
 
     pairs = annotations.pairs
     assert pairs is not None
     size = len(pairs.member_ids)
-    graph = sparse.coo_array((np.ones(len(pairs.left)), (pairs.left, pairs.right)), (size, size))
-    _, components = connected_components(graph, directed=False)
+    graph = coo_array((np.ones(len(pairs.left)), (pairs.left, pairs.right)), (size, size))
+    _, components = csgraph.connected_components(graph, directed=False)
     sizes = np.bincount(components)
     # A filter can leave a member in no pair, and then nothing is known about it.
     compared = sizes[components] > 1

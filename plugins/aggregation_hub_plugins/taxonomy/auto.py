@@ -90,6 +90,7 @@ class Auto(Aggregator[Taxonomies]):
             np.concatenate([turns[marked], ends[marked[stops]]]),
             voter_count=2 * annotations.worker_count,
             wrong_options=np.concatenate([beside[marked], below[marked[stops]]]),
+            guesswork=True,
             max_iterations=self.max_iterations,
         )
 

@@ -14,13 +14,14 @@ _UNSPACED = (
 )
 _PIECE = re.compile(rf"\s*(?:[{_UNSPACED}]|[^\s{_UNSPACED}]+)")
 _SPACED = re.compile(rf"[^\s{_UNSPACED}]")
+_IN_A_NUMBER = re.compile(r"(?:^-|(?<=\d)\D)(?=\d)")
 
 Keys: TypeAlias = tuple[str, ...]
 
 
 class Words(NamedTuple):
     keys: Keys
-    """What is compared: each word without case and punctuation."""
+    """What is compared: each word without case, and without punctuation outside numbers."""
     written: tuple[str, ...]
     """Each word as it was typed, with the space before it and the punctuation around it."""
 
@@ -58,4 +59,9 @@ def join(written: Iterable[str]) -> str:
 @lru_cache(maxsize=1 << 16)
 def _key(piece: str) -> str:
     plain = unicodedata.normalize("NFKC", piece).casefold().strip()
-    return "".join(letter for letter in plain if unicodedata.category(letter)[0] != "P")
+    numeric = {match.start() for match in _IN_A_NUMBER.finditer(plain)}
+    return "".join(
+        letter
+        for position, letter in enumerate(plain)
+        if unicodedata.category(letter)[0] != "P" or position in numeric
+    )

@@ -1,0 +1,43 @@
+"""crowd-kit's side of `benchmarks.kinds_speed`. Prints the CPU seconds that one method takes.
+
+PYTHON benchmarks/kinds_peer.py METHOD ANSWERS.csv
+"""
+
+import json
+import sys
+import time
+
+import pandas as pd
+from crowdkit.aggregation import (
+    ROVER,
+    BinaryRelevance,
+    BradleyTerry,
+    DawidSkene,
+    MajorityVote,
+    NoisyBradleyTerry,
+)
+
+METHODS = {
+    "BinaryRelevance(MajorityVote)": BinaryRelevance(MajorityVote()),
+    "BinaryRelevance(DawidSkene)": BinaryRelevance(DawidSkene(n_iter=100)),
+    "ROVER": ROVER(str.split, " ".join),
+    "BradleyTerry": BradleyTerry(n_iter=100),
+    "NoisyBradleyTerry": NoisyBradleyTerry(n_iter=100),
+}
+
+
+def main(method, path):
+    answers = pd.read_csv(path, dtype=str, na_filter=False).rename(columns={"item": "task"})
+    if method == "ROVER":
+        answers = answers.rename(columns={"label": "text"})
+    elif "left" in answers:
+        answers["label"] = answers["left"].where(answers["label"] == "left", answers["right"])
+    else:
+        answers["label"] = answers["label"].map(json.loads)
+    start = time.process_time()
+    METHODS[method].fit_predict(answers)
+    print(time.process_time() - start)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
