@@ -10,7 +10,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import accumulate
-from typing import NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 import pandas as pd
@@ -152,7 +152,7 @@ def _to_table(
     for annotations in filter(len, part.dataset.questions):
         # Unlike `hash`, this is the same in every process.
         hashes = pd.util.hash_array(annotations.item_ids.to_numpy(), categorize=False)
-        routes = {
+        routes: dict[str, Any] = {
             _QUESTION: np.int16(keys.index(key_of(annotations.question))),
             PARTITION: (hashes % partitions).astype(np.int32)[annotations.items],
         }
@@ -167,7 +167,7 @@ def _read_partition(
 ) -> _Read:
     warnings: list[str] = []
     questions = [
-        read_answers(rows, question=names[number], warn=warnings.append)
+        read_answers(rows, question=names[cast(int, number)], warn=warnings.append)
         for number, rows in table.drop(columns=[_QUESTION, PARTITION]).groupby(table[_QUESTION])
     ]
     # A warning that counted the dropped rows of one partition would mislead.
