@@ -64,9 +64,9 @@ def test_a_clash_names_both_distributions_and_spares_other_kinds():
 @pytest.mark.parametrize(
     ("arguments", "unwanted"),
     [
-        (["--help"], {"pandas", "numpy", "torch", "label_studio_sdk", "distributed"}),
+        (["--help"], {"pandas", "numpy", "torch", "label_studio_sdk", "dask"}),
         (["aggregate", "--help"], {"pandas", "numpy"}),
-        (["plugins"], {"torch", "label_studio_sdk", "distributed"}),
+        (["plugins"], {"torch", "label_studio_sdk", "dask"}),
     ],
 )
 def test_heavy_libraries_are_imported_only_when_needed(arguments, unwanted):
