@@ -30,6 +30,7 @@ def measure(answers):
 
 
 def main():
+    measure(simulate_choices().answers)  # Or the first shape would pay for every import.
     rows = {
         name: measure(simulate_choices(items=ITEMS, **shape).answers)
         for name, shape in SHAPES.items()

@@ -2,10 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from aggregation_hub import KINDS, Context, Dataset, RunResult, aggregate, read_answers
-from aggregation_hub.chain import run_chain
+from aggregation_hub import KINDS, aggregate
 from aggregation_hub.testing import simulate, simulate_choices
-from aggregation_hub_plugins.choice.majority import Majority
 from benchmarks.flags import flagged_shares
 
 
@@ -133,9 +131,7 @@ def test_a_worker_who_never_changes_the_prefill_is_flagged():
     model = crowd.truth.mask(np.arange(120) % 7 == 0, "c0")
     answers = newcomer(crowd.answers, model.to_numpy())
     answers["prefill"] = answers["item"].map(model)
-    result = run_chain([Majority()], read_answers(answers), Context())
-    workers = RunResult("", Dataset("", []), {"label": result}).workers.set_index("worker")
-    assert workers.query("flags != ''")["flags"].to_dict() == {"new": "keeps the prefill"}
+    assert flags(answers) == {"new": "keeps the prefill"}
 
 
 def tiring(workers):
