@@ -77,6 +77,12 @@ class Registry:
         advice = suggest(name, {entry.plugin.name for entry in entries})
         raise InputError(" ".join([f'unknown {role} "{name}". {advice}', *self.broken]))
 
+    def role_of(self, name: str, *roles: type[Plugin]) -> type[Plugin]:
+        """Which of these roles the plugins with this name have. It must be only one."""
+        by_role = {entry.plugin.role: entry for entry in self.named(name, *roles)}
+        plugin = _only(list(by_role.values()))
+        return next(role for role in roles if issubclass(plugin, role))
+
     def find(self, name: str, role: type[P]) -> type[P]:
         """The one filter, grouper, source or sink with this name."""
         plugin = _only(self.named(name, role))
@@ -153,7 +159,7 @@ def _only(entries: list[Entry]) -> type[Plugin]:
     first, *others = entries
     if others:
         raise InputError(
-            f"both {first.origin} and {others[0].origin} register the {first.plugin.role} "
+            f"both {first.origin} and {others[0].origin} register the name "
             f'"{first.plugin.name}". Uninstall or rename one of them.'
         )
     return first.plugin

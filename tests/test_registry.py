@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from aggregation_hub import Aggregator, Choices, InputError, Similarities, Spans, hookimpl
+from aggregation_hub import Aggregator, Choices, Filter, InputError, Similarities, Spans, hookimpl
 from aggregation_hub.registry import Registry, installed
 
 
@@ -59,6 +59,15 @@ def test_a_clash_names_both_distributions_and_spares_other_kinds():
     with pytest.raises(InputError, match=r"both aggregation-hub \S+ and rival 2.0 register"):
         registry.aggregator("majority", Choices)
     assert registry.aggregator("majority", Spans).name == "majority"
+
+
+def test_an_aggregator_cannot_take_the_name_of_a_filter():
+    class Namesake(Mine):
+        name = "min_answers"
+
+    registry = installed().with_module(module(Namesake), "mine", "rival 2.0")
+    with pytest.raises(InputError, match=r"both aggregation-hub \S+ and rival 2.0 register"):
+        registry.role_of("min_answers", Aggregator, Filter)
 
 
 @pytest.mark.parametrize(

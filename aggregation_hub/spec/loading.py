@@ -82,8 +82,7 @@ class Chain:
 
     def _role(self, use: Use) -> type[Plugin]:
         roles = (Aggregator, Filter, Grouper)
-        plugin = self.registry.named(use.use, *roles)[0].plugin
-        return next(role for role in roles if issubclass(plugin, role))
+        return self.registry.role_of(use.use, *roles)
 
     def _build(self, plugin: type[Plugin], position: int) -> Plugin:
         options = self.uses[position].options
