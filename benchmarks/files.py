@@ -87,13 +87,17 @@ def write_jsonl_with_pandas(table, path):
     table.to_json(path, orient="records", lines=True, double_precision=15)
 
 
-def cost(job, path, rows=None):
-    """CPU seconds and megabytes."""
-    arguments = (path,) if rows is None else (consensus(rows), path)
+def cost_of_reading(read, path):
     before, start = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss, time.process_time()
-    job(*arguments)
+    read(path)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    return time.process_time() - start, (peak - before) / 1024
+    return f"{time.process_time() - start:.2f} s, {(peak - before) / 1024:,.0f} MB"
+
+
+def cost_of_writing(write, path, rows):
+    table, start = consensus(rows), time.process_time()
+    write(table, path)
+    return f"{time.process_time() - start:.2f} s"
 
 
 def apart(function, *arguments):
@@ -101,28 +105,42 @@ def apart(function, *arguments):
         return pool.submit(function, *arguments).result()
 
 
-def compare(title, ours, theirs, *arguments):
-    (seconds, memory), (other, other_memory) = (
-        apart(cost, job, *arguments) for job in (ours, theirs)
-    )
-    print(
-        f"{title}: {seconds:.2f} s, {memory:,.0f} MB; "
-        f"{theirs.__name__}: {other:.2f} s, {other_memory:,.0f} MB",
-        flush=True,
-    )
+def compare(title, cost, ours, theirs, *arguments):
+    own, other = (apart(cost, job, *arguments) for job in (ours, theirs))
+    print(f"{title}: {own}; {theirs.__name__}: {other}", flush=True)
 
 
 def main(rows=2_000_000, tasks=100_000):
     with tempfile.TemporaryDirectory() as folder:
         table, export = Path(folder, "answers.csv"), Path(folder, "export.json")
         apart(write_answers, table, rows)
-        compare(f"Read {rows:,} rows of CSV", read, read_with_pandas, table)
-        compare(f"Write {rows:,} rows of CSV", write_csv, write_csv_with_pandas, table, rows)
-        compare(f"Write {rows:,} JSON Lines", write_jsonl, write_jsonl_with_pandas, table, rows)
+        compare(f"Read {rows:,} rows of CSV", cost_of_reading, read, read_with_pandas, table)
+        compare(
+            f"Write {rows:,} rows of CSV",
+            cost_of_writing,
+            write_csv,
+            write_csv_with_pandas,
+            table,
+            rows,
+        )
+        compare(
+            f"Write {rows:,} JSON Lines",
+            cost_of_writing,
+            write_jsonl,
+            write_jsonl_with_pandas,
+            table,
+            rows,
+        )
         for draft_size in (0, 8_000):
             write_export(export, tasks, draft_size)
             size = export.stat().st_size / 2**20
-            compare(f"Read {tasks:,} tasks in {size:,.0f} MB", read, read_with_json, export)
+            compare(
+                f"Read {tasks:,} tasks in {size:,.0f} MB",
+                cost_of_reading,
+                read,
+                read_with_json,
+                export,
+            )
 
 
 if __name__ == "__main__":
