@@ -112,7 +112,7 @@ def plot_iterations(axes, accuracy, _):
 
 
 def plot_abilities(axes, _, workers):
-    axes.hist2d(workers["true"], workers["estimated"], 7, [(0, 1), (0, 1)], cmap="Blues")
+    axes.hist2d(workers["true"], workers["estimated"], bins=7, range=[(0, 1)] * 2, cmap="Blues")
     axes.plot((0, 1), (0, 1), color="0.3", linewidth=0.8)
     axes.text(0.05, 0.88, f"r = {workers['true'].corr(workers['estimated']):.2f}")
 
