@@ -92,7 +92,7 @@ def fit_scores(annotations: Annotations[Preferences], max_iterations: int) -> Fi
         np.zeros(len(units)),
         jac=True,
         method="L-BFGS-B",
-        options={"maxiter": max_iterations, "ftol": 1e-10, "gtol": 1e-6},
+        options={"maxiter": max_iterations, "ftol": 1e-7, "gtol": 1e-6},
     )
     scores, sharpness, bias = unpack(found.x)
     return Fit(scores, sharpness[:-1], bias[:-1], found.nit < max_iterations)
