@@ -91,6 +91,6 @@ def _pair_table(
     )
 
 
-def _named(codes: IntArray, ids: "pd.Index[str]") -> "pd.Categorical":
+def _named(codes: IntArray, ids: "pd.Index[str]") -> "pd.Categorical[str]":
     """Sortings make many pairs of few things, which as text would take several times the memory."""
     return pd.Categorical.from_codes(codes, ids)
