@@ -110,7 +110,7 @@ def plot_gains(gained):
             plot_mean(axes, gained[measure], gained[parameter], measure)
         axes.set(xlabel=parameter.replace("_", " "), xticks=gained[parameter].unique())
     figure.supylabel("DWMV minus majority, points", fontsize="medium")
-    figure.axes[0].legend()
+    figure.axes[0].legend(loc="center", bbox_to_anchor=(0.7, 0.42), fontsize="small")
     return figure
 
 
@@ -125,7 +125,7 @@ def report(runs, workers, images):
         click.echo(f"Weight per unit of {error} rate: {slope:.2f}")
     if images:
         plot_weights(workers).savefig(images / "dwmv-weights.png", dpi=90)
-        gained = (dwmv - runs.loc["ties unlike"]).reset_index()
+        gained = (dwmv - runs.loc["ties alike"]).reset_index()
         plot_gains(gained).savefig(images / "dwmv-gains.png", dpi=90)
 
 
