@@ -3,20 +3,24 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, Generic
+from typing import Any
 
 from aggregation_hub.cluster.connection import Cluster, Remote
 from aggregation_hub.execution.blocks import Block, Blocks, Result, Shape
 
 
 @dataclass(frozen=True)
-class ClusterBlocks(Generic[Block]):
+class ClusterBlocks(Blocks[Block]):
     """Hands each operation on to the partitions, which are `Blocks` themselves."""
 
     cluster: Cluster
     partitions: Sequence[Remote]
-    shape: Shape
+    _shape: Shape
     on_sum: Callable[[], None]
+
+    @property
+    def shape(self) -> Shape:
+        return self._shape
 
     def map(self, step: Callable[..., Result], /, *shared: Any) -> "ClusterBlocks[Result]":
         return self._of(self.cluster.map(partial(_map, step=step, shared=shared), self.partitions))

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import reduce
 from itertools import pairwise
-from typing import Any, Generic
+from typing import Any
 
 import numpy as np
 
@@ -37,10 +37,14 @@ class Threads:
 
 
 @dataclass(frozen=True)
-class _InMemory(Generic[Block]):
+class _InMemory(Blocks[Block]):
     blocks: list[Block]
-    shape: Shape
+    _shape: Shape
     threads: int
+
+    @property
+    def shape(self) -> Shape:
+        return self._shape
 
     def map(self, step: Callable[..., Result], /, *shared: Any) -> Blocks[Result]:
         return _InMemory(list(self._each(step, shared)), self.shape, self.threads)
