@@ -164,7 +164,7 @@ def load_spec(spec: SpecLike) -> Spec:
             with _pointing_at(document, ("questions", name, "kind")):
                 values_type = kind_named(question.kind)
             chains.get(name, chain).steps(values_type)
-    spec = Spec(
+    loaded = Spec(
         name=keys.name or (document.path.stem if document.path else source.name),
         path=document.path,
         seed=keys.seed,
@@ -179,8 +179,8 @@ def load_spec(spec: SpecLike) -> Spec:
         registry=registry,
     )
     if isinstance(executor, DaskKeys):
-        return replace(spec, cluster=Plan.of(spec, executor))
-    return replace(spec, threads=Threads(executor.count))
+        return replace(loaded, cluster=Plan.of(loaded, executor))
+    return replace(loaded, threads=Threads(executor.count))
 
 
 def _source(use: Use, document: Document, registry: Registry) -> Source:
