@@ -23,7 +23,7 @@ def meet(sizes: IntArray, *columns: NDArray[Any]) -> Iterator[list[_Sides]]:
     """
     starts = np.cumsum(sizes) - sizes
     for size in np.flatnonzero(np.bincount(sizes)[2:]) + 2:
-        sides, firsts = np.triu_indices(size, 1), starts[sizes == size]
+        sides, firsts = np.triu_indices(int(size), 1), starts[sizes == size]
         step = _AT_ONCE // len(sides[0]) + 1
         for start in range(0, len(firsts), step):
             rows = np.arange(size)[:, None] + firsts[start : start + step]

@@ -75,6 +75,5 @@ def _median_by_worker(annotations: Annotations[Any], per_answer: FloatArray) -> 
     ordered = np.append(keys.astype(np.int32).view(np.float32).astype(float), np.nan)
     counts = np.bincount(workers, minlength=annotations.worker_count)
     starts = np.where(counts > 0, np.cumsum(counts) - counts, len(keys))
-    return (
-        np.asarray(ordered[starts + (counts - 1).clip(0) // 2] + ordered[starts + counts // 2]) / 2
-    )
+    lower, upper = ordered[starts + (counts - 1).clip(0) // 2], ordered[starts + counts // 2]
+    return np.asarray((lower + upper) / 2)

@@ -24,7 +24,7 @@ class Excerpts:
             return table.iloc[:limit]
         if title not in self._positions:
             self._positions[title] = table.groupby("question", sort=False).indices
-        return table.iloc[self._positions[title].get(question, [])[:limit]]
+        return table.take(self._positions[title].get(question, [])[:limit])
 
 
 def rows_of(table: pd.DataFrame) -> list[Row]:
