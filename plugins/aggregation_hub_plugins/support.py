@@ -49,4 +49,4 @@ class Chances:
 
 def count_others(tally: Tally) -> FloatArray:
     """For each item, the number of labels that nobody gave it."""
-    return len(tally.annotations.values.labels) - np.bincount(tally.items).astype(float)
+    return np.asarray(len(tally.annotations.values.labels) - np.bincount(tally.items), dtype=float)

@@ -35,7 +35,9 @@ def read_gold(
         label = named(rest, *TRUTH) or next(iter(by_name.values()), None)
         if not (label := label or named(rest, "label") or guess(rest, "label")):
             if len(rest) != 1:
-                raise InputError(f'gold needs a column "label". It has {listed(list(table))}.')
+                raise InputError(
+                    f'gold needs a column "label". It has {listed(list(table.columns))}.'
+                )
             label = rest[0]
         gold = items.assign(label=table[label])
         if column := named(rest, "question"):

@@ -87,8 +87,9 @@ def _fit(annotations: Annotations[Numbers], errors: Errors, max_iterations: int)
     # An answer that nothing can be checked against says nothing about its worker.
     checked = (annotations.answers_per_item[items] > 1) | np.isin(items, gold.items)
     item_sizes, worker_sizes = by_item(checked) + _ITEM_PRIOR, by_worker(checked) + _WORKER_PRIOR
-    offset = np.zeros(annotations.worker_count)
-    slope, noise = np.ones((2, annotations.worker_count))
+    offset: FloatArray = np.zeros(annotations.worker_count)
+    slope: FloatArray = np.ones(annotations.worker_count)
+    noise = np.ones(annotations.worker_count)
     spread, doubt = np.ones(annotations.item_count), 1 / annotations.answers_per_item
     for _ in range(max_iterations):
         expected = offset[workers] + slope[workers] * truth[items]

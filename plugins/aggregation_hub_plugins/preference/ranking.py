@@ -16,11 +16,11 @@ def ranking(
     assert pairs is not None
     size = len(pairs.member_ids)
     graph = coo_array((np.ones(len(pairs.left)), (pairs.left, pairs.right)), (size, size))
-    _, components = csgraph.connected_components(graph, directed=False)
-    sizes = np.bincount(components)
+    _, joined = csgraph.connected_components(graph, directed=False)
+    sizes = np.bincount(joined)
     # A filter can leave a member in no pair, and then nothing is known about it.
-    compared = sizes[components] > 1
-    components = np.argsort(np.argsort(-sizes, kind="stable"))[components]
+    compared = sizes[joined] > 1
+    components = np.argsort(np.argsort(-sizes, kind="stable"))[joined]
     if len(apart := pairs.member_ids[compared & (components > 0)]):
         context.warn(
             f'In "{annotations.question}", {counted(len(apart), "item")}, such as '

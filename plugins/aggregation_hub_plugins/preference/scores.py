@@ -40,15 +40,15 @@ def fit_scores(annotations: Annotations[Preferences], max_iterations: int) -> Fi
     sides = np.concatenate([sides_seen(annotations), np.zeros(len(gold))])
     usual = np.append(np.ones(annotations.worker_count), _GOLD_SHARPNESS)
     left, right, members = pairs.left[items], pairs.right[items], len(pairs.member_ids)
-    seen = csr_array(
-        (np.ones(2 * len(items)), (np.concatenate([left, right]), np.tile(workers, 2))),
-        shape=(members, len(usual)),
-    )
-    per_member, per_worker = seen.sum(axis=1), seen.sum(axis=0) / 2
+    both = np.concatenate([left, right])
+    seen = csr_array((np.ones(len(both)), (both, np.tile(workers, 2))), (members, len(usual)))
+    per_member = np.bincount(both, minlength=members)
+    per_worker = np.bincount(workers, minlength=len(usual))
     shares = np.append(annotations.answers_per_worker, 0) / len(annotations)
 
     def by_member(per_answer: FloatArray) -> FloatArray:
-        return np.bincount(left, per_answer, members) - np.bincount(right, per_answer, members)
+        on_left, on_right = (np.bincount(side, per_answer, members) for side in (left, right))
+        return np.asarray(on_left - on_right, dtype=float)
 
     leftness = by_member(sides) / per_member.clip(1)
     changing = 1 - np.abs(by_member(sides)).sum() / (2 * len(annotations))

@@ -73,7 +73,7 @@ class Rates:
             )
         )
         trials = np.linspace(0, 2, 21)[:, None]
-        usual = np.average(self.by_class, weights=survey.by_class(self.proposed) + 1e-9)
+        usual = float(np.average(self.by_class, weights=survey.by_class(self.proposed) + 1e-9))
         by_level = logistic(_at_level(usual, trials, _LEVELS))
         mean = by_level @ _SHARES
         correlations = (by_level**2 @ _SHARES - mean**2) / (mean * (1 - mean))

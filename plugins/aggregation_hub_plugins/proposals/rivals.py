@@ -50,7 +50,7 @@ def weigh_rivals(
     others = np.broadcast_to(np.maximum(wrong_options, 1), sizes.shape)
     contested = np.bincount(contest, sizes > 1) > 0
     if_clear = chances = np.bincount(chosen)[chosen] / sizes
-    murky = np.zeros(len(starts))
+    murky: FloatArray = np.zeros(len(starts))
     for _ in range(max_iterations):
         evidence = np.where(np.isnan(known), 1 - murky[contest], 1) * checked
         right = np.bincount(

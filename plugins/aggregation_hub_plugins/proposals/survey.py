@@ -56,8 +56,8 @@ class Survey:
     def by_worker(self, per_look: FloatArray, per_size: FloatArray | None = None) -> FloatArray:
         """Adds up over each worker's looks, and over their part of a sum for each size of item."""
         annotations = self.proposals.annotations
-        sums = np.asarray(np.bincount(self.lookers, per_look, annotations.worker_count))
-        if per_size is None:
-            return sums
-        per_item = (per_size / np.bincount(self.size_of_item))[self.size_of_item]
-        return sums + annotations.sum_by_worker(per_item[annotations.items])
+        sums = np.bincount(self.lookers, per_look, annotations.worker_count)
+        if per_size is not None:
+            per_item = (per_size / np.bincount(self.size_of_item))[self.size_of_item]
+            return np.asarray(sums + annotations.sum_by_worker(per_item[annotations.items]))
+        return np.asarray(sums, dtype=float)

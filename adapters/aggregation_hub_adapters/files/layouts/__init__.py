@@ -31,9 +31,10 @@ def recognise(table: pd.DataFrame, options: FileOptions) -> Layout:
     item = find_all(columns, options.item, "--item") or layout.item
     if POSITION in columns and not set(item) & set(layout.table.attrs[POSITION]):
         item = [*item, POSITION]
-    workers = find_all(columns, options.worker, "--worker") or [layout.worker]
+    workers = find_all(columns, options.worker, "--worker")
     if len(workers) > 1:
         raise InputError("--worker names several columns. If each is a worker's, add --wide.")
-    if workers[0] is None and not options.worker_from_file:
+    worker = workers[0] if workers else layout.worker
+    if worker is None and not options.worker_from_file:
         raise InputError("no column names the worker. Export it too, or name it with --worker.")
-    return replace(layout, item=item, worker=workers[0])
+    return replace(layout, item=item, worker=worker)

@@ -66,7 +66,7 @@ def holds_answers(cells: "pd.Series[Any]", key: "pd.Series[Any]") -> bool:
 
 def shared_rows(cells: "pd.Series[Any]", keys: IntArray) -> IntArray | None:
     """For each key that has a filled cell, the row of one. None if a key has different cells."""
-    text = as_text(cells).array
+    text: Any = as_text(cells).array  # The stubs take a comparison of arrays for one bool.
     filled = np.flatnonzero(text != "")
     rows = np.full(keys.max(initial=0) + 1, -1)
     rows[keys[filled]] = filled

@@ -1,6 +1,7 @@
 """A long table: a row per answer."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import pandas as pd
 
@@ -58,12 +59,16 @@ def read_long(table: pd.DataFrame, options: FileOptions) -> Layout:
     question = named(rest(), "question", "question_id")
     if question and (len(labels) > 1 or is_constant(table[question], key_of(table, item))):
         question = None
-    facts = {"seconds": to_seconds(table[seconds])} if seconds else {}
-    facts |= {"timestamp": to_timestamps(table[timestamp])} if timestamp else {}
+    facts: dict[str, pd.Series[Any]] = {}
+    if seconds:
+        facts["seconds"] = to_seconds(table[seconds])
+    if timestamp:
+        facts["timestamp"] = to_timestamps(table[timestamp])
+    if prefill and len(labels) == 1:
+        facts["prefill"] = as_text(table[prefill])
     refused = refused_by_status(table, named(rest(), "status", "assignment_status"), [*_REFUSALS])
     for reason, mark in marks.items():
         refused[reason] = is_true(table[mark]) | refused.get(reason, False)
-    facts |= {"prefill": as_text(table[prefill])} if prefill and len(labels) == 1 else {}
     truth = named(rest(), *TRUTH) if len(labels) == 1 and not question else None
     return Layout(
         name=_name(table, item, worker, labels),
@@ -135,8 +140,8 @@ def _label(table: pd.DataFrame, item: Sequence[str], columns: Sequence[str]) -> 
         return candidates[0]
     if not candidates:
         raise InputError(
-            f"cannot tell which column holds the label. The header has {listed(list(table))}. "
-            "Name it with --label."
+            "cannot tell which column holds the label. "
+            f"The header has {listed(list(table.columns))}. Name it with --label."
         )
     raise InputError(
         f"cannot tell which column holds the label. It could be {listed(candidates, 'or')}. "

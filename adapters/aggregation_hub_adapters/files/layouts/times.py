@@ -13,7 +13,7 @@ from aggregation_hub import as_text
 
 def to_seconds(cells: "pd.Series[Any]") -> "pd.Series[float]":
     if pd.api.types.is_timedelta64_dtype(cells):
-        return cells.dt.total_seconds()
+        return pd.to_timedelta(cells).dt.total_seconds()
     if not pd.api.types.is_numeric_dtype(cells):
         codes, texts = pd.factorize(as_text(cells))
         numbers = pd.to_numeric(pd.Series(texts).str.replace(",", "."), errors="coerce")

@@ -56,19 +56,19 @@ def read_toloka(table: pd.DataFrame, options: FileOptions) -> Layout | None:
 def _from_json(assignments: pd.DataFrame) -> pd.DataFrame:
     """The JSON of the API, in the columns of the TSV."""
 
+    unsolved: dict[str, Any] = {}
+
     def rows() -> Iterator[dict[str, Any]]:
         pages = (json_cells(assignments, name, "[]") for name in ("tasks", "solutions"))
         for about, tasks, solutions in zip(assignments.to_dict("records"), *pages, strict=True):
-            for task, solution in zip_longest(tasks, solutions, fillvalue={}):
+            for task, solution in zip_longest(tasks, solutions, fillvalue=unsolved):
                 known = (task.get("known_solutions") or [{}])[0]
+                status = {key: about.get(key) for key in ("user_id", "status", "submitted")}
                 parts = {
                     "INPUT": task["input_values"],
                     "OUTPUT": solution.get("output_values", {}),
                     "GOLDEN": known.get("output_values", {}),
-                    "ASSIGNMENT": {
-                        key: about.get(key) for key in ("user_id", "status", "submitted")
-                    }
-                    | {"task_id": task["id"], "started": about.get("created")},
+                    "ASSIGNMENT": status | {"task_id": task["id"], "started": about.get("created")},
                 }
                 yield {f"{part}:{k}": v for part, own in parts.items() for k, v in own.items()}
 

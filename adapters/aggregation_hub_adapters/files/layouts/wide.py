@@ -52,8 +52,10 @@ def _melted(table: pd.DataFrame, kept: list[str], columns: Sequence[str]) -> pd.
     cells = pd.concat([as_text(table[name]) for name in columns], ignore_index=True)
     filled = np.flatnonzero(cells != "")
     column, row = np.divmod(filled, len(table))
-    answers = {_COLUMN: pd.Index(columns)[column], _LABEL: cells.array.take(filled)}
-    return table[kept].take(row).reset_index(drop=True).assign(**answers)
+    melted = table[kept].take(row).reset_index(drop=True)
+    melted[_COLUMN] = pd.Index(columns)[column]
+    melted[_LABEL] = cells.array.take(filled)
+    return melted
 
 
 def _item(table: pd.DataFrame, columns: Sequence[str]) -> list[str]:

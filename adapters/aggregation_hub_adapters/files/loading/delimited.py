@@ -37,7 +37,7 @@ def read_delimited(content: bytes) -> pd.DataFrame:
         separator = max(heads, key=lambda separator: _fit(list(heads[separator].values())))
         head = list(heads[separator].values())
         position = grid.find_header(head)
-        header, first, *_ = *head[position:], [], []
+        header, first = (head[n] if n < len(head) else [] for n in (position, position + 1))
         limits.check_shape(0, len(header), 0)
         if 0 < len(first) <= len(header) and separator != " ":
             start = sum(map(len, lines[: list(heads[separator])[position]]))

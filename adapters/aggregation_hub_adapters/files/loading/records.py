@@ -137,7 +137,8 @@ def _from_lists(lists: Iterable[Any]) -> pd.DataFrame:
 def to_table(records: Iterable[Any]) -> pd.DataFrame:
     """A column of text for each key."""
     names: dict[str, None] = {}
-    rows, cells = [], 0
+    rows: list[list[str]] = []
+    cells = 0
     for record in chain.from_iterable(map(_rows, _records(records))):
         if record.keys() != names.keys():
             names |= dict.fromkeys(record)
