@@ -11,23 +11,28 @@ import pandas as pd
 from aggregation_hub.errors import HubError, RunError
 from aggregation_hub.model import Annotations, Consensus
 from aggregation_hub.plugin import Plugin
+from aggregation_hub.redaction import redact
 
 
 @contextmanager
-def blaming(plugin: Plugin, redact: Callable[[str], str] = str) -> Iterator[None]:
-    """Turns whatever a plugin raises into an error that names it and holds no secret."""
+def blaming(plugin: Plugin, redact_others: Callable[[str], str] = str) -> Iterator[None]:
+    """Turns whatever a plugin raises into an error that names it and holds none of its secrets."""
+
+    def clean(text: str) -> str:
+        return redact(redact_others(text), [plugin])
+
     try:
         yield
     except Exception as error:
         whole = "".join(traceback.format_exception(error))
-        cause = error if redact(whole) == whole else None
+        cause = error if clean(whole) == whole else None
         if isinstance(error, HubError):
             if cause:
                 raise
-            raise type(error)(redact(str(error))) from None
+            raise type(error)(clean(str(error))) from None
         frame = traceback.extract_tb(error.__traceback__)[-1]
         problem = f"{type(error).__name__}: {error} ({frame.filename}:{frame.lineno})"
-        raise RunError(redact(f'the {plugin.role} "{plugin.name}" failed: {problem}')) from cause
+        raise RunError(clean(f'the {plugin.role} "{plugin.name}" failed: {problem}')) from cause
 
 
 def require(plugin: Plugin, holds: object, wanted: str) -> None:
@@ -72,6 +77,9 @@ def verify_consensus(plugin: Plugin, consensus: object, annotations: Annotations
             require(
                 plugin, np.shape(column) == (length,), f'{length} values in the column "{name}"'
             )
+    notes = consensus.notes
+    sentences = isinstance(notes, tuple | list) and all(isinstance(note, str) for note in notes)
+    require(plugin, sentences, "a tuple of sentences as its notes")
     for name, table in consensus.tables.items():
         usable = name.isidentifier() and name not in ("consensus", "workers")
         require(plugin, usable, f'tables under plain names of their own, unlike "{name}"')

@@ -13,8 +13,8 @@ from aggregation_hub.chain import decide
 from aggregation_hub.context import Context
 from aggregation_hub.model import Annotations
 from aggregation_hub.plugin import Aggregator
+from aggregation_hub.quality.intervals import share_of
 
-_Z = 1.96
 _ALPHA = 0.05
 
 
@@ -35,10 +35,8 @@ class Trial:
     @property
     def interval(self) -> tuple[float, float]:
         """Wilson's 95% interval. For a similarity between 0 and 1 it errs on the wide side."""
-        count, accuracy = len(self.right), self.accuracy
-        centre = (accuracy * count + _Z**2 / 2) / (count + _Z**2)
-        reach = _Z * (count * accuracy * (1 - accuracy) + _Z**2 / 4) ** 0.5 / (count + _Z**2)
-        return max(centre - reach, 0.0), min(centre + reach, 1.0)
+        _, low, high = share_of(np.array(self.accuracy), np.array(len(self.right)))
+        return float(low), float(high)
 
     @property
     def calibration_error(self) -> float:

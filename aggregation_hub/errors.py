@@ -20,16 +20,21 @@ class RunError(HubError):
     """The input was fine, but the run failed. The command line exits with status 1."""
 
 
+def nearest(name: str, known: Iterable[str]) -> str | None:
+    """The known name that `name` may be a misspelling of, in any case."""
+    by_lowercase = {candidate.lower(): candidate for candidate in sorted(known)}
+    matches = get_close_matches(name.lower(), by_lowercase, n=1)
+    return by_lowercase[matches[0]] if matches else None
+
+
 def suggest(name: str, known: Iterable[str]) -> str:
     """A sentence for an error message: the known name nearest to `name`, or else all of them.
 
     >>> suggest("dwvm", ["dwmv", "majority"])
     'Did you mean "dwmv"?'
     """
-    by_lowercase = {candidate.lower(): candidate for candidate in sorted(known)}
-    if nearest := get_close_matches(name.lower(), by_lowercase, n=1):
-        return f'Did you mean "{by_lowercase[nearest[0]]}"?'
-    if not by_lowercase:
+    if not (names := sorted(set(known))):
         return "There are none to choose from."
-    names = list(by_lowercase.values())
+    if meant := nearest(name, names):
+        return f'Did you mean "{meant}"?'
     return f"Choose from: {', '.join(names[:30])}{', ...' if len(names) > 30 else '.'}"

@@ -9,7 +9,7 @@ from aggregation_hub.blame import blaming, require
 from aggregation_hub.chain import run_chain
 from aggregation_hub.cluster.plan import Plan
 from aggregation_hub.context import Context, Progress, no_progress
-from aggregation_hub.errors import HubError, InputError, NoAnswersError, RunError
+from aggregation_hub.errors import HubError, NoAnswersError, RunError
 from aggregation_hub.model import Dataset
 from aggregation_hub.plugin import Sink
 from aggregation_hub.result import Delivery, RunResult
@@ -55,12 +55,15 @@ def read(spec: Spec, context: Context) -> Dataset:
     require(spec.source, len(set(names)) == len(names), "each question once")
     spec.require_questions(names)
     answered = [annotations for annotations in dataset.questions if len(annotations)]
+    if answered:
+        spec.require_groupable({each.question: each.kind for each in dataset.questions})
     dropped = Counter(dataset.dropped)
     for annotations in dataset.questions:
         if not len(annotations):
             dropped.update(annotations.dropped)
             context.warn(f'Nobody has answered "{annotations.question}" yet.')
-    return replace(dataset, questions=answered, dropped=dict(+dropped))
+    description = spec.redact(dataset.description)
+    return replace(dataset, description=description, questions=answered, dropped=dict(+dropped))
 
 
 def execute(spec: Spec, *, dry_run: bool = False, progress: Progress = no_progress) -> RunResult:
@@ -75,10 +78,6 @@ def execute(spec: Spec, *, dry_run: bool = False, progress: Progress = no_progre
         dropped = f" Dropped: {reasons}." if reasons else ""
         raise NoAnswersError(f"no answers in {dataset.description}.{dropped}")
     chains = [spec.chain_for(each.question).steps(type(each.values)) for each in dataset.questions]
-    if any(chain.has_grouper for chain in (spec.chain, *spec.chains.values())) and not any(
-        annotations.kind == "similarity" for annotations in dataset.questions
-    ):
-        raise InputError("a grouper needs a question of the kind similarity. Set --kind or `kind`.")
     questions = {}
     for done, (annotations, steps) in enumerate(zip(dataset.questions, chains, strict=True)):
         progress("Aggregating", done, len(chains))
@@ -117,7 +116,7 @@ def _deliver(sink: Sink, result: RunResult, spec: Spec, context: Context, *more:
             for change in sink.plan(result, context, *more):
                 if not context.dry_run:
                     change.apply()
-                changes.append(change.description)
+                changes.append(spec.redact(change.description))
     except HubError as error:
         return Delivery(sink.name, tuple(changes), str(error))
     return Delivery(sink.name, tuple(changes))

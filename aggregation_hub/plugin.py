@@ -1,5 +1,6 @@
 """The five things that a plugin can be. Each is a pydantic model, whose fields are its options."""
 
+import os
 from abc import abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -21,7 +22,8 @@ if TYPE_CHECKING:
 
 
 def _beside_the_spec(path: Path, info: ValidationInfo) -> Path:
-    return Path((info.context or {}).get("folder", ""), path.expanduser())
+    # Path.expanduser raises on a name such as ~$batch.xlsx, which is no user's home.
+    return Path((info.context or {}).get("folder", ""), os.path.expanduser(path))  # noqa: PTH111
 
 
 SpecPath = Annotated[Path, AfterValidator(_beside_the_spec)]

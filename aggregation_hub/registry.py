@@ -15,7 +15,7 @@ from typing import Any, TypeVar
 import pluggy
 
 from aggregation_hub import hooks
-from aggregation_hub.errors import InputError, suggest
+from aggregation_hub.errors import InputError, nearest, suggest
 from aggregation_hub.kinds import KINDS, Values
 from aggregation_hub.plugin import Aggregator, Filter, Grouper, Plugin, Sink, Source
 
@@ -73,8 +73,12 @@ class Registry:
         entries = [entry for entry in self.entries if issubclass(entry.plugin, roles)]
         if matches := [entry for entry in entries if entry.plugin.name == name]:
             return matches
-        role = roles[0].role if len(roles) == 1 else "plugin"
-        advice = suggest(name, {entry.plugin.name for entry in entries})
+        role_by_name = {entry.plugin.name: entry.plugin.role for entry in entries}
+        if meant := nearest(name, role_by_name):
+            role = role_by_name[meant]
+        else:
+            role = roles[0].role if len(roles) == 1 else "plugin"
+        advice = suggest(name, role_by_name)
         raise InputError(" ".join([f'unknown {role} "{name}". {advice}', *self.broken]))
 
     def role_of(self, name: str, *roles: type[Plugin]) -> type[Plugin]:
@@ -152,14 +156,16 @@ def _checked(plugin: object, role: type[Plugin]) -> type[Plugin]:
         raise TypeError(f"{plugin.__name__} lacks {', '.join(sorted(plugin.__abstractmethods__))}")
     if issubclass(plugin, Aggregator):
         plugin.values_type()
+    plugin.model_rebuild()  # An option of a type that pydantic cannot read shows only now.
     return plugin
 
 
 def _only(entries: list[Entry]) -> type[Plugin]:
     first, *others = entries
     if others:
+        what = first.plugin.role if first.plugin.role == others[0].plugin.role else "name"
         raise InputError(
-            f"both {first.origin} and {others[0].origin} register the name "
+            f"both {first.origin} and {others[0].origin} register the {what} "
             f'"{first.plugin.name}". Uninstall or rename one of them.'
         )
     return first.plugin

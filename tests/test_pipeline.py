@@ -45,6 +45,7 @@ def test_a_later_aggregator_sees_the_earlier_consensus_of_the_items_that_are_lef
         ("short", "one label per item"),
         ("overconfident", "confidences from 0 to 1"),
         ("nan", "finite weights"),
+        ("bare note", "a tuple of sentences"),
         ("escapes", "tables under plain names"),
     ],
 )
@@ -78,3 +79,36 @@ def test_the_summary_says_what_was_used_and_what_was_dropped():
 def test_a_grouper_without_a_similarity_question_is_an_error():
     with pytest.raises(InputError, match="a grouper needs a question of the kind similarity"):
         aggregate(VOTES, grouper="correlation")
+
+
+def test_a_grouper_waits_for_a_similarity_question_that_nobody_has_answered_yet():
+    source = step("files", table=VOTES.assign(same=""), label=["label", "same"])
+    same = {"kind": "similarity", "chain": ["auto", "hierarchical"]}
+    result = run({"source": source, "questions": {"same": same}})
+    assert list(result.questions) == ["label"]
+
+
+KEYS = {"api": ["hunter" + "2", "hunter" + "2-and-more", "    "]}
+
+
+def test_a_steps_secrets_stay_out_of_the_warnings():
+    result = run(spec(chain=[step("chatty", keys=KEYS), "majority"]))
+    assert "Tried *** and *** and     ." in result.warnings
+
+
+@pytest.mark.parametrize(
+    "failing", [step("chatty", keys=KEYS, fails=True), step("fussy", key=KEYS["api"][0])]
+)
+def test_a_failing_step_is_named_and_its_secrets_stay_out_of_the_traceback(failing):
+    with pytest.raises(RunError, match=f'"{failing["use"]}" failed') as error:
+        run(spec(chain=[failing, "majority"]))
+    assert "hunter2" not in "".join(traceback.format_exception(error.value))
+
+
+def test_a_sinks_secret_stays_out_of_the_summary():
+    assert "rows at ***" in str(run(spec(sinks=[step("telling", token=KEYS["api"][0])])))
+
+
+def test_a_method_may_give_lists_for_arrays():
+    result = run(spec(chain=["listy", "min_answers", "echo"]))
+    assert result.consensus["number"].tolist() == [0, 1, 2]

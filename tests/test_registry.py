@@ -84,3 +84,17 @@ def test_heavy_libraries_are_imported_only_when_needed(arguments, unwanted):
     imported = {line.split("|")[-1].strip() for line in log.splitlines()}
     assert "click" in imported
     assert not unwanted & imported
+
+
+def test_an_option_that_pydantic_cannot_read_makes_the_plugin_broken(hub, tmp_path):
+    (tmp_path / "odd.py").write_text(
+        "import numpy as np\n"
+        "from aggregation_hub import Filter, hookimpl\n"
+        "class Odd(Filter):\n"
+        "    name = 'odd'\n"
+        "    mask: np.ndarray\n"
+        "    def keep(self, annotations, context): ...\n"
+        "@hookimpl\n"
+        "def register_filters(): return [Odd]\n"
+    )
+    assert '"odd" of odd.py is broken' in hub("plugins", "--plugin", "odd.py", status=2).stderr

@@ -41,6 +41,11 @@ class Consensus(Generic[V]):
     def __post_init__(self) -> None:
         for name, dtype in (("confidence", float), ("tied", bool), ("weights", float)):
             object.__setattr__(self, name, np.asarray(getattr(self, name), dtype=dtype))
+        if self.probabilities is not None:
+            object.__setattr__(self, "probabilities", np.asarray(self.probabilities))
+        for name in ("item_columns", "worker_columns"):
+            columns = {title: np.asarray(column) for title, column in getattr(self, name).items()}
+            object.__setattr__(self, name, columns)
         freeze(self.confidence, self.tied, self.weights)
 
     @classmethod

@@ -85,8 +85,22 @@ def _convert(node: yaml.Node, at: Location, lines: dict[Location, int], document
         lines[*at, key.value] = key.start_mark.line + 1
         if key.value in content:
             raise document.error((*at, key.value), f'"{key.value}" is given twice. Keep one.')
+        if node.flow_style and _lacks_colon(key, child):
+            # The key is not repeated, since in {token:abc} it holds the secret.
+            raise document.error(
+                (*at, key.value),
+                "a key in braces has no value. Put a space after each colon, and put a value that "
+                "has a comma in quotes.",
+            )
         content[key.value] = _convert(child, (*at, key.value), lines, document)
     return {key: value for key, value in content.items() if value is not None}
+
+
+def _lacks_colon(key: yaml.Node, child: yaml.Node) -> bool:
+    """YAML reads `{a:b}` and the end of `{a: b,c}` as keys whose value is empty."""
+    if child.value != "" or child.start_mark.index != child.end_mark.index:
+        return False
+    return ":" not in (key.end_mark.buffer or "")[key.end_mark.index : child.end_mark.index]
 
 
 def _variable(match: re.Match[str], at: Location, document: Document) -> str:

@@ -4,12 +4,19 @@ import inspect
 from collections.abc import Mapping
 from typing import Any
 
+from pydantic import BaseModel
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue, models_json_schema
 
 from aggregation_hub.kinds import KINDS
 from aggregation_hub.plugin import Aggregator, Filter, Grouper, Plugin, Sink, Source
 from aggregation_hub.registry import Registry
 from aggregation_hub.spec.shape import VERSION, SpecKeys
+
+_ROLES: dict[str, tuple[type[Plugin], ...]] = {
+    "source": (Source,),
+    "step": (Filter, Aggregator, Grouper),
+    "sink": (Sink,),
+}
 
 
 class Lenient(GenerateJsonSchema):
@@ -40,8 +47,9 @@ class _AsEditorsRead(Lenient):
 def spec_schema(registry: Registry) -> dict[str, Any]:
     """What a spec may hold, as far as that does not depend on the answers."""
     plugins = [entry.plugin for entry in registry.entries]
+    models: list[type[BaseModel]] = [SpecKeys, *plugins]
     references, whole = models_json_schema(
-        [(model, "validation") for model in (SpecKeys, *plugins)], schema_generator=_AsEditorsRead
+        [(model, "validation") for model in models], schema_generator=_AsEditorsRead
     )
     definitions = whole["$defs"]
     options = {plugin: references[plugin, "validation"] for plugin in plugins}
@@ -49,15 +57,11 @@ def spec_schema(registry: Registry) -> dict[str, Any]:
         if issubclass(plugin, Sink) and plugin.inherit.__code__ is not Sink.inherit.__code__:
             # What such a sink requires may come from the source.
             definitions[reference["$ref"].rpartition("/")[2]].pop("required", None)
-    for use, roles in {
-        "source": Source,
-        "step": (Filter, Aggregator, Grouper),
-        "sink": Sink,
-    }.items():
+    for use, roles in _ROLES.items():
         definitions[use] = _uses({p: options[p] for p in plugins if issubclass(p, roles)})
     del definitions["_Use"]
 
-    spec = definitions.pop(SpecKeys.__name__)
+    spec: dict[str, Any] = definitions.pop(SpecKeys.__name__)
     keys, question = spec["properties"], definitions["QuestionKeys"]["properties"]
     keys["version"]["const"] = VERSION
     keys["source"]["$ref"] = "#/$defs/source"

@@ -4,16 +4,16 @@ import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeAlias
-
-from pydantic import SecretStr
 
 from aggregation_hub.cluster.plan import Plan
 from aggregation_hub.errors import InputError, suggest
 from aggregation_hub.execution import Threads
 from aggregation_hub.kinds import Similarities, Values, kind_named
 from aggregation_hub.plugin import Aggregator, Filter, Grouper, Plugin, Question, Sink, Source
+from aggregation_hub.redaction import redact
 from aggregation_hub.registry import Registry, installed
 from aggregation_hub.spec.document import Document, Location, read_document
 from aggregation_hub.spec.executor import read_executor, refuse_stray_address
@@ -57,32 +57,38 @@ class Chain:
     def has_grouper(self) -> bool:
         return self._role(self.uses[-1]) is Grouper
 
+    @cached_property
+    def candidates(self) -> list[list[Plugin]]:
+        """For each step, every plugin of its name that takes its options. There is at least one."""
+        return [self._candidates(position) for position in range(len(self.uses))]
+
     def verify(self) -> None:
         """Finds every fault that does not depend on the kind, before anything is read."""
-        roles = []
-        for position, use in enumerate(self.uses):
-            with _pointing_at(self.document, (*self.at, position)):
-                roles.append(self._role(use))
-            faults = []
-            namesakes = self.registry.named(use.use, roles[-1])
-            for entry in sorted(namesakes, key=lambda entry: "choice" not in entry.kinds):
-                try:
-                    self._build(entry.plugin, position)
-                except InputError as fault:
-                    faults.append(fault)
-            if len(faults) == len(namesakes):
-                raise faults[0]
-        deciding = roles[:-1] if roles[-1:] == [Grouper] else roles
-        if Grouper in deciding or deciding[-1:] != [Aggregator]:
+        roles = [plugins[0].role for plugins in self.candidates]
+        deciding = roles[:-1] if roles[-1:] == [Grouper.role] else roles
+        if Grouper.role in deciding or deciding[-1:] != [Aggregator.role]:
             raise self.document.error(
                 self.at,
                 "a chain is any filters and aggregators, ending in an aggregator such as auto, "
                 "and then at most one grouper.",
             )
 
+    def _candidates(self, position: int) -> list[Plugin]:
+        use = self.uses[position]
+        with _pointing_at(self.document, (*self.at, position)):
+            namesakes = self.registry.named(use.use, self._role(use))
+        plugins, faults = [], []
+        for entry in sorted(namesakes, key=lambda entry: "choice" not in entry.kinds):
+            try:
+                plugins.append(self._build(entry.plugin, position))
+            except InputError as fault:
+                faults.append(fault)
+        if not plugins:
+            raise faults[0]
+        return plugins
+
     def _role(self, use: Use) -> type[Plugin]:
-        roles = (Aggregator, Filter, Grouper)
-        return self.registry.role_of(use.use, *roles)
+        return self.registry.role_of(use.use, Aggregator, Filter, Grouper)
 
     def _build(self, plugin: type[Plugin], position: int) -> Plugin:
         options = self.uses[position].options
@@ -123,13 +129,21 @@ class Spec:
                 message = f'the source has no question "{name}". {suggest(name, found)}'
                 raise self.chain.document.error(("questions", name), message)
 
+    def require_groupable(self, kinds: Mapping[str, str]) -> None:
+        """Raises if a chain has a grouper and none of its questions, of these kinds, is grouped."""
+        for chain in (self.chain, *self.chains.values()):
+            served = [kind for name, kind in kinds.items() if self.chain_for(name) is chain]
+            if served and chain.has_grouper and Similarities.kind not in served:
+                raise chain.document.error(
+                    (*chain.at, len(chain.uses) - 1),
+                    "a grouper needs a question of the kind similarity. Set --kind or `kind`.",
+                )
+
     def redact(self, text: str) -> str:
         """Blanks out the secrets in any plugin's options."""
-        for plugin in (self.source, *self.sinks):
-            for _, option in plugin:
-                if isinstance(option, SecretStr) and len(option) > 3:
-                    text = text.replace(option.get_secret_value().strip(), "***")
-        return text
+        chains = (self.chain, *self.chains.values())
+        steps = [step for chain in chains for namesakes in chain.candidates for step in namesakes]
+        return redact(text, [self.source, *steps, *self.sinks])
 
 
 def state_folder(path: Path) -> Path:

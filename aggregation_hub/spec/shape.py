@@ -1,11 +1,12 @@
 """The keys of a spec, format version 1."""
 
+import traceback
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PlainValidator, ValidationError
 
-from aggregation_hub.errors import suggest
+from aggregation_hub.errors import InputError, RunError, suggest
 from aggregation_hub.plugin import SpecPath
 from aggregation_hub.spec.document import Document, Location
 from aggregation_hub.spec.schedule import Schedule
@@ -105,19 +106,34 @@ def validate(
     """
     try:
         return model.model_validate(content, context={"folder": document.folder})
+    except InputError as error:
+        raise document.error(at, str(error)) from None
     except ValidationError as error:
         # A misspelt key also makes the right one go missing, and is the better thing to report.
         fault = min(error.errors(), key=lambda fault: fault["type"] != "extra_forbidden")
+    except Exception as error:
+        # Its text may quote an option, and the secrets among those are not known yet.
+        place = traceback.extract_tb(error.__traceback__)[-1]
+        raise RunError(
+            f'the plugin "{of}" failed on its options: '
+            f"{type(error).__name__} ({place.filename}:{place.lineno})"
+        ) from None
     keys = [part for part in fault["loc"] if isinstance(part, str) and part.isidentifier()]
     noun, owner = ("option", f" of {of}") if of else ("key", "")
-    problem = fault["msg"].removeprefix("Value error, ").rstrip(".")
+    problem = fault["msg"].removeprefix("Value error, ").rstrip(".") or "it is not valid"
     if fault["type"] == "extra_forbidden":
         key = str(fault["loc"][-1])
         message = f'unknown {noun} "{key}"{owner}. {suggest(key, _known_keys(model, fault["loc"]))}'
     elif fault["type"] == "missing" and isinstance(fault["loc"][-1], str):
         message = f'the {noun} "{keys[-1]}"{owner} is missing.'
+    elif fault["type"] == "missing":
+        message = f'the {noun} "{keys[-1]}"{owner} has too few entries.'
     elif fault["type"] in ("model_type", "dict_type"):
-        message = f'"{keys[-1]}"{owner} should hold keys with values, such as `name: value`.'
+        last = fault["loc"][-1]
+        what = f'each entry of "{keys[-1]}"' if isinstance(last, int) else f'"{last}"'
+        message = f"{what}{owner} should hold keys with values, such as `name: value`."
+    elif fault["type"] == "list_type":
+        message = f'the {noun} "{keys[-1]}"{owner} should be a list. Put it in [brackets].'
     elif keys:
         message = f'the {noun} "{keys[0 if of else -1]}"{owner}: {problem[0].lower()}{problem[1:]}.'
     else:

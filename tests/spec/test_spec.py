@@ -25,7 +25,7 @@ def write(tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     ("rest", "message"),
     [
-        ("chain:\n  - use: dwvm\n", 'job.yaml:5: unknown plugin "dwvm". Did you mean "dwmv"?'),
+        ("chain:\n  - use: dwvm\n", 'job.yaml:5: unknown aggregator "dwvm". Did you mean "dwmv"?'),
         (
             "chain:\n  - use: dwmv\n    with:\n      similarty: dice\n",
             'job.yaml:7: unknown option "similarty" of dwmv. Did you mean "similarity"?',
@@ -43,6 +43,15 @@ def write(tmp_path, monkeypatch):
             'job.yaml:4: the option "seconds" of min_seconds is missing.',
         ),
         ("chain: [auto, min_answers]\n", "job.yaml:4: a chain is any filters and aggregators"),
+        ("chain: [min_anwsers, auto]\n", 'job.yaml:4: unknown filter "min_anwsers"'),
+        ("chain: auto\n", 'job.yaml:4: the key "chain" should be a list. Put it in [brackets].'),
+        ("chain: [[auto]]\n", 'job.yaml:4: each entry of "chain" should hold keys'),
+        ("chain: [{use: dwmv, with: {similarity:dice}}]\n", "job.yaml:4: a key in braces has no"),
+        ("questions: {q: {alike: yes,sure}}\n", "put a value that has a comma in quotes"),
+        ("questions: {my q: 5}\n", 'job.yaml:4: "my q" should hold keys'),
+        ("questions: {q: {items: [a]}}\n", 'job.yaml:4: the key "items" has too few entries'),
+        ("plugins: [~$no-user/a.py]\n", "job.yaml:4: ~$no-user/a.py: no such Python file"),
+        ("sinks: [{use: files, with: {folder: job.yaml}}]\n", "job.yaml:4: job.yaml is a file"),
         ("chain: []\n", "job.yaml:4: a chain is any filters and aggregators"),
         ("sink: []\n", 'job.yaml:4: unknown key "sink". Did you mean "sinks"?'),
         ("sinks: [file]\n", 'job.yaml:4: unknown sink "file". Did you mean "files"?'),
@@ -103,3 +112,15 @@ def test_a_question_that_the_source_lacks_is_an_error(write):
     table(i="aab").to_csv("votes.csv", index=False)
     with pytest.raises(InputError, match="lable"):
         run(write(SOURCE + "questions:\n  lable: {chain: [majority]}\n"))
+
+
+@pytest.mark.parametrize("empty", ["", " ", "~", "null"])
+def test_an_empty_value_in_braces_leaves_the_default(write, empty):
+    spec = load_spec(write(SOURCE + f"schedule: {{every: 1h, timezone: {empty}}}\n"))
+    assert spec.schedule.timezone == "UTC"
+
+
+def test_check_finds_a_grouper_that_has_nothing_to_group(write, hub):
+    table(i="aab").to_csv("votes.csv", index=False)
+    path = write(SOURCE + "chain:\n  - auto\n  - hierarchical\n")
+    assert "job.yaml:6: a grouper needs a question" in hub("check", path, status=2).stderr

@@ -192,4 +192,7 @@ class GrouperChecks(_StepChecks[Grouper, IntArray]):
         table = pd.DataFrame({"left": left, "right": right, "label": labels})
         answers = pd.concat(table.assign(worker=worker) for worker in "abc")
         found = self.run(read(self.crowd, answers.reset_index(drop=True)))
-        expect(self.agree(found, planted), "it misses groups on which all workers agree.")
+        expect(
+            self.agree(found, planted.astype(np.int64)),
+            "it misses groups on which all workers agree.",
+        )
