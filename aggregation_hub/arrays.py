@@ -27,8 +27,11 @@ def renumber(codes: IntArray, count: int) -> tuple[IntArray, BoolArray]:
 def rank(numbers: IntArray) -> tuple[IntArray, IntArray]:
     """For numbers from 0 up: each one's position among the distinct ones, and those, in order."""
     if (count := int(numbers.max()) + 1) <= 8 * len(numbers):
-        codes, used = renumber(numbers, count)
-        return (codes.copy() if codes is numbers else codes), np.flatnonzero(used)
+        used = np.zeros(count, dtype=bool)
+        used[numbers] = True
+        distinct, ranks = np.flatnonzero(used), np.empty(count, np.min_scalar_type(count))
+        ranks[distinct] = np.arange(len(distinct))
+        return ranks.take(numbers).astype(np.int64), distinct
     order, ordered = sort(numbers)
     is_new = np.diff(ordered, prepend=-1) > 0
     codes = np.empty_like(numbers)

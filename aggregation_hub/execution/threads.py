@@ -13,27 +13,29 @@ import numpy as np
 from aggregation_hub.execution.blocks import Block, Blocks, Result, Shape, add
 from aggregation_hub.model.annotations import Annotations, V
 
+_LARGEST_BLOCK = 1 << 19
+
 
 @dataclass(frozen=True)
 class Threads:
     """Runs steps on `count` threads, by default one per core. numpy and scipy release the GIL."""
 
     count: int | None = None
-    answers_per_block: int = 1 << 17
+    answers_per_block: int = 1 << 16
 
     def split(self, annotations: Annotations[V]) -> Blocks[Annotations[V]]:
         # Each block returns sums for all workers, which must not outweigh the block itself.
-        size = max(self.answers_per_block, 4 * annotations.worker_count)
-        cuts = np.searchsorted(annotations.offsets, np.arange(size, len(annotations), size))
+        size = max(self.answers_per_block, min(12 * annotations.worker_count, _LARGEST_BLOCK))
+        cuts = annotations.items[size - 1 :: size] + 1
         bounds = np.unique([0, *cuts, annotations.item_count]).tolist()
-        blocks = [annotations.block(start, stop) for start, stop in pairwise(bounds)]
         shape = Shape(
             annotations.item_count,
             annotations.worker_count,
             len(annotations),
             annotations.values.labels,
         )
-        return _InMemory(blocks, shape, self.count or os.cpu_count() or 1)
+        ranges = _InMemory(list(pairwise(bounds)), shape, self.count or os.cpu_count() or 1)
+        return ranges.map(lambda items: annotations.block(*items))
 
 
 @dataclass(frozen=True)

@@ -145,7 +145,7 @@ class Annotations(Generic[V]):
 
     def block(self, start: int, stop: int) -> Self:
         """The items from `start` up to `stop`, numbered from 0. Workers keep their codes."""
-        rows = slice(self.offsets[start], self.offsets[stop])
+        rows = slice(*np.searchsorted(self.items, [start, stop]))
         gold = self.gold.take(slice(*np.searchsorted(self.gold.items, [start, stop])))
         return replace(
             self,

@@ -14,7 +14,7 @@ from aggregation_hub.arrays import IntArray, rank
 
 Encoded: TypeAlias = tuple[IntArray, "pd.Index[str]"]
 
-_SAMPLE = 20_000
+_SAMPLE = 1000
 
 
 def encode(cells: "pd.Series[Any]") -> Encoded:
@@ -39,10 +39,12 @@ def _encode_numbered(cells: "pd.Series[Any]") -> Encoded | None:
     if cells.dtype.kind == "i" and cells.min() >= 0:
         codes, numbers = rank(cells.to_numpy(np.int64))
         return codes, _index(pa.array(numbers).cast(pa.large_string()))
-    sample = cells.iloc[:: len(cells) // _SAMPLE]
-    if not isinstance(cells.dtype, pd.StringDtype) or sample.nunique() < len(sample) / 2:
-        return None  # A hash table of few texts stays in the cache, and is quicker still.
+    if not isinstance(cells.dtype, pd.StringDtype):
+        return None
     texts, prefix = pa.array(cells), cells.iloc[0].rstrip(string.digits)
+    sample = {texts[row].as_py() for row in range(0, len(texts), len(texts) // _SAMPLE)}
+    if len(sample) < 0.98 * _SAMPLE:
+        return None  # A hash table of few texts stays in the cache, and is quicker still.
     if prefix != prefix.lstrip() or not pc.all(pc.starts_with(texts, prefix)).as_py():
         return None
     # A 1 in the place of the prefix keeps leading zeros, and puts shorter ids first.

@@ -80,22 +80,26 @@ def read_answers(
         counts[reason] += int(np.count_nonzero(faulty & sound))
         sound &= ~faulty
     worker_bits = len(worker_ids).bit_length()
-    rows, key = _latest(sound, items << worker_bits | workers, table, values, warn)
+    items <<= worker_bits
+    rows, key = _latest(sound, np.bitwise_or(items, workers, out=items), table, values, warn)
     counts["answered again later"] += int(np.count_nonzero(sound)) - len(rows)
 
-    items, workers = key >> worker_bits, key & ((1 << worker_bits) - 1)
+    # Fresh arrays of this size cost more than the arithmetic, so the old ones are used again.
+    items = np.right_shift(key, worker_bits, out=items[: len(key)])
+    workers = np.bitwise_and(key, (1 << worker_bits) - 1, out=key)
     if len(rows) < len(table):
         items, item_stays = renumber(items, len(item_ids))
         workers, worker_stays = renumber(workers, len(worker_ids))
         item_ids, worker_ids = item_ids[item_stays], worker_ids[worker_stays]
     gold_items = item_ids.get_indexer(pd.Index(known["item"])) if len(known) else items[:0]
+    narrow_codes = values.codes.astype(np.min_scalar_type(len(values.labels)))  # Fits the cache.
     annotations = Annotations(
         question=question,
         item_ids=item_ids,
         worker_ids=worker_ids,
         items=items,
         workers=workers,
-        values=values.take(rows),
+        values=values.with_codes(narrow_codes.take(rows).astype(np.int64)),
         gold=_order_gold(gold_items, gold_values, known),
         columns={name: _column(table[name])[rows] for name in table if name not in _OWN_COLUMNS},  # type: ignore[misc]
         declared_labels=tuple(declared_labels),

@@ -13,7 +13,7 @@ ANNOTATIONS = read_answers(CROWD.answers, gold=gold(i3="c0", i100="c1"))
 
 def test_blocks_hold_every_answer_once_and_cut_no_item():
     blocks = Threads(answers_per_block=50).split(ANNOTATIONS).collect()
-    assert len(blocks) == 8
+    assert len(blocks) == 5
     assert all((block.answers_per_item == 3).all() for block in blocks)
     rejoined = pd.concat([block.to_frame() for block in blocks], ignore_index=True)
     pd.testing.assert_frame_equal(rejoined, ANNOTATIONS.to_frame())

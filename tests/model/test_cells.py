@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from aggregation_hub.arrays import rank, sort
 from aggregation_hub.model.cells import encode
 
-NUMBERS = np.random.default_rng(0).integers(60_000, size=25_000)
+NUMBERS = np.random.default_rng(0).integers(600_000, size=1200)
 
 
 def by_hand(cells):
@@ -25,7 +25,9 @@ def test_many_numbered_ids_are_encoded_as_any_text_is(pattern, odd):
     assert (codes.tolist(), texts.tolist()) == by_hand(cells)
 
 
-@pytest.mark.parametrize("numbers", [NUMBERS, NUMBERS * 10**9, NUMBERS * 10**14, NUMBERS - 5])
+@pytest.mark.parametrize(
+    "numbers", [NUMBERS % 300, NUMBERS * 10**9, NUMBERS * 10**13, NUMBERS % 300 - 5]
+)
 def test_many_integers_are_encoded_as_their_text_is(numbers):
     codes, texts = encode(pd.Series(numbers))
     assert (codes.tolist(), texts.tolist()) == by_hand(numbers)

@@ -66,7 +66,7 @@ class _Model(NamedTuple):
         return np.asarray(np.exp(self.log_discrimination)[annotations.items] * margin)
 
     def knowing(self, annotations: Annotations[Choices]) -> FloatArray:
-        return (1 + np.tanh(self.log_odds(annotations) / 2)) / 2
+        return np.asarray((1 + np.tanh(self.log_odds(annotations) / 2)) / 2)
 
 
 def _improve(model: _Model, annotations: Annotations[Choices], knew: FloatArray) -> None:

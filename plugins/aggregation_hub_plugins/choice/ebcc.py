@@ -19,6 +19,7 @@ from aggregation_hub import (
 from aggregation_hub_plugins.choice.dawid_skene import has_room_for_matrices
 from aggregation_hub_plugins.choice.one_coin import fit_one_coin
 from aggregation_hub_plugins.choice.posterior import (
+    at_least,
     incidence,
     softmax,
     vote_shares,
@@ -133,6 +134,7 @@ def _said(indexed: _Indexed) -> FloatArray:
 
 def _start(indexed: _Indexed, subtypes: int, leanings: FloatArray | None) -> _Counts:
     shares = with_gold(vote_shares(indexed.block), indexed.block).T
+    split: FloatArray
     if leanings is None:
         last = subtypes - 1
         split = np.stack(
@@ -158,7 +160,7 @@ def _normalize(scores: FloatArray) -> tuple[FloatArray, float]:
     best = scores.max(axis=(0, 1))
     scores -= best
     # Emptied subtypes score so low that exp would work on denormal numbers, which is slow.
-    np.exp(np.maximum(scores, -60, out=scores), out=scores)
+    np.exp(at_least(-60, scores), out=scores)
     totals = scores.sum(axis=(0, 1))
     scores /= totals
     return scores, float((best + np.log(totals)).sum(dtype=float))

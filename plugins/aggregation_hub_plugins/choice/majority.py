@@ -11,6 +11,7 @@ from aggregation_hub import (
     Context,
     FloatArray,
 )
+from aggregation_hub_plugins.choice.slots import MAX_SLOTS
 from aggregation_hub_plugins.tally import Tally
 
 
@@ -29,5 +30,12 @@ class Majority(BlockwiseAggregator[Choices]):
 
 
 def _vote(block: Annotations[Choices], weights: FloatArray) -> Consensus[Choices]:
-    tally = Tally.of(block)
-    return tally.decide(tally.votes() / block.answers_per_item[tally.items], weights)
+    if (labels := len(block.values.labels)) > MAX_SLOTS:
+        tally = Tally.of(block)
+        return tally.decide(tally.votes() / block.answers_per_item[tally.items], weights)
+    cells = block.values.codes * block.item_count + block.items
+    votes = np.bincount(cells, minlength=labels * block.item_count).reshape(labels, -1)
+    most = votes.max(axis=0)
+    leads = votes == most
+    winners = block.values.with_codes(leads.argmax(axis=0))
+    return Consensus(winners, most / votes.sum(axis=0), leads.sum(axis=0) > 1, weights)

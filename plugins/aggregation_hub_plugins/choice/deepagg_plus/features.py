@@ -4,9 +4,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from aggregation_hub import FloatArray
+from aggregation_hub import FloatArray, IntArray
 from aggregation_hub_plugins.choice.deepagg_plus.layout import Layout
 from aggregation_hub_plugins.choice.deepagg_plus.workers import WORKER_FEATURES, WorkerModel
+from aggregation_hub_plugins.choice.posterior import at_least
 
 ANSWER_FEATURES = WORKER_FEATURES + 15
 SLOT_FEATURES = 9
@@ -53,7 +54,7 @@ def describe(layout: Layout, posterior: FloatArray, model: WorkerModel) -> Featu
     if not slots.complete:
         prior[-1], is_other[-1] = (1 - prior.sum(axis=0)).clip(1e-3), 1
     log_prior = np.log(prior.clip(1e-4))
-    drift = np.arcsinh(3 * np.append(model.drift, dtype.type(0))[slots.labels])
+    drift = np.arcsinh(3 * np.append(model.drift, dtype.type(0)))[slots.labels]
     consulted = layout.opinion[:, 0].sum()
     dissent = 3 * (layout.opinion - consulted * posterior)
     log_opinion = consulted * np.log(layout.opinion + 0.01)
@@ -61,13 +62,16 @@ def describe(layout: Layout, posterior: FloatArray, model: WorkerModel) -> Featu
     by_worker = by_crowd = np.zeros_like(chosen)
     leaning = worker_margin = crowd_margin = np.zeros_like(right)
     if layout.cells is not None:
-        crowd = model.crowd_confusion.take(layout.cells)
+        cells = layout.cells.astype(np.intp)
+        crowd = _look_up(model.crowd_confusion, cells)
         when_wrong = (1 - accuracy) / (1 - model.accuracy)
         expected = crowd * (when_wrong + chosen * (accuracy / model.accuracy - when_wrong))
-        strength, itself = 2 + min(labels, 30) / 2, posterior.take(items, axis=1)
-        own = (model.confusion.take(layout.cells) - itself).clip(0) + strength * expected.clip(0, 1)
-        own /= (model.row_totals.take(layout.cells) - itself).clip(0) + strength
-        priors = prior.take(items, axis=1)
+        strength, itself = 2 + min(labels, 30) / 2, _look_up(posterior, items)
+        own = at_least(0, _look_up(model.confusion, cells) - itself) + strength * expected.clip(
+            0, 1
+        )
+        own /= at_least(0, _look_up(model.row_totals, cells) - itself) + strength
+        priors = _look_up(prior, items)
         by_worker, by_crowd = _against_prior(own, priors), _against_prior(crowd, priors)
         worker_margin, crowd_margin = (
             np.einsum("sa,sa->a", each, chosen) for each in (by_worker, by_crowd)
@@ -117,6 +121,11 @@ def describe(layout: Layout, posterior: FloatArray, model: WorkerModel) -> Featu
         log_opinion,
         (prior == 0) * dtype.type(_EMPTY_SLOT),
     )
+
+
+def _look_up(table: FloatArray, columns: IntArray) -> FloatArray:
+    # The columns are always in range, and numpy's check of that would double the time.
+    return table.take(columns, axis=-1, mode="clip")
 
 
 def _against_prior(likelihood: FloatArray, prior: FloatArray) -> FloatArray:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from aggregation_hub import (
     Annotations,
@@ -54,7 +55,7 @@ class Layout:
     """For each answer, the share of the item's other answers that are the same."""
     opinion: FloatArray
     """Slots by items: EBCC's posterior, or 0 throughout if it was not consulted."""
-    cells: IntArray | None
+    cells: NDArray[np.int32] | None
     """Slots by answers: the position of (worker, slot's label, label given) in the confusion
     matrices, if there is room for those."""
     regular: IntArray

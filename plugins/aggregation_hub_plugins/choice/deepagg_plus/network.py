@@ -16,6 +16,7 @@ from aggregation_hub_plugins.choice.deepagg_plus.features import (
     Features,
 )
 from aggregation_hub_plugins.choice.deepagg_plus.workers import CROWD_FEATURES
+from aggregation_hub_plugins.choice.posterior import at_least
 from aggregation_hub_plugins.model_file import ModelFormat
 
 STEPS = 8
@@ -60,8 +61,8 @@ def forward(
         + on_crowd * features.by_crowd
     )
     draft = _log_softmax(evidence + features.log_prior + features.empty, xp)
-    doubt, chance = xp.log1p(-draft), xp.exp(draft)
-    remarks = xp.asinh(sum_by_item(features.chosen * remark))
+    doubt, chance = xp.log(1 - draft), xp.exp(draft)
+    remarks = _asinh(sum_by_item(features.chosen * remark), xp)
     summary = xp.stack(
         [doubt - 1, 2 * chance - 1, 0 * chance + 2 * xp.amax(chance, axis=0) - 1, remarks]
     )
@@ -79,10 +80,17 @@ def _mlp(weights: Mapping[str, Any], name: str, values: Any, context: Any, xp: M
         values = weights[f"{name}.{layer}"] @ values
         values += (weights[f"{name}.{layer}_bias"] @ context)[:, None]
         if layer != "last":
-            values = xp.relu(values) if xp is not np else np.maximum(values, 0, out=values)
+            values = at_least(0, values) if xp is np else xp.relu(values)
     return values
 
 
+def _asinh(values: Any, xp: ModuleType) -> Any:
+    if xp is not np:
+        return xp.asinh(values)
+    # numpy's own is not vectorised on most processors.
+    return np.copysign(np.log(np.abs(values) + np.sqrt(values * values + 1)), values)
+
+
 def _log_softmax(scores: Any, xp: ModuleType) -> Any:
-    shifted = (scores - xp.amax(scores, axis=0)).clip(min=-60)
+    shifted = (scores - xp.amax(scores, axis=0)).clip(-60, np.inf)
     return shifted - xp.log(xp.exp(shifted).sum(axis=0))

@@ -12,7 +12,7 @@ from aggregation_hub_plugins.choice.deepagg_plus.network import FORMAT, SHAPES
 from aggregation_hub_plugins.choice.deepagg_plus.simulator import simulate
 
 SEED = 0
-UPDATES = 7_000
+UPDATES = 6_500
 
 
 def pretrain(updates: int = UPDATES) -> dict[str, FloatArray]:

@@ -51,10 +51,10 @@ def _staff(random: Generator, classes: int) -> tuple[IntArray, IntArray]:
     """The item and the worker of each answer."""
     style = random.choice(["team", "panel", "market"], p=[0.35, 0.1, 0.55])
     if style == "team":
-        count = random.integers(2, 9)
-        overlap = count if random.random() < 0.55 else random.integers(2, count + 1)
+        count = int(random.integers(2, 9))
+        overlap = count if random.random() < 0.55 else int(random.integers(2, count + 1))
     elif style == "panel":
-        count = overlap = random.integers(8, 45)
+        count = overlap = int(random.integers(8, 45))
     else:
         overlap = int(_between(random, 2.7, 13))
     small = random.random() < 0.15
@@ -196,7 +196,7 @@ def _corrupt(
     careless = random.beta(0.5, _between(random, 2, 60), count)
     if random.random() < (0.6 if count > 8 else 0.2):
         # Spammers are quick, so they are often among the busiest.
-        keen = (answers / answers.mean()) ** random.uniform(0, 0.5)
+        keen = (answers / answers.mean()) ** random.uniform(0, 0.7)
         spams = random.random(count) < random.uniform(0, 0.4) * keen / keen.mean()
         careless[spams] = random.uniform(0.7, 1.4, spams.sum())
     frequency = (np.bincount(labels, minlength=classes) + 1.0) ** random.uniform(0, 1)
@@ -204,6 +204,12 @@ def _corrupt(
         random.gamma(np.exp(random.uniform(-2.5, 3, (count, 1))), size=(count, classes)) * frequency
         + 1e-12
     )
+    if random.random() < 0.4:
+        # The laziest all press the same button, such as the first.
+        lazy = (careless > 0.7) & (random.random(count) < random.uniform(0.3, 1))
+        habits[lazy, random.integers(classes)] += habits[lazy].sum(axis=1) * _between(
+            random, 3, 100
+        )
     limits = np.cumsum(habits / habits.sum(axis=1, keepdims=True), axis=1)[:, :-1]
     slips = np.flatnonzero(chance < careless[workers])
     labels = labels.copy()
@@ -234,4 +240,4 @@ def _is_usable(labels: IntArray, truth: IntArray, classes: int) -> bool:
     """Whether the answers are, class by class, clearly better than guesses."""
     counts = np.bincount(truth, minlength=classes)
     recall = np.bincount(truth, labels == truth, classes)[counts > 0] / counts[counts > 0]
-    return bool(min(recall.mean(), (labels == truth).mean()) > 0.08 + 0.96 / classes)
+    return bool(min(recall.mean(), (labels == truth).mean()) > 0.07 + 0.95 / classes)

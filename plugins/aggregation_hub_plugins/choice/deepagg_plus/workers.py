@@ -55,7 +55,7 @@ def sum_block(layout: Layout, posterior: FloatArray) -> Sums:
     """One block's part of the sums."""
     block, side = layout.block, matrix_side(layout.slots.label_count)
     right = posterior.take(layout.own)
-    confusion = np.empty(0)
+    confusion: Any = np.empty(0)
     if layout.cells is not None:
         at_answers = posterior.take(block.items, axis=1).ravel()
         confusion = np.bincount(layout.cells.ravel(), at_answers, block.worker_count * side**2)
@@ -63,7 +63,7 @@ def sum_block(layout: Layout, posterior: FloatArray) -> Sums:
         block.sum_by_worker(right),
         block.sum_by_worker((1 - right) * layout.agreement),
         block.sum_by_worker(posterior.max(axis=0)[block.items]),
-        np.bincount(layout.slots.labels.ravel(), posterior.ravel(), side),
+        np.bincount(layout.slots.labels.ravel(), posterior.ravel(), side).astype(float),
         np.array(
             [
                 layout.opinion.sum(),
@@ -162,7 +162,7 @@ def build_model(sums: Sums, census: Census, shape: Shape, step: int, dtype: Any)
         2 * chance - 1,
         2 * prior @ prior - 1,
         min(census.log_overlap / shape.item_count, 3.5) - 1.5,
-        np.log(min(total**2 / (answers @ answers), 200)) / 2 - 1,
+        np.log(min(total**2 / float(answers @ answers), 200)) / 2 - 1,
         np.log(min(shape.item_count, 1500)) / 2 - 2.5,
         5 * (sums.ease.sum() / total - 0.8),
         8 * np.sqrt((skill - accuracy) ** 2 @ answers / total + 1e-4) - 1,
