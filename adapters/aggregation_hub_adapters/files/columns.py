@@ -48,6 +48,16 @@ def plain(name: str) -> str:
     return re.sub(r"[\W_]", "", normalize("NFKC", name).casefold())
 
 
+def question_key(name: str) -> str:
+    """What all spellings of one question's name have in common. Unlike `plain`, it keeps signs.
+
+    >>> [question_key(name) for name in ("Is_it Red?", "C++", "1.1")]
+    ['isitred', 'c++', '1.1']
+    """
+    name = normalize("NFKC", name).casefold().strip().rstrip("?:")
+    return re.sub(r"(?<=[^\W\d])[\s_.-]{1,9}(?=\w)|(?<=\d)[\s_.-]{1,9}(?=[^\W\d])", "", name)
+
+
 def words(name: str) -> list[str]:
     """A name's words, in lower case.
 

@@ -8,9 +8,10 @@ import pandas as pd
 
 from aggregation_hub import KINDS, Dataset, InputError, Question
 from aggregation_hub_adapters.files.gold import read_gold
-from aggregation_hub_adapters.files.labels import free_text_problem
+from aggregation_hub_adapters.files.labels import with_aliases
 from aggregation_hub_adapters.files.layouts.label_studio import is_flat_export, to_tasks
 from aggregation_hub_adapters.files.loading import Loaded, blamed_on
+from aggregation_hub_adapters.files.misreadings import free_text_problem
 from aggregation_hub_adapters.files.options import FileOptions
 from aggregation_hub_adapters.label_studio.formats import (
     Config,
@@ -91,7 +92,14 @@ def _reading(options: FileOptions, questions: Mapping[str, Question]) -> Reading
         alias=options.alias,
         ground_truth=options.ground_truth,
         predictions=options.predictions,
-        gold=(lambda _: {})
-        if options.gold is None
-        else partial(read_gold, options.gold, encoding=options.encoding),
+        gold=partial(_gold, options),
     )
+
+
+def _gold(options: FileOptions, questions: Sequence[str]) -> dict[str, pd.DataFrame]:
+    if options.gold is None:
+        return {}
+    return {
+        name: gold.assign(label=with_aliases(gold["label"], options.alias))
+        for name, gold in read_gold(options.gold, questions, encoding=options.encoding).items()
+    }

@@ -1,20 +1,16 @@
-"""Labels as people type them: lists in one cell, decimal commas, and other spellings."""
+"""Labels as people type them: lists in one cell, decimal commas, and aliases."""
 
 import ast
 import json
 import re
-import shlex
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from itertools import islice
 from typing import Any
-from unicodedata import normalize
 
-import numpy as np
 import pandas as pd
 
-from aggregation_hub import Annotations, InputError, as_text, quoted
+from aggregation_hub import InputError, as_text, quoted
 
 _NUMBER = {
     "point": re.compile(r"[+-]?(\d*|[1-9]\d{0,2}(,\d{3})+)(\.\d*)?([eE][+-]?\d+)?"),
@@ -30,7 +26,9 @@ _REGION_KEYS = {
     "top": "y",
 }
 """How MTurk and Toloka spell a region's keys."""
-_MISSING = ("NA", "NaN", "nan", "NULL", "#N/A", "<NA>")
+_OTHER_KEYS = re.compile("|".join(f'"{key}"' for key in (*_REGION_KEYS, "length", "labels")))
+MISSING = ("NA", "NaN", "nan", "NULL", "#N/A", "<NA>")
+"""How R, pandas and spreadsheets write an empty cell."""
 
 
 def infer_kind(cells: "pd.Series[Any]", separator: str | None) -> str:
@@ -58,7 +56,7 @@ def tidy(
     codes, distinct = pd.factorize(as_text(cells))
     texts = [alias.get(text, text) for text in distinct]
     if is_number:
-        if missing := next((text for text in texts if text in _MISSING), None):
+        if missing := next((text for text in texts if text in MISSING), None):
             raise InputError(
                 f'"{missing}" is no number. If it means no answer, add --alias "{missing}=".'
             )
@@ -68,6 +66,13 @@ def tidy(
     if kind in _LISTS:
         texts = [_as_json(text, alias) for text in texts]
     return pd.Series(pd.array(texts, dtype="str").take(codes), index=cells.index)
+
+
+def with_aliases(cells: "pd.Series[Any]", alias: Mapping[str, str]) -> "pd.Series[Any]":
+    """Cells of any kind, with each class replaced by its alias, inside lists too."""
+    if not alias:
+        return cells
+    return as_text(cells).map(lambda text: _as_json(alias.get(text, text), alias))
 
 
 def _parse_list(text: str) -> list[Any] | None:
@@ -98,6 +103,10 @@ def _region(member: dict[str, Any]) -> dict[str, Any]:
     return region
 
 
+def _class_of(member: Any) -> Any:
+    return _region(member).get("label") if isinstance(member, dict) else member
+
+
 def _separates(separator: str, texts: Iterable[str]) -> bool:
     """Whether a piece also turns up in other company, as the halves of "Size, fit" do not."""
     pieces = Counter(
@@ -126,9 +135,13 @@ def _as_json(text: str, alias: Mapping[str, str]) -> str:
         if isinstance(member, dict):
             return (region := _region(member)) | {"label": renamed(region.get("label"))}
         if isinstance(member, list):
-            return list(map(renamed, member))
+            # A class whose alias is empty was no answer.
+            kept = (each for each in member if alias.get(str(_class_of(each)).strip()) != "")
+            return list(map(renamed, kept))
         return alias.get(str(member).strip(), member)
 
+    if not alias and text.startswith('[{"') and not _OTHER_KEYS.search(text):
+        return text
     with suppress(RecursionError):
         if (members := _parse_list(text)) is not None:
             return json.dumps(renamed(members), ensure_ascii=False)
@@ -155,73 +168,3 @@ def _with_decimal_points(texts: list[str], decimal: str | None) -> list[str]:
             text = text.replace(".", "").replace(",", ".")
         numbers.append(text.replace(",", "") if marks else text)
     return numbers
-
-
-def free_text_problem(annotations: Annotations[Any]) -> str | None:
-    """Why answers that were taken for choices cannot be choices, if so."""
-    labels = annotations.values.labels
-    if annotations.kind != "choice" or len(labels) < 8:
-        return None
-    unique_share = (np.bincount(annotations.values.codes) == 1).sum() / len(annotations)
-    wordy = sum(map(len, labels)) >= 20 * len(labels)
-    if unique_share < (0.4 if wordy else 0.8) or not (wordy or len(labels) >= 100):
-        return None
-    return (
-        f"{quoted(annotations.question)} looks like free text, not classes: it has "
-        f"{len(labels):,} different labels in {len(annotations):,} answers. Read it with --kind "
-        "text or --kind number, choose another column with --label, or insist with --kind choice."
-    )
-
-
-def warn_of_kinds(annotations: Annotations[Any], warn: Callable[[str], None]) -> None:
-    """For answers that were taken for choices, but look like another kind."""
-    labels = set(annotations.values.labels if annotations.kind == "choice" else ())
-    measure = r"[.,]0*[1-9]" if len(labels) < 8 else r"[.,-]"
-    if all(re.fullmatch(r"[+-]?\d+([.,]\d+)?", label) for label in labels):
-        is_other = any(re.search(measure, label) for label in labels)
-        advice = "they are measurements, add --kind number"
-    else:
-        pieces = (re.split(r"\s*[|;,\n]\s*", label) for label in labels)
-        is_other = any(len(each) > 1 and labels.intersection(each) for each in pieces)
-        advice = "a cell lists several, add --kind multilabel"
-    if is_other:
-        warn(f"The answers to {quoted(annotations.question)} were read as classes. If {advice}.")
-
-
-def warn_of_spellings(annotations: Annotations[Any], warn: Callable[[str], None]) -> None:
-    """Tells of labels, and of workers, that differ only in case, spacing or form."""
-    if annotations.worker_count <= _SAMPLE:
-        for usual, other in islice(_near_duplicates(Counter(annotations.worker_ids)), 3):
-            warn(
-                f"{quoted(usual)} and {quoted(other)} count as two workers. If one, edit the name."
-            )
-    if annotations.kind not in ("choice", "multilabel") or annotations.declared_labels:
-        return
-    values = annotations.values
-    uses: Counter[str] = Counter()
-    counts = np.bincount(values.codes, minlength=len(values.labels)).tolist()
-    for label, count in zip(values.labels, counts, strict=True):
-        uses.update(dict.fromkeys([label] if isinstance(label, str) else label, count))
-    for label in _MISSING:
-        if label in uses:
-            warn(f'"{label}" was read as a label. If it means no answer, add --alias "{label}=".')
-    flags = [f"--alias {_for_a_shell(f'{old}={new}')}" for new, old in _near_duplicates(uses)]
-    if flags:
-        warn(
-            f"Some labels of {quoted(annotations.question)} are nearly the same, and were kept "
-            f"apart. To merge them, add: {' '.join(flags[:10])}{' ...' * (len(flags) > 10)}"
-        )
-
-
-def _near_duplicates(uses: Counter[str]) -> Iterator[tuple[str, str]]:
-    """Each rarer spelling, after the most used one."""
-    usual: dict[str, str] = {}
-    for name, _ in uses.most_common():
-        form = re.sub(r"(?<=\d)\.0+$|(?<=\w)\.$", "", normalize("NFKC", name).casefold())
-        form = re.sub(r"[\s\u200b\ufeff]|(?<=[^\W\d])[_-](?=\w)", "", form)
-        if usual.setdefault(form, name) != name:
-            yield usual[form], name
-
-
-def _for_a_shell(word: str) -> str:
-    return shlex.quote("".join(each if each.isprintable() else "?" for each in word))

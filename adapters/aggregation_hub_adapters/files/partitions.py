@@ -15,8 +15,9 @@ from uuid import uuid4
 import pandas as pd
 
 from aggregation_hub import Dataset, InputError, Question, RunError, counted
-from aggregation_hub_adapters.files.columns import plain
+from aggregation_hub_adapters.files.columns import question_key
 from aggregation_hub_adapters.files.loading import blamed_on, load, suffix
+from aggregation_hub_adapters.files.misreadings import warn_of_misreadings
 from aggregation_hub_adapters.files.options import FileOptions
 from aggregation_hub_adapters.files.tables import read_tables
 from aggregation_hub_adapters.files.writing import write_parquet
@@ -34,12 +35,7 @@ class ParquetFiles:
     """Warns of misreadings that only show once the answers of several files are together."""
 
     @classmethod
-    def of(
-        cls,
-        options: FileOptions,
-        list_files: Callable[[], Sequence[Path]],
-        warn_of_misreadings: Callable[[Dataset, int, Callable[[str], None]], None],
-    ) -> Self:
+    def of(cls, options: FileOptions, list_files: Callable[[], Sequence[Path]]) -> Self:
         if options.table is not None or not options.paths:
             raise InputError(
                 "a cluster reads Parquet files. Name them, or their folder, in `paths`."
@@ -58,17 +54,16 @@ class ParquetFiles:
         first, *more = options.paths
         place = f"{first} and {len(more):,} more" if more else first
         options = options.model_copy(update={"paths": ()})
-        count = len(files)
         return cls(
-            f"{place}, {counted(count, 'Parquet file')}",
+            f"{place}, {counted(len(files), 'Parquet file')}",
             [_File(file.absolute(), stamp, options) for file, stamp in files.items()],
-            lambda dataset, warn: warn_of_misreadings(dataset, count, warn),
+            partial(warn_of_misreadings, files=len(files)),
         )
 
     @staticmethod
     def key_of(question: str) -> str:
         """What all spellings of one question's name have in common."""
-        return plain(question) or question
+        return question_key(question)
 
 
 @dataclass(frozen=True)
@@ -88,7 +83,7 @@ class _File:
         if _stamp(self.path) != self.stamp:
             raise RunError(f"{self.path} changed during the run. Run again once it is complete.")
         # Whatever writes partitioned Parquet leaves a file for an empty partition too.
-        if isinstance(table := files[0].content, pd.DataFrame) and table.empty:
+        if files[0].is_empty:
             return Dataset(str(self.path), ())
         return read_tables(files, str(self.path), self.options, questions, warn)
 

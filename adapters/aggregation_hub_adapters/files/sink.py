@@ -121,9 +121,8 @@ class FilesSink(Sink):
                 record = to_json({**result.record, "files": list(writers)}, indent=2)
                 Path(aside, RECORD).write_text(f"{record}\n", encoding="utf-8")
                 # A rename replaces a file, but cannot replace a folder or put one in its place.
-                folders = (
-                    n for n in there if Path(aside, n).is_dir() or (self.folder / n).is_dir()
-                )
+                places = (Path(aside), self.folder)
+                folders = [name for name in there if any((p / name).is_dir() for p in places)]
                 for name in (*stale, *folders):
                     (self.folder / name).replace(Path(aside, f"old-{name}"))
                 for name in names:

@@ -3,17 +3,15 @@
 import json
 import os
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
-import pandas as pd
-
-from aggregation_hub import Context, Dataset, InputError, Question, counted, quoted
+from aggregation_hub import Context, Dataset, InputError, Question, quoted
 from aggregation_hub_adapters.files.exports import is_export, read_exports
 from aggregation_hub_adapters.files.folders import files_at
-from aggregation_hub_adapters.files.labels import warn_of_spellings
 from aggregation_hub_adapters.files.loading import SUFFIXES, Loaded, blamed_on, from_frame, load
+from aggregation_hub_adapters.files.misreadings import warn_of_misreadings
 from aggregation_hub_adapters.files.options import FileOptions
 from aggregation_hub_adapters.files.partitions import ParquetFiles
 from aggregation_hub_adapters.files.tables import read_tables
@@ -56,7 +54,7 @@ class FilesSource(FileOptions):
             raise InputError(f"{place} is no Label Studio export. Drop --config and --predictions.")
         read = read_exports if exports else read_tables
         dataset = read(files, place, self, questions, context.warn)
-        _warn_of_misreadings(dataset, len(files), context.warn)
+        warn_of_misreadings(dataset, context.warn, files=len(files))
         return dataset
 
     def fingerprint(self, context: Context) -> str | None:
@@ -71,7 +69,7 @@ class FilesSource(FileOptions):
 
     def partitions(self) -> ParquetFiles:
         """For a cluster: the files, to be read one by one."""
-        return ParquetFiles.of(self, self._files, _warn_of_misreadings)
+        return ParquetFiles.of(self, self._files)
 
     @classmethod
     def draft_spec(cls, target: str, folder: Path, context: Context) -> str | None:
@@ -100,12 +98,9 @@ class FilesSource(FileOptions):
             # Where files share a name, as ana/export.json and ben/export.json do, the path tells.
             is_shared = len(loaded) == 1 and stems[path.stem] > 1
             files.extend([replace(loaded[0], owner=str(path))] if is_shared else loaded)
-        # Spark and Dask leave a file for an empty partition too.
-        files = [
-            f for f in files if not (isinstance(f.content, pd.DataFrame) and f.content.empty)
-        ] or files
         context.progress("Reading", len(paths), len(paths))
-        return files
+        # Spark and Dask leave a file for an empty partition too.
+        return [file for file in files if not file.is_empty] or files
 
     def _files(self) -> list[Path]:
         """Each file once. A folder may hold the gold too, which is no worker's answers."""
@@ -120,29 +115,3 @@ class FilesSource(FileOptions):
                     )
             files |= {each.resolve(): each for each in found}
         return list(files.values())
-
-
-def _warn_of_misreadings(dataset: Dataset, files: int, warn: Callable[[str], None]) -> None:
-    for annotations in dataset.questions:
-        warn_of_spellings(annotations, warn)
-        if annotations.item_ids[-1_000:].str.fullmatch(r"\d[.,]\d+E\+1\d").any():
-            warn(
-                "Some item ids look like 1.23457E+17. A spreadsheet has rounded them, which can "
-                "make several items one. Use the file as it was before, or store the ids as text."
-            )
-        repeats = annotations.dropped.get("answered again later", 0)
-        if files > 1 and repeats and annotations.worker_count == 1:
-            warn(
-                f"All {counted(files, 'file')} name the same worker, so only the latest answer on "
-                "each item counts. If each file is another person's, add --worker-from-file."
-            )
-        elif repeats > len(annotations) / 4:
-            warn(
-                f"Of the answers to {quoted(annotations.question)}, {repeats:,} were dropped as "
-                "repeats. If they are about different items, name the whole key with --item A,B."
-            )
-        elif annotations.worker_count > 1 and len(annotations) == annotations.item_count:
-            warn(
-                f"No item has more than one answer to {quoted(annotations.question)}. If some "
-                "should, name what identifies an item with --item or --join-on."
-            )

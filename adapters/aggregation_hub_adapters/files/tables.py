@@ -18,11 +18,19 @@ from aggregation_hub import (
     read_answers,
 )
 from aggregation_hub_adapters.files import labels
-from aggregation_hub_adapters.files.columns import find_all, listed, named, plain, with_role
+from aggregation_hub_adapters.files.columns import (
+    find_all,
+    listed,
+    named,
+    plain,
+    question_key,
+    with_role,
+)
 from aggregation_hub_adapters.files.gold import read_gold
 from aggregation_hub_adapters.files.layouts import recognise
 from aggregation_hub_adapters.files.layouts.layout import POSITION, Layout, key_of, shared_rows
 from aggregation_hub_adapters.files.loading import Loaded, blamed_on
+from aggregation_hub_adapters.files.misreadings import free_text_problem, warn_of_kinds
 from aggregation_hub_adapters.files.options import FileOptions
 from aggregation_hub_adapters.label_studio.formats import without_upload_prefix
 
@@ -68,13 +76,13 @@ def read_tables(
             asked = questions.get(name, Question())
             asked = Question(asked.kind or options.kind, asked.items, asked.alike or options.alike)
             annotations = _read_question(name, its_parts, asked, gold.get(name), options, warn)
-            if problem := None if asked.kind else labels.free_text_problem(annotations):
+            if not asked.kind and (problem := free_text_problem(annotations)):
                 if options.label or len(parts) == 1:
                     raise InputError(problem)
                 warn(f"Skipped a question: {problem}")
                 continue
             if not asked.kind:
-                labels.warn_of_kinds(annotations, warn)
+                warn_of_kinds(annotations, warn)
             found.append(annotations)
     names = " and ".join(dict.fromkeys(layout.name for layout in layouts))
     items = _item_table(layouts)
@@ -83,9 +91,10 @@ def read_tables(
 
 def _known_as(name: str, questions: Collection[str], layouts: Sequence[Layout]) -> str:
     """One question may be spelt otherwise in each file, or be one's label and another's answer."""
-    same = [question for question in questions if plain(question) == plain(name) != ""]
-    if all(len(layout.labels) == 1 and layout.question is None for layout in layouts):
-        same += with_role(questions, "label", slice(1)) * len(with_role([name], "label", slice(1)))
+    same = [question for question in questions if question_key(question) == question_key(name)]
+    one_each = all(len(layout.labels) == 1 and layout.question is None for layout in layouts)
+    if one_each and with_role([name], "label", slice(1)):
+        same += with_role(questions, "label", slice(1))
     return same[0] if same else name
 
 

@@ -47,11 +47,11 @@ def revise(
         standing = keys.get(slot, "")
         options[standing] = total - sum(options.values())
         scores = {key: _score(key, options) if key else silence * options[key] for key in options}
-        best = max(scores.values()) - TIE_TOLERANCE
-        leaders = [key for key in scores if scores[key] >= best]
+        best = max(scores.values())
+        leaders = [key for key in scores if scores[key] >= best - TIE_TOLERANCE]
         keys[slot] = standing if standing in leaders else min(leaders)
         dissent += 1 - options[keys[slot]] / total
-        doubt += 1 - 1 / sum(math.exp(score - max(scores.values())) for score in scores.values())
+        doubt += 1 - 1 / sum(math.exp(score - best) for score in scores.values())
         tied |= len(leaders) > 1
     revised = tuple(key for _, key in sorted(keys.items()) if key) or draft
     support, certainty = (max(1 - lost / len(revised), 0) for lost in (dissent, doubt))

@@ -15,7 +15,6 @@ from aggregation_hub_adapters.files.options import FileOptions
 from aggregation_hub_adapters.label_studio.formats import DATA_PREFIXES, Config
 
 _OWN = ("id", "annotator", "annotation_id", "created_at", "updated_at", "lead_time", "agreement")
-_TYPE_OF_KEY = {"text": "textarea", "selected": "pairwise"}
 _KEYS = ("choices", "taxonomy", "rating", "number", "selected")
 
 
@@ -78,10 +77,9 @@ def _tasks(
     fields: Sequence[str],
     types: Mapping[str, str | None],
 ) -> Iterator[dict[str, Any]]:
-    order = table["annotation_id"].argsort(kind="stable") if "annotation_id" in table else None
-    rows = table.assign(_annotated=annotated).iloc[
-        slice(None, None, -1) if order is None else order
-    ]
+    rows = table.assign(_annotated=annotated)
+    has_ids = "annotation_id" in rows
+    rows = rows.sort_values("annotation_id", kind="stable") if has_ids else rows[::-1]
     for cells in rows.itertuples(index=False, name=None):
         row = dict(zip(rows.columns, cells, strict=True))
         annotation = {
@@ -129,13 +127,12 @@ def _shape(cells: "pd.Series[str]") -> str | None:
     """The type of control that the first structured cell comes from."""
     for cell in cells[cells.str.match(r"\[?\s*\{")].unique():
         for value in _values(cell) or ():
-            keys = (
-                [k for k in value if k in _KEYS or k.endswith("labels")]
-                if isinstance(value, dict)
-                else []
-            )
-            if keys or (isinstance(value, dict) and isinstance(value.get("text"), list)):
-                return _TYPE_OF_KEY.get(key := [*keys, "text"][0], key)
+            if not isinstance(value, dict):
+                continue
+            if keys := [key for key in value if key in _KEYS or key.endswith("labels")]:
+                return "pairwise" if keys[0] == "selected" else str(keys[0])
+            if isinstance(value.get("text"), list):
+                return "textarea"
     return None
 
 

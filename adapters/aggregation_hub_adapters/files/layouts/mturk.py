@@ -40,14 +40,16 @@ def read_mturk(table: pd.DataFrame, options: FileOptions) -> Layout | None:
         # Requesters reject by writing their reason here, and upload the file afterwards.
         marked = ~as_text(table[reject]).isin(["", "NA"])
         refused["rejected"] = marked | refused.get("rejected", False)
+    sharing = table[POSITION].nunique() if POSITION in table else 1
     facts = {}
     if seconds := named(columns, "WorkTimeInSeconds"):
-        sharing = table[POSITION].nunique() if POSITION in table else 1
         facts["seconds"] = to_seconds(table[seconds]) / sharing
     if submitted := named(columns, "SubmitTime"):
         facts["timestamp"] = _pacific_times(table[submitted])
+    notes = [f"{sharing} items in each HIT"] if sharing > 1 else []
+    notes += [f"without {listed(unread)}"] if unread else []
     return Layout(
-        name=f"MTurk batch results (without {listed(unread)})" if unread else "MTurk batch results",
+        name=f"MTurk batch results ({'; '.join(notes)})" if notes else "MTurk batch results",
         table=table,
         item=[hit],
         worker=worker,

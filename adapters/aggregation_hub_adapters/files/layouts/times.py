@@ -34,7 +34,7 @@ def to_timestamps(cells: "pd.Series[Any]", *, day_first: bool | None = None) -> 
             return pd.Series(pd.to_datetime(times, utc=True).array, index=cells.index)
     codes, distinct = pd.factorize(cells)
     texts = pd.Series(distinct).replace("", None)
-    if texts.dropna().str.fullmatch(r"\d+(\.\d*)?").all():
+    if texts.dropna().str.fullmatch(r"\d{1,20}(\.\d*)?").all():
         numbers = texts.astype(float)
         while numbers.max() > 1e11:  # Milliseconds, or finer.
             numbers /= 1000

@@ -16,6 +16,7 @@ from aggregation_hub_adapters.files.columns import (
     with_role,
     words,
 )
+from aggregation_hub_adapters.files.labels import MISSING
 from aggregation_hub_adapters.files.layouts.layout import Layout, families
 from aggregation_hub_adapters.files.options import FileOptions
 
@@ -79,8 +80,11 @@ def _workers(table: pd.DataFrame, columns: Sequence[str], options: FileOptions) 
     titled = [name for name in columns if with_role(words(name)[:1], "worker", slice(2))]
     titled = [name for name in titled if not is_aside(name)]
     named_so = (name for name in columns if not _VERDICT.search(" ".join(words(name))))
-    texts = {name: as_text(table[name]).str.casefold() for name in named_so if not is_aside(name)}
-    cells = {name: text[text != ""] for name, text in texts.items() if text.ne("").any()}
+    texts = {name: as_text(table[name]) for name in named_so if not is_aside(name)}
+    texts = {name: text.replace(options.alias).str.casefold() for name, text in texts.items()}
+    # Counted as labels, R's NA would hide a worker who answered few items.
+    blanks = ["", *map(str.casefold, MISSING)]
+    cells = {name: own for name, text in texts.items() if len(own := text[~text.isin(blanks)])}
     if options.kind in ("number", "rating"):
         shares = {name: labels.str.fullmatch(_NUMBER).mean() for name, labels in cells.items()}
     else:

@@ -37,6 +37,10 @@ class Loaded:
     """Whose answers these are, if each file or sheet is one worker's."""
     content: pd.DataFrame | Tasks
 
+    @property
+    def is_empty(self) -> bool:
+        return isinstance(self.content, pd.DataFrame) and self.content.empty
+
 
 def suffix(path: Path) -> str:
     return Path(path.name.lower().removesuffix(".gz")).suffix
@@ -44,7 +48,7 @@ def suffix(path: Path) -> str:
 
 def load(path: Path, encoding: str = "utf-8", sheet: str | None = None) -> list[Loaded]:
     """What a file holds. Only a workbook can hold more than one table."""
-    owner = Path(path.name.removesuffix(".gz")).stem
+    owner = Path(path.stem if path.suffix.lower() == ".gz" else path).stem
     with blamed_on(str(path), encoding), _open(path) as file:
         start = file.peek(_SNIFF)[:_SNIFF]
         if start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):

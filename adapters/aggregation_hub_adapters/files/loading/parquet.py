@@ -24,7 +24,8 @@ def read_parquet(content: bytes) -> pd.DataFrame:
         file = parquet.ParquetFile(pa.BufferReader(content), read_dictionary=leaves)
         table = file.read()
         limits.check_expansion(sum(map(_text_size, table.columns)), 20 * len(content))
-        return pd.DataFrame({name: _column(table[name]) for name in table.column_names})
+        names = [name for name in table.column_names if not _holds_media(table[name])]
+        return pd.DataFrame({name: _column(table[name]) for name in names})
     except (pa.ArrowException, OSError, KeyError) as error:
         raise InputError(f"cannot read this as Parquet: {error} Write it again.") from None
 
@@ -41,6 +42,20 @@ def _text_size(column: pa.ChunkedArray) -> int:
             raise limits.cell_too_large()
         size += pc.sum(lengths.take(chunk.indices)).as_py() or 0
     return size
+
+
+def _holds_media(column: pa.ChunkedArray) -> bool:
+    """Bytes that are no text, such as images, which data sets keep bare or beside their path."""
+    if pa.types.is_struct(column.type):
+        return any(map(_holds_media, column.flatten()))
+    if not pa.types.is_dictionary(column.type):
+        return False
+    try:
+        for chunk in column.chunks:
+            chunk.dictionary.cast(pa.large_string())
+    except pa.ArrowInvalid:
+        return True
+    return False
 
 
 def _column(column: pa.ChunkedArray) -> object:

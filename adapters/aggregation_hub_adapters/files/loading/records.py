@@ -6,7 +6,7 @@ from typing import Any, TypeAlias, TypeGuard
 
 import pandas as pd
 
-from aggregation_hub import InputError
+from aggregation_hub import InputError, quoted
 from aggregation_hub_adapters.files.columns import with_role
 from aggregation_hub_adapters.files.loading import grid, limits
 
@@ -104,8 +104,8 @@ def _as_task(value: Any) -> Any:
     return value
 
 
-def _rows(record: Record) -> Iterable[Record]:
-    """A record, or each of the answers that it lists, with the record's other fields."""
+def _rows(record: Record, unfolded: set[str]) -> Iterable[Record]:
+    """A record, or each answer that it lists. The list's name is then added to `unfolded`."""
     lists = {name: value for name, value in record.items() if isinstance(value, list)}
     if not lists or "annotation_id" in record:
         return [record]
@@ -116,6 +116,7 @@ def _rows(record: Record) -> Iterable[Record]:
             or (_REGION_KEYS.isdisjoint(inner[0]) and grid.looks_like_header(list(inner[0])))
             or (_REGION_KEYS.isdisjoint(inner[0]) and not has_worker and _names({name: 0}, "label"))
         ):
+            unfolded.add(name)
             outer = {key: record[key] for key in record if key != name}
             # An answer's own id must not replace that of its item, nor become a worker's item.
             kept = {"id": record["id"]} if "id" in record and not has_worker else {}
@@ -124,6 +125,12 @@ def _rows(record: Record) -> Iterable[Record]:
         columns = {
             name: each for name, each in lists.items() if len(each) == len(lists[workers[0]])
         }
+        if (labels := _names(lists, "label")) and columns.keys().isdisjoint(labels):
+            raise InputError(
+                f"a record lists {len(lists[workers[0]]):,} in {quoted(workers[0])}, but "
+                f"{len(lists[labels[0]]):,} in {quoted(labels[0])}. Give each worker one label, "
+                "with null for no answer."
+            )
         rows = zip(*columns.values(), strict=True)
         return [record | dict(zip(columns, row, strict=True)) for row in rows]
     return [record]
@@ -138,11 +145,15 @@ def to_table(records: Iterable[Any]) -> pd.DataFrame:
     """A column of text for each key."""
     names: dict[str, None] = {}
     rows: list[list[str]] = []
+    unfolded: set[str] = set()
     cells = 0
-    for record in chain.from_iterable(map(_rows, _records(records))):
+    for record in (row for each in _records(records) for row in _rows(each, unfolded)):
         if record.keys() != names.keys():
             names |= dict.fromkeys(record)
             limits.check_shape(len(rows), len(names), cells)
         cells += len(record)
         rows.append([grid.cell_text(record.get(name)) for name in names])
-    return grid.from_rows(list(names), rows)
+    table = grid.from_rows(list(names), rows)
+    # All that is left of such a list is the records that had no answers yet.
+    spent = [name for name in unfolded if name in table and table[name].isin(["", "[]"]).all()]
+    return table.drop(columns=spent)

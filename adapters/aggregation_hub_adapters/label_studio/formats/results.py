@@ -111,7 +111,9 @@ class ResultReader:
         }
 
     def _names(self, control: Control, value: Mapping[str, Any]) -> list[str]:
-        return [self._name(control, name) for name in _listed(value[control.type])]
+        # A class whose alias is empty was no answer.
+        names = (n for n in _listed(value[control.type]) if self._alias.get(str(n).strip()) != "")
+        return [self._name(control, name) for name in names]
 
     def _name(self, control: Control, name: object) -> str:
         if not isinstance(name, str | int):

@@ -174,11 +174,7 @@ def _frame(rows: list[dict[str, Any]]) -> pd.DataFrame:
     when = frame["timestamp"]
     if pd.api.types.is_numeric_dtype(when):
         when = pd.to_datetime(when, unit="s", errors="coerce", utc=True)
-    return frame.astype(
-        {"item": "str", "worker": "str", "ground_truth": bool, "model": bool}
-    ).assign(
-        seconds=pd.to_numeric(frame["seconds"], errors="coerce").astype(float),
-        timestamp=pd.to_datetime(when, format="ISO8601", errors="coerce", utc=True).dt.as_unit(
-            "us"
-        ),
-    )
+    when = pd.to_datetime(when, format="ISO8601", errors="coerce", utc=True)
+    seconds = pd.to_numeric(frame["seconds"], errors="coerce")
+    frame = frame.astype({"item": "str", "worker": "str", "ground_truth": bool, "model": bool})
+    return frame.assign(seconds=seconds.astype(float), timestamp=when.dt.as_unit("us"))
