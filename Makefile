@@ -10,7 +10,7 @@ demo-label-studio: .venv/installed
 	$(BIN)/python -m examples.label_studio.demo
 
 test: .venv/developing
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses=2 --dist=loadgroup
 
 lint: .venv/developing
 	$(BIN)/ruff check

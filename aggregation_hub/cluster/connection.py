@@ -153,8 +153,8 @@ def _require_workers(client: Any, address: str, timeout: float) -> None:
     # A Dask worker that is just dying replies with an OSError.
     if any(reply != release and not isinstance(reply, OSError) for reply in replies):
         raise RunError(
-            "the scheduler and every Dask worker need this release of the hub. On each, run: "
-            f'pip install "aggregation-hub[dask]=={release}"'
+            "the scheduler and every Dask worker need this release of the hub. "
+            f"Install {release} on each, with the extra dask."
         )
 
 
