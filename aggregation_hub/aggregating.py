@@ -9,6 +9,7 @@ import pandas as pd
 from aggregation_hub.pipeline import execute
 from aggregation_hub.result import RunResult
 from aggregation_hub.spec import Spec, load_spec
+from aggregation_hub.spec.loading import DEFAULT_GROUPER
 
 PathLike: TypeAlias = str | os.PathLike[str]
 Answers: TypeAlias = PathLike | Sequence[PathLike] | pd.DataFrame
@@ -44,12 +45,9 @@ def aggregate(
     """
     chain = [{"use": method, "with": dict(options or {})}]
     if grouper or grouper_options:
-        chain.append({"use": grouper or "correlation", "with": dict(grouper_options or {})})
-    return execute(
-        files_spec(
-            answers, reading, chain=chain, out=out, format=format, seed=seed, plugins=plugins
-        )
-    )
+        chain.append({"use": grouper or DEFAULT_GROUPER, "with": dict(grouper_options or {})})
+    keys = {"chain": chain, "seed": seed, "plugins": plugins}
+    return execute(files_spec(answers, reading, out=out, format=format, **keys))
 
 
 def files_spec(
@@ -65,14 +63,9 @@ def files_spec(
         where: dict[str, Any] = {"table": answers}
     else:
         where = {"paths": [answers] if isinstance(answers, str | os.PathLike) else list(answers)}
-    sinks = (
-        []
-        if out is None
-        else [
+    if out is not None:
+        keys["sinks"] = [
             {"use": "files", "with": {"folder": out, "format": format}},
             {"use": "report", "with": {"folder": out}},
         ]
-    )
-    return load_spec(
-        {"source": {"use": "files", "with": where | dict(reading)}, "sinks": sinks, **keys}
-    )
+    return load_spec({"source": {"use": "files", "with": where | dict(reading)}, **keys})

@@ -20,11 +20,7 @@ def run_chain(
 ) -> QuestionResult:
     """Runs a valid chain: filters and aggregators, ending in an aggregator, then any grouper."""
     annotations, consensus = decide(steps, annotations, context)
-    if not consensus.converged:
-        context.warn(
-            f'The method stopped before it settled on "{annotations.question}". '
-            "Raise its max_iterations if the result must be a fixed point."
-        )
+    warn_unless_converged(consensus, annotations.question, context)
     held_out = None
     if len(annotations.gold):
         aggregators = [step for step in steps if isinstance(step, Aggregator)]
@@ -55,6 +51,14 @@ def decide(
             consensus = pin_gold(consensus, annotations.gold)
     assert consensus is not None
     return annotations, consensus
+
+
+def warn_unless_converged(consensus: Consensus[Any], question: str, context: Context) -> None:
+    if not consensus.converged:
+        context.warn(
+            f'The method stopped before it settled on "{question}". '
+            "Raise its max_iterations if the result must be a fixed point."
+        )
 
 
 def _filter(

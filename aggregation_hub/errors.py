@@ -1,7 +1,10 @@
 """The errors that the hub raises. Each message names the place, the cause and the way out."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
+from typing import Self
+
+from aggregation_hub.wording import by_reason
 
 
 class HubError(Exception):
@@ -14,6 +17,11 @@ class InputError(HubError):
 
 class NoAnswersError(InputError):
     """The source has no answers. To a schedule that is no failure: some may yet come."""
+
+    @classmethod
+    def after_reading(cls, description: str, dropped: Mapping[str, int]) -> Self:
+        why = f" Dropped: {by_reason(dropped)}." if dropped else ""
+        return cls(f"no answers in {description}.{why}")
 
 
 class RunError(HubError):

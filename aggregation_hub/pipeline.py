@@ -74,9 +74,7 @@ def execute(spec: Spec, *, dry_run: bool = False, progress: Progress = no_progre
         return _execute_on_cluster(spec, spec.cluster, context, warnings)
     dataset = read(spec, context)
     if not dataset.questions:
-        reasons = ", ".join(f"{count:,} {reason}" for reason, count in dataset.dropped.items())
-        dropped = f" Dropped: {reasons}." if reasons else ""
-        raise NoAnswersError(f"no answers in {dataset.description}.{dropped}")
+        raise NoAnswersError.after_reading(dataset.description, dataset.dropped)
     chains = [spec.chain_for(each.question).steps(type(each.values)) for each in dataset.questions]
     questions = {}
     for done, (annotations, steps) in enumerate(zip(dataset.questions, chains, strict=True)):

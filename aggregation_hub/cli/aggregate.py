@@ -39,12 +39,14 @@ def command(
     """Find the consensus of the answers in files."""
     from aggregation_hub.aggregating import files_spec
     from aggregation_hub.pipeline import execute
-    from aggregation_hub.plugin import Grouper
+    from aggregation_hub.plugin import Aggregator, Grouper
     from aggregation_hub.registry import installed
 
+    registry = installed().with_files(plugins)
+    registry.named(method, Aggregator)  # Unlike a step of a chain, it cannot be a filter.
     chain = [{"use": method, "with": options}]
     if grouper:
-        fields = installed().with_files(plugins).named(grouper, Grouper)[0].plugin.model_fields
+        fields = registry.named(grouper, Grouper)[0].plugin.model_fields
         chain.append(
             {"use": grouper, "with": {key: options.pop(key) for key in fields if key in options}}
         )

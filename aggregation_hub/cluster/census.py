@@ -4,12 +4,12 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from functools import reduce
 from typing import Any, Self
 
 import pandas as pd
 
 from aggregation_hub.model import Annotations, Dataset
+from aggregation_hub.result.record import united
 from aggregation_hub.wording import counted
 
 _CASES = re.compile(r"In ([\d,]+) cases?")
@@ -65,11 +65,6 @@ class Census:
             questions[key] = questions[key] + question if key in questions else question
         warnings = merge_warnings([*self.warnings, *other.warnings])
         return type(self)(questions, self.dropped + other.dropped, warnings)
-
-
-def united(ids: Iterable["pd.Index[str]"]) -> "pd.Index[str]":
-    """Each id once."""
-    return reduce(lambda one, other: one.append(other), ids).unique()
 
 
 def merge_warnings(warnings: Iterable[str]) -> tuple[str, ...]:

@@ -16,7 +16,7 @@ import numpy as np
 import pandas as pd
 
 from aggregation_hub.cluster.blocks import ClusterBlocks
-from aggregation_hub.cluster.census import Census, QuestionCensus, merge_warnings, united
+from aggregation_hub.cluster.census import Census, QuestionCensus, merge_warnings
 from aggregation_hub.cluster.connection import Cluster, Remote
 from aggregation_hub.cluster.plan import Files, Reader, Warn, problem_with_kind
 from aggregation_hub.cluster.shuffle import PARTITION, shuffle
@@ -26,6 +26,7 @@ from aggregation_hub.kinds import Choices
 from aggregation_hub.model import Annotations, Dataset, read_answers
 from aggregation_hub.model.cells import encode
 from aggregation_hub.plugin import Question
+from aggregation_hub.result.record import united
 from aggregation_hub.spec import Spec
 
 ANSWERS_PER_PARTITION = 1_000_000
@@ -118,9 +119,7 @@ def _answered(
             dropped.update(question.dropped)
             warn(f'Nobody has answered "{question.name}" yet.')
     if not (answered := {key: each for key, each in census.questions.items() if each.answers}):
-        reasons = ", ".join(f"{count:,} {reason}" for reason, count in dropped.items())
-        why = f" Dropped: {reasons}." if reasons else ""
-        raise NoAnswersError(f"no answers in {files.description}.{why}")
+        raise NoAnswersError.after_reading(files.description, dropped)
     return answered, dropped
 
 

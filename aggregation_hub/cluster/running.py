@@ -1,9 +1,7 @@
 """Aggregates each question on a cluster. The consensus stays there, for the sinks to write."""
 
-from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from importlib.metadata import version
 from itertools import count
 from typing import Any, NamedTuple
 
@@ -11,8 +9,9 @@ import numpy as np
 import pandas as pd
 
 from aggregation_hub.blame import blaming, require, verify_consensus
+from aggregation_hub.chain import warn_unless_converged
 from aggregation_hub.cluster.blocks import ClusterBlocks
-from aggregation_hub.cluster.census import QuestionCensus, united
+from aggregation_hub.cluster.census import QuestionCensus
 from aggregation_hub.cluster.connection import Cluster, Remote
 from aggregation_hub.cluster.plan import Files
 from aggregation_hub.cluster.reading import Answers, read
@@ -24,8 +23,8 @@ from aggregation_hub.model import Consensus, Dataset
 from aggregation_hub.plugin import BlockwiseAggregator
 from aggregation_hub.quality.reliability import Decided, reliability_of
 from aggregation_hub.result import QuestionResult, RunResult
-from aggregation_hub.result.question import _extended, _options
-from aggregation_hub.result.run import RECORD_VERSION, _stack_each
+from aggregation_hub.result.record import Counts, question_record, run_record, united
+from aggregation_hub.result.tables import extended, stack_each
 from aggregation_hub.spec import Spec
 
 
@@ -67,29 +66,26 @@ def run_on(
         each.name: _aggregate(plan.methods.get(each.name, plan.method), answers, each, context)
         for each in questions
     }
-    record = {
-        "version": RECORD_VERSION,
-        "release": version("aggregation-hub"),
-        "name": spec.name,
-        "source": files.description,
-        "executor": "dask",
-        "counts": {
-            "items": answers.item_count,
-            "workers": len(united(each.worker_ids for each in questions)),
-            "answers": sum(each.answers for each in questions),
-        },
-        "dropped": dict(sum((each.dropped for each in questions), Counter(answers.dropped))),
-        "questions": {name: outcome.record for name, outcome in outcomes.items()},
-        "warnings": warnings,
-    }
+    record = run_record(
+        name=spec.name,
+        source=files.description,
+        counts=Counts(
+            items=answers.item_count,
+            workers=len(united(each.worker_ids for each in questions)),
+            answers=sum(each.answers for each in questions),
+        ),
+        dropped=answers.dropped,
+        questions={name: outcome.record for name, outcome in outcomes.items()},
+        warnings=warnings,
+    )
     result = ClusterResult(
         spec.name,
         Dataset(files.description, ()),
         {},
         warnings,
         dry_run=context.dry_run,
-        _record=record,
-        _tables=_stack_each({name: outcome.tables for name, outcome in outcomes.items()}),
+        _record=record | {"executor": "dask"},
+        _tables=stack_each({name: outcome.tables for name, outcome in outcomes.items()}),
     )
     parts = [part for outcome in outcomes.values() for part in outcome.consensus]
     return result, Parts(cluster, parts, sum(each.items for each in questions))
@@ -109,11 +105,7 @@ def _aggregate(
         decided = blocks.zip(consensus).map(_verified, method)
         tied, per_worker = decided.sum(_count)
     [shared] = cluster.gather(cluster.map(_without_items, decided.partitions[:1]))
-    if not shared.converged:
-        context.warn(
-            f'The method stopped before it settled on "{question.name}". '
-            "Raise its max_iterations if the result must be a fixed point."
-        )
+    warn_unless_converged(shared, question.name, context)
     reliability = reliability_of(decided)
     workers = {
         "worker": question.worker_ids,
@@ -124,22 +116,13 @@ def _aggregate(
         "reliability_high": reliability.high,
     }
     tables = {
-        "workers": pd.DataFrame(_extended(workers, shared.worker_columns)),
+        "workers": pd.DataFrame(extended(workers, shared.worker_columns)),
         **shared.tables,
     }
-    record = {
-        "kind": Choices.kind,
-        "counts": {
-            "items": question.items,
-            "workers": len(question.worker_ids),
-            "answers": question.answers,
-            "tied": int(tied),
-        },
-        "dropped": dict(question.dropped),
-        "chain": [{"use": method.name, "with": _options(method)}],
-        "converged": bool(shared.converged),
-        "notes": list(shared.notes),
-    }
+    counts = Counts(question.items, len(question.worker_ids), question.answers)
+    record = question_record(
+        shared, [method], counts=counts, tied=int(tied), dropped=question.dropped
+    )
     return _Outcome(cluster.map(_consensus_table, decided.partitions), tables, record)
 
 

@@ -28,10 +28,10 @@ class Confusions:
     """
 
     names: list[str]
-    kinds: IntArray
+    codes: IntArray
     """The distinct confusions, in rising order, as `wanted * len(names) + given`."""
     times: Any
-    """A sparse table of workers by `kinds`."""
+    """A sparse table of workers by `codes`."""
     chances: Any
     """For each class, the answers on items whose consensus has it. For nothing, all answers."""
 
@@ -47,20 +47,20 @@ class Confusions:
         )
         change = classes.in_rows(given.with_codes(labels % width))
         change -= classes.in_rows(decided.with_codes(labels // width))
-        kinds, by_case = _split(change)
+        codes, by_case = _split(change)
         by_worker = scipy.sparse.csc_array(
             (np.ones_like(rows), annotations.workers[rows], np.arange(len(rows) + 1)),
             shape=(annotations.worker_count, len(rows)),
         )
         answers = annotations.answers_per_item * ~consensus.tied
         chances = np.append(answers @ classes.in_rows(decided), answers.sum())
-        return cls([*classes.names, ""], kinds, by_worker.tocsr() @ by_case[cases], chances)
+        return cls([*classes.names, ""], codes, by_worker.tocsr() @ by_case[cases], chances)
 
     def table(self) -> pd.DataFrame:
         """The crowd's commonest confusions."""
         answers = self.times.sum(axis=0)
         order = np.argsort(-answers, kind="stable")[:_MAX_ROWS]
-        wanted, given = np.divmod(self.kinds[order], len(self.names))
+        wanted, given = np.divmod(self.codes[order], len(self.names))
         names = pd.Index(self.names, dtype="str")
         return pd.DataFrame(
             {
@@ -75,13 +75,13 @@ class Confusions:
         """For each worker, their commonest confusions in words."""
         table = self.times.tocoo()
         often = table.data >= _MIN_TIMES
-        workers, kinds, times = table.row[often], self.kinds[table.col[often]], table.data[often]
-        order = np.lexsort((kinds, -times, workers))
+        workers, codes, times = table.row[often], self.codes[table.col[often]], table.data[often]
+        order = np.lexsort((codes, -times, workers))
         rank = np.arange(len(order)) - np.searchsorted(workers[order], workers[order])
         words = [""] * table.shape[0]
-        named = np.array([workers, kinds, times])[:, order[rank < _NAMED_PER_WORKER]]
-        for worker, kind, count in named.T.tolist():
-            wanted, given = divmod(kind, len(self.names))
+        named = np.array([workers, codes, times])[:, order[rank < _NAMED_PER_WORKER]]
+        for worker, code, count in named.T.tolist():
+            wanted, given = divmod(code, len(self.names))
             phrase = f"{describe(self.names[wanted], self.names[given])} ({count:,} times)"
             words[worker] += f"; {phrase}" if words[worker] else phrase
         return words
@@ -95,10 +95,10 @@ def _split(change: Any) -> tuple[IntArray, Any]:
     wanted, given = np.where(added, nothing, change.col), np.where(added, change.col, nothing)
     wanted[swap & added] = change.col[swap & ~added]
     stays = added | ~swap
-    codes = wanted.astype(np.int64) * (nothing + 1) + given
-    kinds, columns = np.unique(codes[stays], return_inverse=True)
+    every = wanted.astype(np.int64) * (nothing + 1) + given
+    codes, columns = np.unique(every[stays], return_inverse=True)
     entries = (np.ones_like(columns), (change.row[stays], columns))
-    return kinds, scipy.sparse.csr_array(entries, shape=(cases, len(kinds)))
+    return codes, scipy.sparse.csr_array(entries, shape=(cases, len(codes)))
 
 
 @lru_cache(maxsize=1024)

@@ -1,6 +1,5 @@
 """The outcome of one question's chain."""
 
-from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -10,12 +9,13 @@ import pandas as pd
 
 from aggregation_hub.arrays import FloatArray, IntArray
 from aggregation_hub.context import Context
-from aggregation_hub.kinds import Values
 from aggregation_hub.model import Annotations, Consensus
 from aggregation_hub.plugin import Plugin
 from aggregation_hub.quality import Assessment
 from aggregation_hub.quality.review import REASONS
 from aggregation_hub.result.groups import group_tables
+from aggregation_hub.result.record import Counts, question_record
+from aggregation_hub.result.tables import extended, label_column, renamed
 
 _HOST_TABLES = ("review", "label_next", "agreement", "worker_pairs", "confusions", "models")
 
@@ -49,7 +49,7 @@ class QuestionResult:
         annotations, consensus, pairs = self.annotations, self.consensus, self.annotations.pairs
         columns: dict[str, Any] = {
             "item": annotations.item_ids,
-            "label": _plain(consensus.values),
+            "label": label_column(consensus.values),
             "confidence": np.minimum(consensus.confidence, 1.0),
             "answers": annotations.answers_per_item,
             "tied": consensus.tied,
@@ -59,7 +59,7 @@ class QuestionResult:
                 "left": pairs.member_ids[pairs.left],
                 "right": pairs.member_ids[pairs.right],
             }
-        return pd.DataFrame(_extended(columns, consensus.item_columns))
+        return pd.DataFrame(extended(columns, consensus.item_columns))
 
     def _workers_table(self) -> pd.DataFrame:
         columns = {
@@ -69,7 +69,7 @@ class QuestionResult:
             "answers": self.annotations.answers_per_worker,
             **self._assessment.worker_columns,
         }
-        return pd.DataFrame(_extended(columns, self.consensus.worker_columns))
+        return pd.DataFrame(extended(columns, self.consensus.worker_columns))
 
     def _review_table(self) -> pd.DataFrame:
         annotations, review = self.annotations, self._assessment.review
@@ -81,7 +81,7 @@ class QuestionResult:
                 "item": annotations.item_ids[review.items],
                 "reason": pd.Index(REASONS)[review.reasons],
                 "doubt": review.doubt,
-                "label": _plain(self.consensus.values.take(review.items)),
+                "label": label_column(self.consensus.values.take(review.items)),
                 "alternative": pd.Index(alternatives, dtype="str")[positions],
                 "confidence": np.minimum(self.consensus.confidence[review.items], 1.0),
                 "answers": annotations.answers_per_item[review.items],
@@ -90,47 +90,18 @@ class QuestionResult:
 
     @cached_property
     def _method_tables(self) -> dict[str, pd.DataFrame]:
-        tables = _renamed(self.consensus.tables, _HOST_TABLES)
+        tables = renamed(self.consensus.tables, _HOST_TABLES)
         if self._groups is not None:
             tables |= group_tables(self.annotations, self.consensus, self._groups)
         return tables
 
     def _record(self) -> dict[str, Any]:
         annotations = self.annotations
-        return {
-            "kind": annotations.kind,
-            "counts": {
-                "items": annotations.item_count,
-                "workers": annotations.worker_count,
-                "answers": len(annotations),
-                "tied": int(self.consensus.tied.sum()),
-            },
-            "dropped": dict(annotations.dropped),
-            "chain": [{"use": step.name, "with": _options(step)} for step in self.steps],
-            "converged": bool(self.consensus.converged),
-            "notes": list(self.consensus.notes),
-            "quality": self._assessment.figures(),
-        }
-
-
-def _plain(values: Values[Any]) -> Any:
-    """A column of text, of numbers, or of lists."""
-    positions, codes = pd.factorize(values.codes)
-    # Even an empty column takes its type from a label.
-    labels = [values.labels[code] for code in codes] or values.labels[:1]
-    return pd.Series([values.to_json(label) for label in labels]).array.take(positions)
-
-
-def _extended(columns: Mapping[str, Any], more: Mapping[str, Any]) -> dict[str, Any]:
-    return {**columns, **_renamed(more, {*columns, "question"})}
-
-
-def _renamed(named: Mapping[str, Any], taken: Collection[str]) -> dict[str, Any]:
-    """A method's columns or tables, under another name where one would replace the host's."""
-    return {f"method_{name}" if name in taken else name: named[name] for name in named}
-
-
-def _options(step: Plugin) -> dict[str, Any]:
-    return step.model_dump(
-        mode="json", fallback=lambda option: getattr(option, "__name__", repr(option))
-    )
+        record = question_record(
+            self.consensus,
+            self.steps,
+            counts=Counts(annotations.item_count, annotations.worker_count, len(annotations)),
+            tied=int(self.consensus.tied.sum()),
+            dropped=annotations.dropped,
+        )
+        return record | {"quality": self._assessment.figures()}

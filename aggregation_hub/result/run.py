@@ -1,10 +1,8 @@
 """The outcome of a whole run."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import cached_property, reduce
-from importlib.metadata import version
+from functools import cached_property
 from typing import Any
 
 import pandas as pd
@@ -13,12 +11,11 @@ from aggregation_hub.model import Dataset
 from aggregation_hub.quality import models_table
 from aggregation_hub.quality.doubt import highest_first
 from aggregation_hub.result.question import QuestionResult
+from aggregation_hub.result.record import Counts, run_record, united
 from aggregation_hub.result.summary import Delivery, summarize
-
-RECORD_VERSION = 1
+from aggregation_hub.result.tables import stack, stack_each, with_data
 
 _KEY = ("item", "question")
-_IDS = ("item", "worker", "model")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -36,20 +33,20 @@ class RunResult:
     @cached_property
     def consensus(self) -> pd.DataFrame:
         """A row per item and question, with the item's own data in the last columns."""
-        table = _stack({name: q._consensus_table() for name, q in self.questions.items()})
-        return _beside(table, "item", self.dataset.items)
+        table = stack({name: q._consensus_table() for name, q in self.questions.items()})
+        return with_data(table, "item", self.dataset.items)
 
     @cached_property
     def workers(self) -> pd.DataFrame:
         """A row per worker and question."""
-        table = _stack({name: q._workers_table() for name, q in self.questions.items()})
-        return _beside(table, "worker", self.dataset.workers)
+        table = stack({name: q._workers_table() for name, q in self.questions.items()})
+        return with_data(table, "worker", self.dataset.workers)
 
     @cached_property
     def review(self) -> pd.DataFrame:
         """The items most worth a second look, most useful first, with their own data."""
-        table = _stack({name: q._review_table() for name, q in self.questions.items()})
-        return _beside(self._highest_first(table, "doubt"), "item", self.dataset.items)
+        table = stack({name: q._review_table() for name, q in self.questions.items()})
+        return with_data(self._highest_first(table, "doubt"), "item", self.dataset.items)
 
     @property
     def groups(self) -> pd.DataFrame:
@@ -65,20 +62,20 @@ class RunResult:
     def tables(self) -> Mapping[str, pd.DataFrame]:
         """Every table by name: those above, and others such as `agreement` or `label_next`."""
         assessments = {name: question._assessment for name, question in self.questions.items()}
-        label_next = _stack({name: each.label_next for name, each in assessments.items()})
+        label_next = stack({name: each.label_next for name, each in assessments.items()})
         return {
             "consensus": self.consensus,
             "workers": self.workers,
             **self._method_tables,
             "review": self.review,
             "label_next": self._highest_first(label_next, "gain", last="settled"),
-            **_stack_each({name: each.tables() for name, each in assessments.items()}),
-            **({"models": _stack(self._models)} if self._models else {}),
+            **stack_each({name: each.tables() for name, each in assessments.items()}),
+            **({"models": stack(self._models)} if self._models else {}),
         }
 
     @cached_property
     def _method_tables(self) -> dict[str, pd.DataFrame]:
-        return _stack_each({name: q._method_tables for name, q in self.questions.items()})
+        return stack_each({name: q._method_tables for name, q in self.questions.items()})
 
     @cached_property
     def _models(self) -> dict[str, pd.DataFrame]:
@@ -99,63 +96,21 @@ class RunResult:
     def record(self) -> Mapping[str, Any]:
         """The content of `run.json`."""
         kept = [question.annotations for question in self.questions.values()]
-        dropped = Counter(self.dataset.dropped)
-        for annotations in kept:
-            dropped.update(annotations.dropped)
-        return {
-            "version": RECORD_VERSION,
-            "release": version("aggregation-hub"),
-            "name": self.name,
-            "source": self.dataset.description,
-            "counts": {
-                "items": _distinct(annotations.item_ids for annotations in kept),
-                "workers": _distinct(annotations.worker_ids for annotations in kept),
-                "answers": sum(map(len, kept)),
-            },
-            "dropped": dict(+dropped),
-            "questions": {name: question._record() for name, question in self.questions.items()},
-            "warnings": self.warnings,
-        }
+        return run_record(
+            name=self.name,
+            source=self.dataset.description,
+            counts=Counts(
+                items=len(united(annotations.item_ids for annotations in kept)),
+                workers=len(united(annotations.worker_ids for annotations in kept)),
+                answers=sum(map(len, kept)),
+            ),
+            dropped=self.dataset.dropped,
+            questions={name: question._record() for name, question in self.questions.items()},
+            warnings=self.warnings,
+        )
 
     def __str__(self) -> str:
         return summarize(self.record, self.deliveries, dry_run=self.dry_run)
 
     def __repr__(self) -> str:
         return f"<RunResult of {self.name}: {', '.join(self.questions)}>"
-
-
-def _stack(tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
-    """One table from each question's, with the column `question` after any id."""
-    parts = list(tables.values())
-    # An empty table's columns have no type, and would cost the others theirs.
-    stacked = pd.concat([part for part in parts if len(part)] or parts, ignore_index=True)
-    if "question" in stacked:
-        del stacked["question"]
-    has_id = any(name in _IDS for name in stacked.columns[:1]) and "other" not in stacked
-    questions = pd.Index(list(tables), dtype="str").repeat([len(part) for part in parts])
-    stacked.insert(int(has_id), "question", questions)
-    return stacked
-
-
-def _stack_each(tables: Mapping[str, Mapping[str, pd.DataFrame]]) -> dict[str, pd.DataFrame]:
-    """From each question's tables by title, one table per title."""
-    parts: dict[str, dict[str, pd.DataFrame]] = defaultdict(dict)
-    for question, titled in tables.items():
-        for title, table in titled.items():
-            parts[title][question] = table
-    return {title: _stack(part) for title, part in parts.items()}
-
-
-def _beside(table: pd.DataFrame, key: str, data: pd.DataFrame) -> pd.DataFrame:
-    """Adds a source's columns, under another name where one is taken."""
-    names: dict[Any, str] = {}
-    for column in data:
-        name = str(column)
-        while name in table or (name != column and name in data):
-            name = f"data_{name}"
-        names[column] = name
-    return table.join(data.rename(columns=names), on=key) if names else table
-
-
-def _distinct(ids: Iterable["pd.Index[str]"]) -> int:
-    return len(reduce(lambda one, other: one.union(other, sort=False), ids))

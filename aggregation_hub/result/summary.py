@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from aggregation_hub.wording import counted, quoted
+from aggregation_hub.wording import by_reason, counted, quoted
 
 
 @dataclass(frozen=True)
@@ -25,8 +25,7 @@ def summarize(record: Mapping[str, Any], deliveries: Sequence[Delivery], *, dry_
         f"on {counted(counts['items'], 'item')}.",
     ]
     if dropped := record["dropped"]:
-        reasons = ", ".join(f"{count:,} {reason}" for reason, count in dropped.items())
-        lines.append(f"Dropped {sum(dropped.values()):,}: {reasons}.")
+        lines.append(f"Dropped {sum(dropped.values()):,}: {by_reason(dropped)}.")
     for name, question in record["questions"].items():
         lines.extend(_question(name, question))
     lines.extend(f"Warning: {warning}" for warning in record["warnings"])

@@ -59,6 +59,11 @@ def assign_workers(
     items: int, workers: int, answers_per_item: int, random: np.random.Generator
 ) -> tuple[IntArray, IntArray]:
     """The item and the worker of each answer, with different workers within each item."""
+    if answers_per_item > workers:
+        raise ValueError(
+            f"{workers} workers cannot give {answers_per_item} answers to an item. "
+            "Raise `workers`, or lower `answers_per_item`."
+        )
     chosen = np.empty((items, 0), dtype=np.int64)
     for taken in range(answers_per_item):
         pick = random.integers(workers - taken, size=items)

@@ -34,7 +34,7 @@ def test_set_reaches_the_method_and_is_recorded(hub):
     [
         (["absent.csv"], 2, "absent.csv"),
         (["votes.csv", "--method", "majorty"], 2, 'Did you mean "majority"?'),
-        (["votes.csv", "--method", "min_answers"], 2, "aggregator"),
+        (["votes.csv", "--method", "min_answers"], 2, 'unknown aggregator "min_answers"'),
         (
             ["votes.csv", "--method", "dwmv", "--set", "similarty=dice"],
             2,

@@ -237,7 +237,7 @@ def test_dask_workers_with_another_release_are_refused(client, monkeypatch):
     client.wait_for_workers(1)
     mine = os.getpid()
     monkeypatch.setattr(connection, "version", lambda _: "2.0" if os.getpid() == mine else "1.0")
-    with pytest.raises(RunError, match=r"aggregation-hub\[dask\]==2\.0"):
+    with pytest.raises(RunError, match=r"Install 2\.0 on each"):
         run(there(client))
 
 

@@ -24,7 +24,7 @@ from aggregation_hub import (
     Source,
     read_answers,
 )
-from aggregation_hub.testing import simulate
+from aggregation_hub.testing import simulate, simulate_choices
 from aggregation_hub.testing.conformance import CHECKS, check_plugin
 
 CROWD = simulate("choice", items=40, accuracy=(0.6, 0.9))
@@ -209,3 +209,8 @@ def test_the_checks_import_no_test_framework():
     code = "import sys, aggregation_hub.testing.conformance; print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"pytest", "hypothesis"} & set(modules)
+
+
+def test_a_simulation_with_too_few_workers_says_so():
+    with pytest.raises(ValueError, match="3 workers cannot give 5 answers to an item"):
+        simulate_choices(workers=3)
