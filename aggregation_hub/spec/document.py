@@ -78,6 +78,7 @@ def _convert(node: yaml.Node, at: Location, lines: dict[Location, int], document
         return _VARIABLE.sub(lambda match: _variable(match, at, document), node.value)
     if isinstance(node, yaml.SequenceNode):
         return [_convert(child, (*at, n), lines, document) for n, child in enumerate(node.value)]
+    assert isinstance(node, yaml.MappingNode)
     content = {}
     for key, child in node.value:
         if not isinstance(key, yaml.ScalarNode):
