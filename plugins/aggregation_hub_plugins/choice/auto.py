@@ -27,8 +27,13 @@ class Auto(BlockwiseAggregator[Choices]):
     def aggregate_blocks(
         self, blocks: Blocks[Annotations[Choices]], context: Context
     ) -> Blocks[Consensus[Choices]]:
-        consensus = predict(FORMAT.read(SHIPPED), blocks, consult=True)
+        consensus = predict(FORMAT.read(SHIPPED), blocks, consult=_consults(blocks.shape))
         return consensus.map(_with_note, _explain(blocks.shape))
+
+
+def _consults(shape: Shape) -> bool:
+    # Three workers' answers cannot tell a class's subtypes from the classes themselves.
+    return shape.worker_count > 3 and can_consult(shape)
 
 
 def _explain(shape: Shape) -> str:
@@ -36,9 +41,9 @@ def _explain(shape: Shape) -> str:
         return "auto had nothing to decide: every answer is the same."
     if shape.answer_count == shape.item_count:
         return "auto kept each item's only answer. Without overlap, the confidence is a guess."
-    if can_consult(shape):
+    if _consults(shape):
         return "auto ran deepagg_plus, with ebcc as its second opinion."
-    return "auto ran deepagg_plus alone: there are too few answers per worker and label for ebcc."
+    return "auto ran deepagg_plus alone, as the crowd is too small for ebcc's second opinion."
 
 
 def _with_note(consensus: Consensus[Choices], note: str) -> Consensus[Choices]:

@@ -45,7 +45,7 @@ def trial(method, scenario):
 def test_auto_holds_up_against_the_majority_and_is_not_overconfident(scenario, gain):
     auto = trial(Auto(), scenario)
     assert auto.accuracy >= trial(Majority(), scenario).accuracy + gain
-    assert -0.17 < auto.confidence.mean() - auto.accuracy < 0.02
+    assert -0.14 < auto.confidence.mean() - auto.accuracy < 0.02
 
 
 def test_a_class_of_one_percent_is_found_and_not_invented():
@@ -74,7 +74,7 @@ def test_the_consensus_is_always_a_label_that_somebody_gave():
         (lambda: answers(i="aa", j="aa"), "nothing to decide"),
         (lambda: answers(i="a-", j="-b"), "the confidence is a guess"),
         (lambda: answers(i="ab", j="cc"), "deepagg_plus alone"),
-        (lambda: simulate_choices().annotations(), "second opinion"),
+        (lambda: simulate_choices().annotations(), "with ebcc"),
     ],
 )
 def test_auto_says_what_it_did(annotations, said):
