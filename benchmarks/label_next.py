@@ -15,7 +15,8 @@ from aggregation_hub import aggregate
 from benchmarks.reliability import read_sets
 
 BUDGETS = np.arange(2, 4.1, 0.25)
-SEEDS = 10
+ITEMS_REPLAYED = 8000
+"""A small set is replayed more often, so that each curve is as precise as the others."""
 
 
 def accuracy(result, truth):
@@ -38,6 +39,11 @@ def replay(answers, truth, method, seed):
     return pd.Series(curve)
 
 
+def mean_curve(answers, truth, method):
+    seeds = range(round(ITEMS_REPLAYED / len(truth)))
+    return sum(replay(answers, truth, method, seed) for seed in seeds) / len(seeds)
+
+
 def saving(curve):
     """The percentage of answers saved where the curve first reaches "even", or NaN if never."""
     best = np.maximum.accumulate(curve[list(BUDGETS)].to_numpy())
@@ -46,7 +52,7 @@ def saving(curve):
 
 def main(folder, method="auto"):
     curves = {
-        name: sum(replay(answers, truth, method, seed) for seed in range(SEEDS)) / SEEDS
+        name: mean_curve(answers, truth, method)
         for name, answers, truth in read_sets(folder)
         if len(answers) >= 10 * answers["item"].nunique()
     }

@@ -8,7 +8,7 @@ import click
 
 from aggregation_hub.cli import _options
 from aggregation_hub.cli._progress import showing_progress
-from aggregation_hub.wording import counted, quoted
+from aggregation_hub.wording import by_reason, counted, quoted
 
 if TYPE_CHECKING:
     from aggregation_hub.model import Annotations
@@ -58,8 +58,7 @@ def _describe(spec: "Spec") -> None:
         )
     dropped = sum((Counter(each.dropped) for each in dataset.questions), Counter(dataset.dropped))
     if dropped:
-        reasons = ", ".join(f"{count:,} {reason}" for reason, count in dropped.items())
-        click.echo(f"Dropped {dropped.total():,}: {reasons}.")
+        click.echo(f"Dropped {dropped.total():,}: {by_reason(dropped)}.")
     for sink in spec.sinks:
         with blaming(sink, spec.redact):
             for finding in sink.check(dataset, context):

@@ -8,6 +8,8 @@ QUIET = {
     "distributed.admin.system-monitor.gil.enabled": False,
     "distributed.admin.tick.interval": "1s",
     "distributed.worker.profile.enabled": False,
+    # By default, each attempt to reach a killed Dask worker goes on for 30 seconds.
+    "distributed.comm.timeouts.connect": "6s",
 }
 
 

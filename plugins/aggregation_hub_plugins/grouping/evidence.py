@@ -61,7 +61,7 @@ def _likelihoods(
     hits, tries = annotations.sum_by_worker(counted * right), annotations.sum_by_worker(counted)
     crowd = (hits.sum() + _PRIOR_ANSWERS * _PRIOR_ACCURACY) / (tries.sum() + _PRIOR_ANSWERS)
     accuracy = ((hits + _PRIOR_ANSWERS * crowd) / (tries + _PRIOR_ANSWERS))[annotations.workers]
-    return np.where(right, accuracy, 1 - accuracy)
+    return np.asarray(np.where(right, accuracy, 1 - accuracy))
 
 
 def _share_judged_if_alike(pairs: Pairs, alike: BoolArray, random: np.random.Generator) -> float:
