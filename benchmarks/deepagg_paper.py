@@ -14,11 +14,11 @@ from matplotlib.figure import Figure
 from aggregation_hub import Context, read_answers
 from aggregation_hub.testing import simulate_exam
 from aggregation_hub_plugins.choice.ability_difficulty import AbilityDifficulty
+from aggregation_hub_plugins.choice.tally import Tally
 from aggregation_hub_plugins.deepagg.features import answer_sheet
 from aggregation_hub_plugins.deepagg.networks import FORMAT, SHIPPED, Networks
 from aggregation_hub_plugins.deepagg.panels import Panel
 from aggregation_hub_plugins.deepagg.refinement import refine
-from aggregation_hub_plugins.tally import Tally
 
 CROWD_SIZE = 10
 SIZES = (2, 3, 5, 10, 20)

@@ -55,3 +55,8 @@ def test_a_failure_names_its_cause_and_leaves_earlier_output_whole(hub, argument
     Path("out/consensus.csv").write_text("earlier")
     assert message in hub("aggregate", *arguments, "--out", "out", status=status).stderr
     assert [path.read_text() for path in Path("out").iterdir()] == ["earlier"]
+
+
+def test_one_column_cannot_have_two_roles(hub):
+    result = hub("aggregate", "votes.csv", "--item", "x", "--label", "x", "--out", "o", status=2)
+    assert '"x" cannot be both the item and the label' in result.stderr

@@ -1,13 +1,14 @@
 """The options of the `files` source, which are also the flags of `aggregate`."""
 
 import codecs
-from typing import Annotated, Literal
+from itertools import combinations
+from typing import Annotated, Literal, Self
 
 import pandas as pd
-from pydantic import BeforeValidator, InstanceOf, field_validator
+from pydantic import BeforeValidator, InstanceOf, field_validator, model_validator
 from pydantic.json_schema import SkipJsonSchema
 
-from aggregation_hub import KINDS, Source, SpecPath, suggest
+from aggregation_hub import KINDS, Source, SpecPath, quoted, suggest
 
 _ONE_OR_MORE = BeforeValidator(lambda given: given if isinstance(given, list | tuple) else [given])
 
@@ -67,3 +68,10 @@ class FileOptions(Source):
         except LookupError:
             raise ValueError(f'unknown encoding "{encoding}". Try cp1252 or utf-16') from None
         return codecs.lookup(encoding).name
+
+    @model_validator(mode="after")
+    def _one_role_each(self) -> Self:
+        for one, other in combinations(("item", "worker", "label"), 2):
+            if shared := set(getattr(self, one)) & set(getattr(self, other)):
+                raise ValueError(f"{quoted(min(shared))} cannot be both the {one} and the {other}")
+        return self

@@ -11,8 +11,8 @@ import numpy as np
 from pydantic import NonNegativeFloat, PositiveInt
 
 from aggregation_hub import Aggregator, Annotations, Choices, Consensus, Context, FloatArray
-from aggregation_hub_plugins.support import Chances
-from aggregation_hub_plugins.tally import Tally
+from aggregation_hub_plugins.choice.support import Chances
+from aggregation_hub_plugins.choice.tally import Tally
 
 _LOG_DISCRIMINATION_SPREAD = 0.3
 _ABILITY_SPREAD = 1.5

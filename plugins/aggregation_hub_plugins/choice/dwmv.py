@@ -23,7 +23,7 @@ from aggregation_hub import (
     IntArray,
     suggest,
 )
-from aggregation_hub_plugins.tally import Tally
+from aggregation_hub_plugins.choice.tally import Tally
 
 _YES = ("1", "yes", "true")
 

@@ -12,7 +12,7 @@ from aggregation_hub import (
     FloatArray,
 )
 from aggregation_hub_plugins.choice.slots import MAX_SLOTS
-from aggregation_hub_plugins.tally import Tally
+from aggregation_hub_plugins.choice.tally import Tally
 
 
 class Majority(BlockwiseAggregator[Choices]):

@@ -7,7 +7,7 @@ of workers by labels, is ever made.
 import numpy as np
 
 from aggregation_hub import Annotations, Blocks, Choices, Consensus, FloatArray
-from aggregation_hub_plugins.tally import Tally
+from aggregation_hub_plugins.choice.tally import Tally
 
 _PRIOR_ANSWERS = 4.0
 _NOTE = "With so many labels, each worker got one accuracy instead of a confusion matrix."

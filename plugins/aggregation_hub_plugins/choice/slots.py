@@ -19,7 +19,7 @@ from aggregation_hub import (
     Gold,
     IntArray,
 )
-from aggregation_hub_plugins.tally import Tally
+from aggregation_hub_plugins.choice.tally import Tally
 
 MAX_SLOTS = 12
 

@@ -20,12 +20,12 @@ from aggregation_hub import (
     TrainedModel,
     counted,
 )
+from aggregation_hub_plugins.choice.tally import Tally
 from aggregation_hub_plugins.deepagg.features import answer_sheet
 from aggregation_hub_plugins.deepagg.networks import FORMAT, SHIPPED, Networks, SecondBlock
 from aggregation_hub_plugins.deepagg.panels import Panel
 from aggregation_hub_plugins.deepagg.refinement import refine
 from aggregation_hub_plugins.model_file import require_torch
-from aggregation_hub_plugins.tally import Tally
 
 MIN_GOLD = 10
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from aggregation_hub import FloatArray, IntArray
-from aggregation_hub_plugins.tally import Tally
+from aggregation_hub_plugins.choice.tally import Tally
 
 
 class Features(NamedTuple):

@@ -157,3 +157,10 @@ def test_a_folders_fingerprint_changes_only_with_its_answers(tmp_path):
         (tmp_path / name).write_text(text)
         seen.append(source.fingerprint(Context()))
     assert list(map(seen.index, seen)) == [0, 0, 2, 3]
+
+
+def test_a_repeated_json_key_is_refused_unless_nothing_would_be_lost(read):
+    with pytest.raises(InputError, match='gives "w1" two different values'):
+        read({"a.json": '{"w1": {"i": "a"}, "w2": {"i": "a"}, "w1": {"j": "b"}}'})
+    (question,) = read({"a.json": '{"w1": {"i": "a", "i": "a"}, "w2": {"i": "b"}}'}).questions
+    assert list(question.values) == ["a", "b"]

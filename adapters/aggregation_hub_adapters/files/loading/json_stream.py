@@ -5,12 +5,23 @@ import re
 from collections.abc import Iterator
 from typing import Any, TextIO
 
-from aggregation_hub import InputError
+from aggregation_hub import InputError, quoted
 from aggregation_hub_adapters.files.loading import limits
 
 _CHUNK = 1 << 20
 _SPACE = re.compile(r"\s*")
-_decode = json.JSONDecoder().raw_decode
+
+
+def _object(members: list[tuple[str, Any]]) -> dict[str, Any]:
+    """`json` would keep the last value of a repeated key, and lose answers in silence."""
+    if len(found := dict(members)) < len(members):
+        for key, value in members:
+            if value is not found[key] and value != found[key]:
+                raise InputError(f"one object gives {quoted(key)} two different values. Keep one.")
+    return found
+
+
+_decode = json.JSONDecoder(object_pairs_hook=_object).raw_decode
 
 
 def stream_values(file: TextIO) -> Iterator[Any]:

@@ -9,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 
 from aggregation_hub import Choices, Consensus, FloatArray
-from aggregation_hub_plugins.tally import Tally
+from aggregation_hub_plugins.choice.tally import Tally
 
 MAX_PROBABILITIES = 1 << 25
 

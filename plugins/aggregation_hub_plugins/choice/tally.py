@@ -1,4 +1,4 @@
-"""Weighted voting among the labels that each item was given, for any kind.
+"""Weighted voting among the labels that each item was given.
 
 The work grows with the number of answers and not with the number of labels.
 """
