@@ -61,6 +61,18 @@ class Aggregator(Plugin, Generic[V]):
 
     role = "aggregator"
 
+    def __class_getitem__(cls, kind: Any) -> Any:
+        # Before Python 3.13, pydantic would search the whole call stack for the source of each
+        # `Aggregator[KIND]`, which has none. That would add half a second to every start.
+        config = cls.model_config
+        cls.model_config = config | {"use_attribute_docstrings": False}
+        try:
+            specific: Any = super().__class_getitem__(kind)
+        finally:
+            cls.model_config = config
+        specific.model_config = config
+        return specific
+
     @abstractmethod
     def aggregate(self, annotations: Annotations[V], context: Context) -> Consensus[V]:
         """Decides a label for every item. The host then gives gold items their gold label."""

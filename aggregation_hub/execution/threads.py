@@ -4,16 +4,18 @@ import os
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import reduce
+from functools import cache, reduce
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 from aggregation_hub.execution.blocks import Block, Blocks, Result, Shape, add
 from aggregation_hub.model.annotations import Annotations, V
 
 _LARGEST_BLOCK = 1 << 19
+_libraries = cache(ThreadpoolController)
 
 
 @dataclass(frozen=True)
@@ -66,5 +68,9 @@ class _InMemory(Blocks[Block]):
         if self.threads == 1 or len(self.blocks) == 1:
             yield from (step(block, *shared) for block in self.blocks)
             return
-        with ThreadPoolExecutor(self.threads) as pool:
+        # Threads that each started BLAS threads of their own would fight over the cores.
+        with (
+            _libraries().limit(limits=1, user_api="blas"),
+            ThreadPoolExecutor(self.threads) as pool,
+        ):
             yield from pool.map(lambda block: step(block, *shared), self.blocks)
