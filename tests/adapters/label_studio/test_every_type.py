@@ -1,5 +1,6 @@
 """Each sample project, loaded into the server, against the server's export of it."""
 
+import json
 from pathlib import Path
 
 import pandas as pd
@@ -7,7 +8,7 @@ import pytest
 
 import aggregation_hub
 from examples.label_studio.server import TOKEN
-from tests.adapters.label_studio.projects import load_sample
+from tests.adapters.label_studio.projects import Project, load_sample
 
 pytestmark = pytest.mark.server
 
@@ -53,3 +54,16 @@ def test_the_server_gives_the_exports_consensus_and_accepts_it(proxy, owner, nam
     pushed = sorted(each["task"] for each in project.predictions())
     assert pushed == sorted(set(map(int, live.consensus["item"])))
     assert len(pushed) == 7
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_the_consensus_file_is_ready_to_import(owner, name, tmp_path):
+    config = SAMPLES / name / "config.xml"
+    result = aggregation_hub.aggregate(
+        SAMPLES / name / "export.json", config=config, out=tmp_path, format="label_studio"
+    )
+    tasks = json.loads((tmp_path / "consensus.json").read_bytes())
+    project = Project(owner, owner.create_project("Imported", config.read_text("utf-8"), tasks))
+    items = result.consensus["item"].nunique()
+    assert sum(len(task["annotations"]) for task in project.tasks()) == items
+    assert len(project.predictions()) == items
