@@ -7,7 +7,6 @@ DATA has a folder for each set, with labels.csv (item, worker, label) and truth.
 
 import sys
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -15,16 +14,9 @@ import pandas as pd
 from aggregation_hub import Choices, Context, read_answers
 from aggregation_hub.comparison import Trial, try_method
 from aggregation_hub.registry import installed
+from benchmarks.reliability import read_sets
 
 METHODS = ("majority", "dwmv", "dawid_skene", "bwa", "ebcc", "deepagg_plus", "auto")
-
-
-def read_set(folder):
-    answers, truth = (
-        pd.read_csv(folder / name, dtype=str, na_filter=False)
-        for name in ("labels.csv", "truth.csv")
-    )
-    return read_answers(answers, gold=truth)
 
 
 def sharing_ties(annotations, trial: Trial) -> Trial:
@@ -39,13 +31,13 @@ def sharing_ties(annotations, trial: Trial) -> Trial:
 def main(data, *methods):
     methods = list(dict.fromkeys(["majority", *(methods or METHODS)]))
     accuracy, calibration = pd.DataFrame(columns=methods), pd.DataFrame(columns=methods)
-    for folder in sorted(path.parent for path in Path(data).glob("*/labels.csv")):
-        annotations = read_set(folder)
-        plugins = [installed().aggregator(name, Choices)() for name in methods]
+    for name, answers, truth in read_sets(data):
+        annotations = read_answers(answers, gold=truth.reset_index())
+        plugins = [installed().aggregator(method, Choices)() for method in methods]
         trials = [try_method(plugin, annotations, Context()) for plugin in plugins]
         trials[0] = sharing_ties(annotations, trials[0])
-        accuracy.loc[folder.name] = [100 * trial.accuracy for trial in trials]
-        calibration.loc[folder.name] = [trial.calibration_error for trial in trials]
+        accuracy.loc[name] = [100 * trial.accuracy for trial in trials]
+        calibration.loc[name] = [trial.calibration_error for trial in trials]
     worst_loss = accuracy.rsub(accuracy["majority"], axis=0).max().clip(lower=0)
     accuracy.loc["mean"], accuracy.loc["worst loss"] = accuracy.mean(), worst_loss
     calibration.loc["mean"] = calibration.mean()

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from aggregation_hub.arrays import FloatArray, IntArray
+from aggregation_hub.arrays import FloatArray, IntArray, sort
 from aggregation_hub.kinds import Choices
 from aggregation_hub.model import Annotations, Consensus
 from aggregation_hub.quality.peers import Peers
@@ -58,5 +58,5 @@ def label_next_table(annotations: Annotations[Any], doubt: FloatArray) -> pd.Dat
 
 def highest_first(scores: FloatArray) -> IntArray:
     """The order of scores from 0 to 1. Those that differ only by rounding keep their order."""
-    keys = np.rint((1 - scores) * 2**28).astype(np.int64) << 32 | np.arange(len(scores))
-    return np.sort(keys) & 0xFFFFFFFF
+    order, _ = sort(np.rint((1 - scores) * 2**28).astype(np.int64))
+    return order
