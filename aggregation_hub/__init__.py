@@ -7,12 +7,11 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from aggregation_hub.aggregating import aggregate
+    from aggregation_hub.api import aggregate, run
     from aggregation_hub.arrays import BoolArray, FloatArray, IntArray
-    from aggregation_hub.context import Context
+    from aggregation_hub.engine.pipeline import SinkError
     from aggregation_hub.errors import HubError, InputError, RunError, suggest
     from aggregation_hub.execution import Blocks, Executor, Shape, Threads
-    from aggregation_hub.hooks import hookimpl
     from aggregation_hub.kinds import (
         KINDS,
         Box,
@@ -27,7 +26,6 @@ if TYPE_CHECKING:
         Spans,
         Taxonomies,
         Texts,
-        Values,
     )
     from aggregation_hub.model import (
         TIE_TOLERANCE,
@@ -36,26 +34,24 @@ if TYPE_CHECKING:
         Dataset,
         Gold,
         Pairs,
-        as_text,
-        join_key,
-        read_answers,
+        Values,
     )
-    from aggregation_hub.pipeline import SinkError
-    from aggregation_hub.plugin import (
+    from aggregation_hub.plugins.context import Context
+    from aggregation_hub.plugins.hooks import hookimpl
+    from aggregation_hub.plugins.roles import (
         Aggregator,
         BlockwiseAggregator,
-        Change,
         Filter,
         Grouper,
         Question,
-        Sink,
         Source,
         SpecPath,
         TrainedModel,
     )
     from aggregation_hub.quality import estimate_reliability
+    from aggregation_hub.reading import as_text, join_key, read_answers
     from aggregation_hub.result import Delivery, QuestionResult, RunResult
-    from aggregation_hub.running import run
+    from aggregation_hub.result.sink import Change, Sink
     from aggregation_hub.wording import counted, quoted
 
 __all__ = [
@@ -120,17 +116,20 @@ _HOMES = (
     "errors",
     "wording",
     "arrays",
-    "kinds",
     "model",
+    "kinds",
     "execution",
-    "context",
-    "plugin",
-    "hooks",
+    "plugins.context",
+    "plugins.roles",
+    "plugins.hooks",
+    "reading",
     "quality",
-    "running",
-    "result",
-    "pipeline",
-    "aggregating",
+    "result.question",
+    "result.summary",
+    "result.run",
+    "result.sink",
+    "engine.pipeline",
+    "api",
 )
 
 if not TYPE_CHECKING:

@@ -14,10 +14,12 @@ from typing import Any, TypeVar
 
 import pluggy
 
-from aggregation_hub import hooks
 from aggregation_hub.errors import InputError, nearest, suggest
-from aggregation_hub.kinds import KINDS, Values
-from aggregation_hub.plugin import Aggregator, Filter, Grouper, Plugin, Sink, Source
+from aggregation_hub.kinds import KINDS
+from aggregation_hub.model import Values
+from aggregation_hub.plugins import hooks
+from aggregation_hub.plugins.roles import Aggregator, Filter, Grouper, Plugin, Source
+from aggregation_hub.result.sink import Sink
 
 P = TypeVar("P", bound=Plugin)
 

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from aggregation_hub import Choices, Context, read_answers
-from aggregation_hub.comparison import Trial, try_method
+from aggregation_hub.engine.comparison import Trial, try_method
 from aggregation_hub.registry import installed
 from benchmarks.reliability import read_sets
 

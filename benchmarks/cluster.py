@@ -26,7 +26,7 @@ import pandas as pd
 from distributed import Client, LocalCluster
 
 from aggregation_hub import run
-from aggregation_hub.pipeline import execute
+from aggregation_hub.engine.pipeline import execute
 from aggregation_hub.spec import load_spec
 from aggregation_hub.testing import simulate_choices
 

@@ -8,7 +8,7 @@ from datetime import datetime
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from aggregation_hub.context import Progress
+    from aggregation_hub.plugins.context import Progress
 
 _SECONDS_BETWEEN_LINES = 10
 

@@ -8,14 +8,14 @@ import click
 from aggregation_hub.cli._progress import showing_progress
 
 if TYPE_CHECKING:
-    from aggregation_hub.context import Progress
-    from aggregation_hub.idle import Idle
+    from aggregation_hub.plugins.context import Progress
     from aggregation_hub.result import RunResult
+    from aggregation_hub.service.idle import Idle
 
 
 def run_and_summarize(run: Callable[["Progress"], "RunResult | Idle"]) -> None:
     """Prints the summary, also when a sink has failed."""
-    from aggregation_hub.pipeline import SinkError
+    from aggregation_hub.engine.pipeline import SinkError
 
     try:
         with showing_progress() as progress:

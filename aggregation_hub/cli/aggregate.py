@@ -37,9 +37,9 @@ def command(
     **flags: Any,
 ) -> None:
     """Find the consensus of the answers in files."""
-    from aggregation_hub.aggregating import files_spec
-    from aggregation_hub.pipeline import execute
-    from aggregation_hub.plugin import Aggregator, Grouper
+    from aggregation_hub.api import files_spec
+    from aggregation_hub.engine.pipeline import execute
+    from aggregation_hub.plugins.roles import Aggregator, Grouper
     from aggregation_hub.registry import installed
 
     registry = installed().with_files(plugins)

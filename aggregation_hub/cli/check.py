@@ -21,7 +21,7 @@ _WORKERS_NAMED = 8
 @click.argument("path", metavar="SPEC", type=_options.PATH)
 def command(path: Path) -> None:
     """Check a spec and say what it finds, without writing."""
-    from aggregation_hub.pipeline import execute
+    from aggregation_hub.engine.pipeline import execute
     from aggregation_hub.spec import load_spec
 
     spec = load_spec(path)
@@ -35,8 +35,8 @@ def command(path: Path) -> None:
 
 
 def _describe(spec: "Spec") -> None:
-    from aggregation_hub.blame import blaming
-    from aggregation_hub.pipeline import open_context, read
+    from aggregation_hub.engine.pipeline import open_context, read
+    from aggregation_hub.plugins.blame import blaming
 
     warnings: list[str] = []
     with showing_progress() as progress:

@@ -11,9 +11,9 @@ from aggregation_hub.errors import HubError, InputError
 from aggregation_hub.wording import counted
 
 if TYPE_CHECKING:
-    from aggregation_hub.comparison import Trial
-    from aggregation_hub.context import Context
+    from aggregation_hub.engine.comparison import Trial
     from aggregation_hub.model import Annotations
+    from aggregation_hub.plugins.context import Context
     from aggregation_hub.registry import Registry
 
 
@@ -26,8 +26,8 @@ def command(files: tuple[Path, ...], plugins: tuple[Path, ...], seed: int, **fla
 
     No method is shown the gold, so none is scored on what it was fitted to.
     """
-    from aggregation_hub.aggregating import files_spec
-    from aggregation_hub.pipeline import open_context, read
+    from aggregation_hub.api import files_spec
+    from aggregation_hub.engine.pipeline import open_context, read
 
     spec = files_spec(files, _options.given(flags), seed=seed, plugins=plugins)
     warnings: list[str] = []
@@ -51,7 +51,7 @@ def _try_all(
     annotations: "Annotations[Any]", registry: "Registry", context: "Context"
 ) -> list["Trial"]:
     """A trial of each method that fits the kind, the most accurate first."""
-    from aggregation_hub.comparison import try_method
+    from aggregation_hub.engine.comparison import try_method
 
     names, trials = registry.aggregators_for(annotations.kind), []
     for done, name in enumerate(names):
@@ -80,7 +80,7 @@ def _table(trials: list["Trial"], kind: str) -> list[str]:
 
 
 def _verdict(trials: list["Trial"]) -> str:
-    from aggregation_hub.comparison import clearly_worse
+    from aggregation_hub.engine.comparison import clearly_worse
 
     best, *others = trials
     worse = clearly_worse(best, others)

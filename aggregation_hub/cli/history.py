@@ -20,7 +20,7 @@ def command(spec: Path | None, limit: int, as_json: bool) -> None:
 
     Without SPEC, those of every spec in this folder, and up to two folders down.
     """
-    from aggregation_hub.scheduling import History
+    from aggregation_hub.service import History
 
     histories = [History(spec)] if spec else History.below(Path())
     if spec and not spec.is_file() and not histories[0].path.exists():

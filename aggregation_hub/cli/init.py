@@ -42,8 +42,8 @@ def command(target: str, out: Path) -> None:
 
 
 def _draft(target: str, folder: Path) -> str:
-    from aggregation_hub.context import Context
-    from aggregation_hub.plugin import Source
+    from aggregation_hub.plugins.context import Context
+    from aggregation_hub.plugins.roles import Source
     from aggregation_hub.registry import installed
 
     context = Context(warn=lambda warning: click.echo(f"Warning: {warning}"), dry_run=True)

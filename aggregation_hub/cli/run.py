@@ -14,9 +14,9 @@ from aggregation_hub.cli._running import run_and_summarize
 @click.option("--dry-run", is_flag=True, help="Say what would change, and write nothing.")
 def command(spec: Path, dry_run: bool) -> None:
     """Run a spec once."""
-    from aggregation_hub.idle import execute_unless_idle
-    from aggregation_hub.pipeline import execute
-    from aggregation_hub.scheduling import run_file
+    from aggregation_hub.engine.pipeline import execute
+    from aggregation_hub.service import run_file
+    from aggregation_hub.service.idle import execute_unless_idle
     from aggregation_hub.spec import load_spec
 
     if dry_run:

@@ -23,7 +23,7 @@ def command(specs: tuple[Path, ...]) -> None:
     Europe/Berlin}. SIGTERM or Ctrl-C lets the run in progress finish; a second one does not.
     """
     with _catching_signals() as stopping:
-        from aggregation_hub.scheduling import keep_running
+        from aggregation_hub.service import keep_running
 
         keep_running(specs, log=log, showing_progress=showing_progress, stopping=stopping)
 

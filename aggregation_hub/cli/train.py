@@ -12,8 +12,8 @@ from aggregation_hub.errors import InputError, RunError
 from aggregation_hub.wording import quoted
 
 if TYPE_CHECKING:
-    from aggregation_hub.context import Context
-    from aggregation_hub.plugin import TrainedModel
+    from aggregation_hub.plugins.context import Context
+    from aggregation_hub.plugins.roles import TrainedModel
     from aggregation_hub.spec import Spec
 
 
@@ -41,8 +41,8 @@ def command(
 
     The model is tested on gold that it was not trained on, and saved for the option `model`.
     """
-    from aggregation_hub.aggregating import files_spec
-    from aggregation_hub.pipeline import open_context
+    from aggregation_hub.api import files_spec
+    from aggregation_hub.engine.pipeline import open_context
 
     _check_destination(out, [*files, flags["gold"], flags["config"], *plugins])
     chain = [{"use": method, "with": options}]
@@ -66,9 +66,9 @@ def _check_destination(out: Path, inputs: list[Path | None]) -> None:
 
 
 def _train(spec: "Spec", context: "Context") -> "TrainedModel":
-    from aggregation_hub.blame import blaming, require
-    from aggregation_hub.pipeline import read
-    from aggregation_hub.plugin import Aggregator, TrainedModel
+    from aggregation_hub.engine.pipeline import read
+    from aggregation_hub.plugins.blame import blaming, require
+    from aggregation_hub.plugins.roles import Aggregator, TrainedModel
 
     questions = [each for each in read(spec, context).questions if len(each.gold)]
     if not questions:

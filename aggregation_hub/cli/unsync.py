@@ -13,9 +13,9 @@ from aggregation_hub.cli._progress import showing_progress
 @click.option("--yes", "-y", is_flag=True, help="Do not ask for confirmation.")
 def command(path: Path, yes: bool) -> None:
     """List what a spec's runs wrote to a server, and remove it."""
-    from aggregation_hub.blame import blaming
-    from aggregation_hub.pipeline import open_context
-    from aggregation_hub.scheduling import locked
+    from aggregation_hub.engine.pipeline import open_context
+    from aggregation_hub.plugins.blame import blaming
+    from aggregation_hub.service import locked
     from aggregation_hub.spec import load_spec
 
     spec = load_spec(path)

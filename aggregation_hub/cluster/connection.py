@@ -15,9 +15,9 @@ from functools import partial, reduce
 from importlib.metadata import PackageNotFoundError, version
 from typing import Any, TypeAlias
 
-from aggregation_hub.context import Progress
 from aggregation_hub.errors import InputError, RunError
 from aggregation_hub.execution.blocks import add
+from aggregation_hub.plugins.context import Progress
 from aggregation_hub.spec import Spec
 from aggregation_hub.spec.executor import ON_DASK
 

@@ -7,11 +7,12 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Protocol, Self, TypeAlias, runtime_checkable
 
-from aggregation_hub.context import Context
 from aggregation_hub.errors import InputError
 from aggregation_hub.kinds import Choices
 from aggregation_hub.model import Dataset
-from aggregation_hub.plugin import BlockwiseAggregator, Change, Question
+from aggregation_hub.plugins.context import Context
+from aggregation_hub.plugins.roles import BlockwiseAggregator, Question
+from aggregation_hub.result.sink import Change
 
 if TYPE_CHECKING:
     from aggregation_hub.result import RunResult

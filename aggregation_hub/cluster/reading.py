@@ -23,9 +23,10 @@ from aggregation_hub.cluster.shuffle import PARTITION, shuffle
 from aggregation_hub.errors import InputError, NoAnswersError
 from aggregation_hub.execution import Blocks, Shape, Threads
 from aggregation_hub.kinds import Choices
-from aggregation_hub.model import Annotations, Dataset, read_answers
-from aggregation_hub.model.cells import encode
-from aggregation_hub.plugin import Question
+from aggregation_hub.model import Annotations, Dataset
+from aggregation_hub.plugins.roles import Question
+from aggregation_hub.reading import read_answers
+from aggregation_hub.reading.cells import encode
 from aggregation_hub.result.record import united
 from aggregation_hub.spec import Spec
 

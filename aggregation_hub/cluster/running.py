@@ -8,19 +8,19 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from aggregation_hub.blame import blaming, require, verify_consensus
-from aggregation_hub.chain import warn_unless_converged
 from aggregation_hub.cluster.blocks import ClusterBlocks
 from aggregation_hub.cluster.census import QuestionCensus
 from aggregation_hub.cluster.connection import Cluster, Remote
 from aggregation_hub.cluster.plan import Files
 from aggregation_hub.cluster.reading import Answers, read
 from aggregation_hub.cluster.result import ClusterResult
-from aggregation_hub.context import Context
+from aggregation_hub.engine.chain import warn_unless_converged
 from aggregation_hub.execution import Blocks
 from aggregation_hub.kinds import Choices
 from aggregation_hub.model import Consensus, Dataset
-from aggregation_hub.plugin import BlockwiseAggregator
+from aggregation_hub.plugins.blame import blaming, require, verify_consensus
+from aggregation_hub.plugins.context import Context
+from aggregation_hub.plugins.roles import BlockwiseAggregator
 from aggregation_hub.quality.reliability import Decided, reliability_of
 from aggregation_hub.result import QuestionResult, RunResult
 from aggregation_hub.result.record import Counts, question_record, run_record, united

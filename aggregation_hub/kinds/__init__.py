@@ -14,7 +14,7 @@ from aggregation_hub.kinds.similarity import Similarities
 from aggregation_hub.kinds.spans import Span, Spans
 from aggregation_hub.kinds.taxonomy import Taxonomies
 from aggregation_hub.kinds.text import Texts
-from aggregation_hub.kinds.values import Values
+from aggregation_hub.model.values import Values
 
 __all__ = [
     "KINDS",
@@ -30,7 +30,6 @@ __all__ = [
     "Spans",
     "Taxonomies",
     "Texts",
-    "Values",
     "kind_named",
 ]
 

@@ -1,6 +1,7 @@
 """The kind `boxes`: labelled rectangles on an image."""
 
 import math
+from collections import Counter
 from collections.abc import Sequence
 from itertools import chain, pairwise
 from typing import Any, NamedTuple, Self, TypeAlias
@@ -8,8 +9,9 @@ from typing import Any, NamedTuple, Self, TypeAlias
 import numpy as np
 
 from aggregation_hub.arrays import FloatArray, IntArray
+from aggregation_hub.kinds.parsing import parse_list, parse_name
 from aggregation_hub.kinds.regions import RegionChoices, choices_to_json, parse_choices
-from aggregation_hub.kinds.values import Values, parse_list, parse_name
+from aggregation_hub.model.values import Values
 
 _Point: TypeAlias = tuple[float, float]
 _PAIRS_AT_ONCE = 1 << 18
@@ -73,6 +75,15 @@ class Boxes(Values[tuple[Box, ...]]):
             | choices_to_json(box.choices)
             for box in label
         ]
+
+    @classmethod
+    def classes(cls, label: tuple[Box, ...]) -> list[str]:
+        return [box.label for box in label]
+
+    @classmethod
+    def describe(cls, label: tuple[Box, ...], text: str | None = None) -> str:
+        counts = Counter(cls.classes(label))
+        return ", ".join(f"{count} {name}" for name, count in sorted(counts.items()))
 
     @staticmethod
     def ious(boxes: Sequence[Box], others: Sequence[Box]) -> FloatArray:

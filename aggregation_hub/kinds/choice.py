@@ -5,7 +5,7 @@ from typing import Self
 import numpy as np
 
 from aggregation_hub.arrays import FloatArray
-from aggregation_hub.kinds.values import Values
+from aggregation_hub.model.values import Values
 
 
 class Choices(Values[str]):
@@ -13,6 +13,8 @@ class Choices(Values[str]):
 
     kind = "choice"
     expects = "the name of a class"
+    one_class = True
+    right_or_wrong = True
 
     @classmethod
     def parse(cls, text: str) -> str:

@@ -1,6 +1,8 @@
 """The kind `multilabel`: any number of classes."""
 
-from aggregation_hub.kinds.values import Values, overlap, parse_list, parse_name
+from aggregation_hub.kinds.dice import dice
+from aggregation_hub.kinds.parsing import parse_list, parse_name
+from aggregation_hub.model.values import Values
 
 
 class Multilabels(Values[tuple[str, ...]]):
@@ -19,5 +21,13 @@ class Multilabels(Values[tuple[str, ...]]):
     def to_json(cls, label: tuple[str, ...]) -> list[str]:
         return list(label)
 
+    @classmethod
+    def classes(cls, label: tuple[str, ...]) -> tuple[str, ...]:
+        return label
+
+    @classmethod
+    def describe(cls, label: tuple[str, ...], text: str | None = None) -> str:
+        return ", ".join(label)
+
     def compare(self, one: tuple[str, ...], other: tuple[str, ...]) -> float:
-        return overlap(len(set(one) & set(other)), len(one), len(other))
+        return dice(len(set(one) & set(other)), len(one), len(other))

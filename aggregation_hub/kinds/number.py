@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from aggregation_hub.arrays import FloatArray, IntArray
-from aggregation_hub.kinds.values import Values
+from aggregation_hub.model.values import Values
 
 
 class Numbers(Values[float]):
@@ -25,6 +25,13 @@ class Numbers(Values[float]):
     @classmethod
     def to_json(cls, label: float) -> float:
         return int(label) if float(label).is_integer() and abs(label) < 1e15 else float(label)
+
+    @classmethod
+    def describe(cls, label: float, text: str | None = None) -> str:
+        return f"{label:.6g}"
+
+    def positions(self) -> FloatArray:
+        return self.numbers
 
     @cached_property
     def numbers(self) -> FloatArray:
@@ -60,6 +67,7 @@ class Ratings(Numbers):
     """A number on a fixed scale, such as one to five stars."""
 
     kind = "rating"
+    one_class = True
 
     @cached_property
     def scale(self) -> float:

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from aggregation_hub.arrays import BoolArray
-from aggregation_hub.kinds.values import Values
+from aggregation_hub.model.values import Values
 
 _OUTCOMES = ("left", "right", "tie")
 
@@ -17,6 +17,7 @@ class Preferences(Values[str]):
     kind = "preference"
     expects = "left, right, tie, or the name of the pair's winner"
     on_pairs = True
+    one_class = True
 
     @classmethod
     def of(cls, labels: Iterable[str]) -> Self:

@@ -2,7 +2,7 @@
 
 from typing import Any, TypeAlias
 
-from aggregation_hub.kinds.values import parse_name
+from aggregation_hub.kinds.parsing import parse_name
 
 RegionChoices: TypeAlias = tuple[tuple[str, tuple[str, ...]], ...]
 """Sorted pairs of a per-region control's name and the classes picked in it."""

@@ -2,8 +2,10 @@
 
 from typing import Any, NamedTuple
 
+from aggregation_hub.kinds.dice import dice
+from aggregation_hub.kinds.parsing import parse_list, parse_name
 from aggregation_hub.kinds.regions import RegionChoices, choices_to_json, parse_choices
-from aggregation_hub.kinds.values import Values, overlap, parse_list, parse_name
+from aggregation_hub.model.values import Values
 
 
 class Span(NamedTuple):
@@ -34,9 +36,19 @@ class Spans(Values[tuple[Span, ...]]):
             for span in label
         ]
 
+    @classmethod
+    def classes(cls, label: tuple[Span, ...]) -> list[str]:
+        return [span.label for span in label]
+
+    @classmethod
+    def describe(cls, label: tuple[Span, ...], text: str | None = None) -> str:
+        if text is not None and all(span.end <= len(text) for span in label):
+            return ", ".join(f"{text[span.start : span.end]} [{span.label}]" for span in label)
+        return ", ".join(f"{span.start}-{span.end} [{span.label}]" for span in label)
+
     def compare(self, one: tuple[Span, ...], other: tuple[Span, ...]) -> float:
         spans, other_spans = {span[:3] for span in one}, {span[:3] for span in other}
-        return overlap(len(spans & other_spans), len(spans), len(other_spans))
+        return dice(len(spans & other_spans), len(spans), len(other_spans))
 
 
 def _parse_span(region: dict[str, Any]) -> Span:

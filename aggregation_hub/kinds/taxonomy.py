@@ -2,7 +2,9 @@
 
 from typing import TypeAlias
 
-from aggregation_hub.kinds.values import Values, overlap, parse_list, parse_name
+from aggregation_hub.kinds.dice import dice
+from aggregation_hub.kinds.parsing import parse_list, parse_name
+from aggregation_hub.model.values import Values
 
 Paths: TypeAlias = tuple[tuple[str, ...], ...]
 
@@ -24,6 +26,14 @@ class Taxonomies(Values[Paths]):
     def to_json(cls, label: Paths) -> list[list[str]]:
         return [list(path) for path in label]
 
+    @classmethod
+    def classes(cls, label: Paths) -> list[str]:
+        return [" > ".join(node) for node in cls.nodes(label)]
+
+    @classmethod
+    def describe(cls, label: Paths, text: str | None = None) -> str:
+        return ", ".join(" > ".join(path) for path in label)
+
     @staticmethod
     def nodes(label: Paths) -> set[tuple[str, ...]]:
         """Every node that the paths pass through, each as its own path from the root."""
@@ -31,4 +41,4 @@ class Taxonomies(Values[Paths]):
 
     def compare(self, one: Paths, other: Paths) -> float:
         nodes, other_nodes = self.nodes(one), self.nodes(other)
-        return overlap(len(nodes & other_nodes), len(nodes), len(other_nodes))
+        return dice(len(nodes & other_nodes), len(nodes), len(other_nodes))

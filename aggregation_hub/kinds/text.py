@@ -2,7 +2,7 @@
 
 from rapidfuzz.distance import Levenshtein
 
-from aggregation_hub.kinds.values import Values
+from aggregation_hub.model.values import Values
 
 
 class Texts(Values[str]):

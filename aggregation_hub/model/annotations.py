@@ -11,7 +11,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from aggregation_hub.arrays import BoolArray, FloatArray, IntArray, Rows, freeze, renumber
-from aggregation_hub.kinds import Values
+from aggregation_hub.model.values import Values
 
 V = TypeVar("V", bound=Values[Any])
 

@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 
 from aggregation_hub.arrays import FloatArray
-from aggregation_hub.context import Context
 from aggregation_hub.kinds import Choices
 from aggregation_hub.model import Annotations, Consensus
+from aggregation_hub.plugins.context import Context
 from aggregation_hub.quality.agreement import agreement_table
 from aggregation_hub.quality.classes import Classes
 from aggregation_hub.quality.confusions import Confusions

@@ -8,7 +8,8 @@ from typing import Any, Self
 import numpy as np
 import scipy
 
-from aggregation_hub.kinds import Taxonomies, Values
+from aggregation_hub.kinds import Taxonomies
+from aggregation_hub.model import Values
 
 _CLASSES_IN: dict[str, Callable[[Any], Iterable[str]]] = {
     "multilabel": lambda names: names,

@@ -5,10 +5,10 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from aggregation_hub.arrays import FloatArray, IntArray
-from aggregation_hub.context import Context
 from aggregation_hub.execution import Blocks
 from aggregation_hub.kinds import Choices
 from aggregation_hub.model import Annotations, Consensus
+from aggregation_hub.plugins.context import Context
 from aggregation_hub.quality.intervals import Estimate, share_of
 from aggregation_hub.quality.peers import Peers
 from aggregation_hub.quality.votes import Votes

@@ -8,7 +8,8 @@ import numpy as np
 import scipy
 
 from aggregation_hub.arrays import FloatArray, IntArray
-from aggregation_hub.kinds import Choices, Values
+from aggregation_hub.kinds import Choices
+from aggregation_hub.model import Values
 
 _COMPARISONS = 12_000
 _AT_ONCE = 1 << 20

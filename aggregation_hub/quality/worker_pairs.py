@@ -11,8 +11,7 @@ import scipy
 from numpy.typing import NDArray
 
 from aggregation_hub.arrays import BoolArray, FloatArray, IntArray, Rows
-from aggregation_hub.kinds import Values
-from aggregation_hub.model import Annotations
+from aggregation_hub.model import Annotations, Values
 from aggregation_hub.quality.classes import ONE_CLASS_KINDS, Classes
 from aggregation_hub.quality.intervals import Estimate, beyond_chance
 from aggregation_hub.quality.meetings import meet

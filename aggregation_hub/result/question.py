@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from aggregation_hub.arrays import FloatArray, IntArray
-from aggregation_hub.context import Context
 from aggregation_hub.model import Annotations, Consensus
-from aggregation_hub.plugin import Plugin
+from aggregation_hub.plugins.context import Context
+from aggregation_hub.plugins.roles import Plugin
 from aggregation_hub.quality import Assessment
 from aggregation_hub.quality.review import REASONS
 from aggregation_hub.result.groups import group_tables

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from aggregation_hub.model import Consensus
-from aggregation_hub.plugin import Plugin
+from aggregation_hub.plugins.roles import Plugin
 
 VERSION = 1
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from aggregation_hub.kinds import Values
+from aggregation_hub.model import Values
 
 _IDS = ("item", "worker", "model")
 

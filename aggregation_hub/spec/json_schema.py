@@ -8,8 +8,9 @@ from pydantic import BaseModel
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue, models_json_schema
 
 from aggregation_hub.kinds import KINDS
-from aggregation_hub.plugin import Aggregator, Filter, Grouper, Plugin, Sink, Source
+from aggregation_hub.plugins.roles import Aggregator, Filter, Grouper, Plugin, Source
 from aggregation_hub.registry import Registry
+from aggregation_hub.result.sink import Sink
 from aggregation_hub.spec.shape import VERSION, SpecKeys
 
 _ROLES: dict[str, tuple[type[Plugin], ...]] = {

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, TypeVar
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PlainValidator, ValidationError
 
 from aggregation_hub.errors import InputError, RunError, suggest
-from aggregation_hub.plugin import SpecPath
+from aggregation_hub.plugins.roles import SpecPath
 from aggregation_hub.spec.document import Document, Location
 from aggregation_hub.spec.schedule import Schedule
 

@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from aggregation_hub.arrays import IntArray
-from aggregation_hub.model import Annotations, Consensus, read_answers
+from aggregation_hub.model import Annotations, Consensus
+from aggregation_hub.reading import read_answers
 
 
 @dataclass(frozen=True, eq=False)

@@ -3,7 +3,7 @@ import re
 import numpy as np
 import pytest
 
-from aggregation_hub.comparison import Trial
+from aggregation_hub.engine.comparison import Trial
 from aggregation_hub.registry import installed
 from aggregation_hub.testing import simulate_choices
 

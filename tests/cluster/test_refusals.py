@@ -11,8 +11,8 @@ from distributed import LocalCluster
 
 from aggregation_hub import RunError, Threads
 from aggregation_hub.cluster.connection import connect
-from aggregation_hub.context import no_progress
-from aggregation_hub.pipeline import open_context
+from aggregation_hub.engine.pipeline import open_context
+from aggregation_hub.plugins.context import no_progress
 from aggregation_hub.spec import load_spec
 
 SPEC = {
@@ -105,7 +105,7 @@ def test_a_missing_extra_is_named(hub, monkeypatch):
 
 def test_loading_a_spec_and_every_plugin_does_not_import_dask():
     program = (
-        "import sys, aggregation_hub.pipeline, aggregation_hub.spec as s;"
+        "import sys, aggregation_hub.engine.pipeline, aggregation_hub.spec as s;"
         f"s.load_spec({write()!r});"
         "sys.exit(sorted({'dask', 'distributed'} & sys.modules.keys()) or None)"
     )

@@ -13,7 +13,7 @@ import yaml
 
 from aggregation_hub import InputError, RunError, run
 from aggregation_hub.cluster import connection, shuffle
-from aggregation_hub.pipeline import execute
+from aggregation_hub.engine.pipeline import execute
 from aggregation_hub.spec import load_spec
 from aggregation_hub.testing import simulate_choices
 

@@ -7,7 +7,8 @@ from typing import Any
 
 from aggregation_hub.errors import suggest
 from aggregation_hub.kinds import KINDS
-from aggregation_hub.plugin import Aggregator, Filter, Grouper, Plugin, Sink, Source
+from aggregation_hub.plugins.roles import Aggregator, Filter, Grouper, Plugin, Source
+from aggregation_hub.result.sink import Sink
 from aggregation_hub.testing.conformance.adapters import SinkChecks, SourceChecks
 from aggregation_hub.testing.conformance.cases import easy_crowd
 from aggregation_hub.testing.conformance.steps import AggregatorChecks, FilterChecks, GrouperChecks

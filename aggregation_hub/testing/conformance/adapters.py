@@ -8,13 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from aggregation_hub.blame import blaming, require
-from aggregation_hub.chain import run_chain
-from aggregation_hub.context import Context
+from aggregation_hub.engine.chain import run_chain
 from aggregation_hub.model import Annotations, Dataset
-from aggregation_hub.plugin import Change, Plugin, Sink, Source
+from aggregation_hub.plugins.blame import blaming, require
+from aggregation_hub.plugins.context import Context
+from aggregation_hub.plugins.roles import Plugin, Source
 from aggregation_hub.registry import installed
 from aggregation_hub.result import RunResult
+from aggregation_hub.result.sink import Change, Sink
 from aggregation_hub.spec.document import Document
 from aggregation_hub.spec.loading import Chain
 from aggregation_hub.spec.shape import SpecKeys

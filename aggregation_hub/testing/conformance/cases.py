@@ -9,9 +9,10 @@ import numpy as np
 import pandas as pd
 
 from aggregation_hub.arrays import IntArray
-from aggregation_hub.context import Context
 from aggregation_hub.kinds import KINDS
-from aggregation_hub.model import Annotations, Consensus, Gold, Pairs, read_answers
+from aggregation_hub.model import Annotations, Consensus, Gold, Pairs
+from aggregation_hub.plugins.context import Context
+from aggregation_hub.reading import read_answers
 from aggregation_hub.registry import installed
 from aggregation_hub.testing.crowds import Crowd
 from aggregation_hub.testing.structured import simulate

@@ -10,13 +10,12 @@ import pandas as pd
 from scipy.sparse import coo_array, csgraph
 
 from aggregation_hub.arrays import BoolArray, FloatArray, IntArray
-from aggregation_hub.blame import blaming, verify_array, verify_consensus
-from aggregation_hub.context import Context
 from aggregation_hub.errors import InputError
 from aggregation_hub.execution import Threads
-from aggregation_hub.kinds import Values
-from aggregation_hub.model import Annotations, Consensus
-from aggregation_hub.plugin import Aggregator, Filter, Grouper, Plugin
+from aggregation_hub.model import Annotations, Consensus, Values
+from aggregation_hub.plugins.blame import blaming, verify_array, verify_consensus
+from aggregation_hub.plugins.context import Context
+from aggregation_hub.plugins.roles import Aggregator, Filter, Grouper, Plugin
 from aggregation_hub.testing.conformance.cases import Shuffle, edge_cases, read, shuffle, vote
 from aggregation_hub.testing.conformance.evidence import expect, may_refuse, snapshot
 from aggregation_hub.testing.crowds import Crowd

@@ -220,7 +220,12 @@ def test_a_run_that_is_killed_after_any_write_is_completed_by_the_next(hub, prox
     # Forking spares each of the dozen runs its imports.
     processes, statuses = multiprocessing.get_context("forkserver"), []
     processes.set_forkserver_preload(
-        ["aggregation_hub.idle", "aggregation_hub_adapters.label_studio", "httpx", "scipy.stats"]
+        [
+            "aggregation_hub.service.idle",
+            "aggregation_hub_adapters.label_studio",
+            "httpx",
+            "scipy.stats",
+        ]
     )
     while not statuses or statuses[-1] == -9:
         process = processes.Process(target=run_spec)

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from aggregation_hub import Context, read_answers
-from aggregation_hub.comparison import Trial
+from aggregation_hub.engine.comparison import Trial
 from aggregation_hub.testing import simulate_choices
 from aggregation_hub_plugins.choice import Auto, Majority
 from tests.crowds import answers, table

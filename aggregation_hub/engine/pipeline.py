@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from aggregation_hub.blame import blaming, require
-from aggregation_hub.chain import run_chain
 from aggregation_hub.cluster.plan import Plan
-from aggregation_hub.context import Context, Progress, no_progress
+from aggregation_hub.engine.chain import run_chain
 from aggregation_hub.errors import HubError, NoAnswersError, RunError
 from aggregation_hub.model import Dataset
-from aggregation_hub.plugin import Sink
+from aggregation_hub.plugins.blame import blaming, require
+from aggregation_hub.plugins.context import Context, Progress, no_progress
 from aggregation_hub.result import Delivery, RunResult
+from aggregation_hub.result.sink import Sink
 from aggregation_hub.spec import Spec
 
 

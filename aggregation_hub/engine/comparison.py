@@ -9,10 +9,10 @@ import numpy as np
 from scipy.special import stdtr
 
 from aggregation_hub.arrays import FloatArray
-from aggregation_hub.chain import decide
-from aggregation_hub.context import Context
+from aggregation_hub.engine.chain import decide
 from aggregation_hub.model import Annotations
-from aggregation_hub.plugin import Aggregator
+from aggregation_hub.plugins.context import Context
+from aggregation_hub.plugins.roles import Aggregator
 from aggregation_hub.quality.intervals import share_of
 
 _ALPHA = 0.05

@@ -5,12 +5,12 @@ from dataclasses import replace
 from typing import Any
 
 from aggregation_hub.arrays import IntArray
-from aggregation_hub.blame import blaming, verify_array, verify_consensus
-from aggregation_hub.context import Context
+from aggregation_hub.engine.gold import calibrate, cross_validate, pin_gold
 from aggregation_hub.errors import InputError
-from aggregation_hub.gold import calibrate, cross_validate, pin_gold
 from aggregation_hub.model import Annotations, Consensus
-from aggregation_hub.plugin import Aggregator, Filter, Grouper
+from aggregation_hub.plugins.blame import blaming, verify_array, verify_consensus
+from aggregation_hub.plugins.context import Context
+from aggregation_hub.plugins.roles import Aggregator, Filter, Grouper
 from aggregation_hub.result import QuestionResult
 from aggregation_hub.spec import Step
 

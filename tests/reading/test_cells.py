@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from aggregation_hub.arrays import rank, sort
-from aggregation_hub.model.cells import encode
+from aggregation_hub.reading.cells import encode
 
 NUMBERS = np.random.default_rng(0).integers(600_000, size=1200)
 

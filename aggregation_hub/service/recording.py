@@ -8,13 +8,13 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import TypeVar
 
+from aggregation_hub.engine.pipeline import SinkError
 from aggregation_hub.errors import HubError, InputError, NoAnswersError
-from aggregation_hub.idle import Idle
-from aggregation_hub.pipeline import SinkError
 from aggregation_hub.result import RunResult
-from aggregation_hub.scheduling.fingerprints import Fingerprints, count_changes, take_fingerprints
-from aggregation_hub.scheduling.history import History, Run
-from aggregation_hub.scheduling.lock import BusyError, locked
+from aggregation_hub.service.fingerprints import Fingerprints, count_changes, take_fingerprints
+from aggregation_hub.service.history import History, Run
+from aggregation_hub.service.idle import Idle
+from aggregation_hub.service.lock import BusyError, locked
 from aggregation_hub.spec import Spec, load_spec
 
 Outcome = TypeVar("Outcome", bound=RunResult | Idle)

@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Generic, Self, TypeVar
 
 import numpy as np
 
-from aggregation_hub.arrays import FloatArray, IntArray, Rows, freeze
+from aggregation_hub.arrays import BoolArray, FloatArray, IntArray, Rows, freeze
 
 Label = TypeVar("Label")
 
@@ -33,6 +33,10 @@ class Values(ABC, Generic[Label]):
     """Whether an empty list is a vote for "nothing here" rather than no answer."""
     on_pairs: ClassVar[bool] = False
     """Whether each item is a pair of things."""
+    one_class: ClassVar[bool] = False
+    """Whether each label is one class out of a few, as a choice or a rating is."""
+    right_or_wrong: ClassVar[bool] = False
+    """Whether two labels are either the same or have nothing in common."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "codes", np.asarray(self.codes, dtype=np.int64))
@@ -70,6 +74,16 @@ class Values(ABC, Generic[Label]):
         plain = cls.to_json(label)
         return plain if isinstance(plain, str) else json.dumps(plain, ensure_ascii=False)
 
+    @classmethod
+    def classes(cls, label: Label) -> Iterable[str]:
+        """The classes that a label uses, for the statistics that are given class by class."""
+        return [cls.to_text(label)] if cls.one_class else []
+
+    @classmethod
+    def describe(cls, label: Label, text: str | None = None) -> str:
+        """One label in words, for people to read. `text` is the item's text, if it is known."""
+        return cls.to_text(label)
+
     @abstractmethod
     def compare(self, one: Label, other: Label) -> float:
         """How alike two labels are, from 0 (nothing in common) to 1 (the same)."""
@@ -83,6 +97,14 @@ class Values(ABC, Generic[Label]):
             for pair in pairs.tolist()
         ]
         return np.array(scores, dtype=float)[pair_of_row]
+
+    def positions(self) -> FloatArray | None:
+        """Where each row lies on a scale, for kinds whose labels have an order and distances."""
+        return None
+
+    def mirrored(self, rows: BoolArray) -> Self:
+        """For kinds on pairs: the same answers, if the members change sides in the given rows."""
+        return self
 
     def take(self, rows: Rows) -> Self:
         """The given rows, by index, mask or slice."""
@@ -100,23 +122,3 @@ class Values(ABC, Generic[Label]):
 
     def __getitem__(self, row: int) -> Label:
         return self.labels[int(self.codes[row])]
-
-
-def overlap(shared: float, size: int, other_size: int) -> float:
-    """The Dice coefficient, or F1, of two collections. Two empty ones agree fully."""
-    return 2 * shared / (size + other_size) if size + other_size else 1.0
-
-
-def parse_list(text: str) -> list[Any]:
-    """A cell that must hold a JSON list."""
-    parsed = json.loads(text)
-    if not isinstance(parsed, list):
-        raise ValueError("not a list")
-    return parsed
-
-
-def parse_name(name: object) -> str:
-    """The name of a class inside a structured label."""
-    if not isinstance(name, str | int) or not str(name).strip():
-        raise ValueError("not a name")
-    return str(name).strip()

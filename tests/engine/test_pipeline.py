@@ -7,7 +7,7 @@ import pytest
 from aggregation_hub import InputError, RunError, SinkError, aggregate, run
 from tests.crowds import table
 
-PLUGINS = Path(__file__).with_name("data") / "odd_plugins.py"
+PLUGINS = Path(__file__).parents[1] / "data" / "odd_plugins.py"
 VOTES = table(i="aab", j="bba", k="aab", m="--a")
 
 

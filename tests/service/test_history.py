@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import aggregation_hub
-from aggregation_hub.scheduling import History, Run, history, lock
+from aggregation_hub.service import History, Run, history, lock
 
 SAMPLE = Path(__file__).with_name("history-1.sql")
 

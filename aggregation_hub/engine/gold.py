@@ -6,9 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from aggregation_hub.arrays import FloatArray
-from aggregation_hub.context import Context
 from aggregation_hub.model import Annotations, Consensus, Gold
 from aggregation_hub.model.annotations import V
+from aggregation_hub.plugins.context import Context
 from aggregation_hub.wording import counted
 
 FOLDS = 5

@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Any, Literal, Self
 
 from aggregation_hub.errors import InputError, RunError
-from aggregation_hub.scheduling.fingerprints import Fingerprints
-from aggregation_hub.scheduling.lock import locked
+from aggregation_hub.service.fingerprints import Fingerprints
+from aggregation_hub.service.lock import locked
 from aggregation_hub.spec import state_folder
 from aggregation_hub.wording import counted
 

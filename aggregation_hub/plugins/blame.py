@@ -10,8 +10,8 @@ import pandas as pd
 
 from aggregation_hub.errors import HubError, RunError
 from aggregation_hub.model import Annotations, Consensus
-from aggregation_hub.plugin import Plugin
-from aggregation_hub.redaction import redact
+from aggregation_hub.plugins.redaction import redact
+from aggregation_hub.plugins.roles import Plugin
 
 
 @contextmanager

@@ -7,7 +7,7 @@ from aggregation_hub.arrays import BoolArray, IntArray
 from aggregation_hub.errors import InputError
 from aggregation_hub.kinds import Choices
 from aggregation_hub.model.annotations import Annotations
-from aggregation_hub.model.cells import as_text, encode, join_key
+from aggregation_hub.reading.cells import as_text, encode, join_key
 
 MAX_SORTED_PAIRS = 10_000_000
 

@@ -1,24 +1,21 @@
-"""The five things that a plugin can be. Each is a pydantic model, whose fields are its options."""
+"""The things that a plugin can be. Each is a pydantic model, whose fields are its options."""
 
 import os
 from abc import abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Generic
+from typing import Annotated, Any, ClassVar, Generic
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationInfo
 
 from aggregation_hub.arrays import BoolArray, IntArray
-from aggregation_hub.context import Context
 from aggregation_hub.errors import InputError
 from aggregation_hub.execution import Blocks
-from aggregation_hub.kinds import Similarities, Values
-from aggregation_hub.model import Annotations, Consensus, Dataset
+from aggregation_hub.kinds import Similarities
+from aggregation_hub.model import Annotations, Consensus, Dataset, Values
 from aggregation_hub.model.annotations import V
-
-if TYPE_CHECKING:
-    from aggregation_hub.result import RunResult
+from aggregation_hub.plugins.context import Context
 
 
 def _beside_the_spec(path: Path, info: ValidationInfo) -> Path:
@@ -166,39 +163,3 @@ class Source(Plugin):
     def draft_spec(cls, target: str, folder: Path, context: Context) -> str | None:
         """For `init`: a spec to save in `folder` that reads `target`, if this source can."""
         return None
-
-
-@dataclass(frozen=True)
-class Change:
-    """One thing that a sink would do."""
-
-    description: str
-    """What changes, such as "out/consensus.csv (108 rows)" or "12 new predictions in project 3"."""
-    apply: Callable[[], object]
-
-
-class Sink(Plugin):
-    """Writes results. It only plans; the host applies the changes, unless the run is dry."""
-
-    role = "sink"
-
-    @abstractmethod
-    def plan(self, result: "RunResult", context: Context) -> Sequence[Change]:
-        """What it takes to bring the destination up to date, in order. Writes nothing."""
-
-    def fingerprint(self, context: Context) -> str | None:
-        """Like `Source.fingerprint`: text that changes whenever the destination does."""
-        return None
-
-    def plan_removal(self, context: Context) -> Sequence[Change]:
-        """For `unsync`: what it takes to remove all that this sink wrote, and nothing else."""
-        return ()
-
-    def check(self, dataset: Dataset, context: Context) -> Sequence[str]:
-        """For `check`: sentences on the destination. Raises if a run could not write to it."""
-        return ()
-
-    @classmethod
-    def inherit(cls, source: Source, options: Mapping[str, Any]) -> Mapping[str, Any]:
-        """The spec's options for this sink, with any that it takes over from the source."""
-        return options

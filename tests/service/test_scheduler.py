@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from aggregation_hub.scheduling import History, keep_running, scheduler
+from aggregation_hub.service import History, keep_running, scheduler
 
 MIDNIGHT = 20_000 * 86_400
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from pydantic import BaseModel, SecretStr
 
-from aggregation_hub.plugin import Plugin
+from aggregation_hub.plugins.roles import Plugin
 
 _SHORTEST_SECRET = 4
 """A shorter one would blank out parts of ordinary words, and so give itself away."""

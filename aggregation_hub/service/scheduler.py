@@ -7,11 +7,11 @@ from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
 
-from aggregation_hub.context import Progress
 from aggregation_hub.errors import InputError
-from aggregation_hub.idle import execute_unless_idle
-from aggregation_hub.scheduling.history import Run
-from aggregation_hub.scheduling.recording import explain, run_recorded
+from aggregation_hub.plugins.context import Progress
+from aggregation_hub.service.history import Run
+from aggregation_hub.service.idle import execute_unless_idle
+from aggregation_hub.service.recording import explain, run_recorded
 from aggregation_hub.spec import Spec, load_spec
 from aggregation_hub.spec.schedule import Schedule
 

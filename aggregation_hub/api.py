@@ -1,14 +1,16 @@
-"""The library call `aggregate`: a spec for files, built from arguments."""
+"""The library calls `aggregate` and `run`."""
 
 import os
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any, TypeAlias
 
 import pandas as pd
 
-from aggregation_hub.pipeline import execute
+from aggregation_hub.engine.pipeline import execute
 from aggregation_hub.result import RunResult
-from aggregation_hub.spec import Spec, load_spec
+from aggregation_hub.service import run_file
+from aggregation_hub.spec import Spec, SpecLike, load_spec
 from aggregation_hub.spec.loading import DEFAULT_GROUPER
 
 PathLike: TypeAlias = str | os.PathLike[str]
@@ -48,6 +50,24 @@ def aggregate(
         chain.append({"use": grouper or DEFAULT_GROUPER, "with": dict(grouper_options or {})})
     keys = {"chain": chain, "seed": seed, "plugins": plugins}
     return execute(files_spec(answers, reading, out=out, format=format, **keys))
+
+
+def run(spec: SpecLike, *, dry_run: bool = False) -> RunResult:
+    """Runs a spec, given as the path of a YAML file or as a dictionary with the same keys.
+
+    A file's runs never overlap, and go into its history, as they do from the command line.
+
+    Args:
+        dry_run: Only plan: `result.deliveries` says what would change, and nothing is written.
+
+    Raises:
+        InputError: The spec or the answers are at fault.
+        RunError: The run failed, or another run of the file is in progress. If only a sink failed,
+            this is a `SinkError`, which has the result.
+    """
+    if dry_run or isinstance(spec, Mapping):
+        return execute(load_spec(spec), dry_run=dry_run)
+    return run_file(Path(spec), execute)
 
 
 def files_spec(

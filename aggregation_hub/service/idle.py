@@ -9,12 +9,13 @@ from datetime import UTC, datetime, timedelta
 from hashlib import sha256
 from pathlib import Path
 
-from aggregation_hub.blame import blaming
-from aggregation_hub.context import Context, Progress, no_progress
+from aggregation_hub.engine.pipeline import execute, open_context
 from aggregation_hub.errors import HubError
-from aggregation_hub.pipeline import execute, open_context
-from aggregation_hub.plugin import Sink, Source
+from aggregation_hub.plugins.blame import blaming
+from aggregation_hub.plugins.context import Context, Progress, no_progress
+from aggregation_hub.plugins.roles import Source
 from aggregation_hub.result import RunResult
+from aggregation_hub.result.sink import Sink
 from aggregation_hub.spec import Spec
 
 VERSION = 1

@@ -4,7 +4,7 @@ from typing import Any
 
 import pluggy
 
-from aggregation_hub.plugin import Aggregator, Filter, Grouper, Sink, Source
+from aggregation_hub.plugins.roles import Aggregator, Filter, Grouper, Plugin, Source
 
 PROJECT = "aggregation_hub"
 """The name of both the pluggy project and the entry-point group."""
@@ -34,5 +34,5 @@ def register_sources() -> list[type[Source]]:  # type: ignore[empty-body]
 
 
 @hookspec
-def register_sinks() -> list[type[Sink]]:  # type: ignore[empty-body]
-    """Places to write results to."""
+def register_sinks() -> list[type[Plugin]]:  # type: ignore[empty-body]
+    """Places to write results to, each a subclass of `Sink`."""

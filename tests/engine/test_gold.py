@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from aggregation_hub import Aggregator, Choices, Context, read_answers
-from aggregation_hub.chain import run_chain
+from aggregation_hub.engine.chain import run_chain
 from aggregation_hub.testing import simulate_choices
 from aggregation_hub_plugins.choice import Auto, DawidSkene, Majority
 from tests.crowds import gold, table
