@@ -19,9 +19,9 @@ from aggregation_hub_plugins.boxes.clusters import Cluster, cluster
 from aggregation_hub_plugins.boxes.fusion import decide, fuse, name
 from aggregation_hub_plugins.medians import median
 from aggregation_hub_plugins.odds import logistic
-from aggregation_hub_plugins.proposals.confusions import weigh_labels
-from aggregation_hub_plugins.proposals.detection import detect, worth_keeping
-from aggregation_hub_plugins.proposals.marks import Proposals, encode
+from aggregation_hub_plugins.regions.confusions import weigh_labels
+from aggregation_hub_plugins.regions.detection import detect, worth_keeping
+from aggregation_hub_plugins.regions.marks import Proposals, encode
 
 _MIN_IOU = 1 / 3
 """Two boxes that each cover half of the other."""

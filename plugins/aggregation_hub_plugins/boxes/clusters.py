@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from aggregation_hub import Annotations, Box, Boxes, FloatArray
-from aggregation_hub_plugins.proposals.marks import Proposals
+from aggregation_hub_plugins.regions.marks import Proposals
 
 Cluster: TypeAlias = list[Box]
 """One box per mark, in the order of the marks. The first is the most central."""

@@ -8,8 +8,8 @@ import numpy as np
 
 from aggregation_hub import TIE_TOLERANCE, BoolArray, Box, Boxes, Consensus, FloatArray
 from aggregation_hub_plugins.boxes.clusters import Cluster
-from aggregation_hub_plugins.proposals.choices import vote_on_choices
-from aggregation_hub_plugins.proposals.marks import Proposals
+from aggregation_hub_plugins.regions.choices import vote_on_choices
+from aggregation_hub_plugins.regions.marks import Proposals
 
 
 def fuse(clusters: Proposals[Cluster], middle: Callable[[FloatArray], FloatArray]) -> list[Box]:

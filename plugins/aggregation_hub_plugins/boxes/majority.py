@@ -6,7 +6,7 @@ from aggregation_hub import Aggregator, Annotations, Boxes, Consensus, Context
 from aggregation_hub_plugins.boxes.clusters import cluster
 from aggregation_hub_plugins.boxes.fusion import decide, fuse, name
 from aggregation_hub_plugins.medians import median
-from aggregation_hub_plugins.proposals.marks import encode
+from aggregation_hub_plugins.regions.marks import encode
 
 
 class Majority(Aggregator[Boxes]):

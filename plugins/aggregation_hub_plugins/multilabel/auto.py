@@ -4,8 +4,8 @@ import numpy as np
 from pydantic import PositiveInt
 
 from aggregation_hub import TIE_TOLERANCE, Aggregator, Annotations, Consensus, Context, Multilabels
-from aggregation_hub_plugins.proposals.detection import detect, worth_keeping
-from aggregation_hub_plugins.proposals.marks import Proposals, encode
+from aggregation_hub_plugins.regions.detection import detect, worth_keeping
+from aggregation_hub_plugins.regions.marks import Proposals, encode
 
 
 class Auto(Aggregator[Multilabels]):

@@ -1,7 +1,7 @@
 """The plain vote on each class."""
 
 from aggregation_hub import Aggregator, Annotations, Consensus, Context, Multilabels
-from aggregation_hub_plugins.proposals.marks import Proposals
+from aggregation_hub_plugins.regions.marks import Proposals
 
 
 class Majority(Aggregator[Multilabels]):

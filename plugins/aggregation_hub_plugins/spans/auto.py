@@ -4,10 +4,10 @@ import numpy as np
 from pydantic import PositiveInt
 
 from aggregation_hub import Aggregator, Annotations, Consensus, Context, FloatArray, Spans
-from aggregation_hub_plugins.proposals.confusions import weigh_labels
-from aggregation_hub_plugins.proposals.detection import detect, worth_keeping
-from aggregation_hub_plugins.proposals.marks import Proposals, encode
-from aggregation_hub_plugins.proposals.rivals import weigh_rivals
+from aggregation_hub_plugins.regions.confusions import weigh_labels
+from aggregation_hub_plugins.regions.detection import detect, worth_keeping
+from aggregation_hub_plugins.regions.marks import Proposals, encode
+from aggregation_hub_plugins.regions.rivals import weigh_rivals
 from aggregation_hub_plugins.spans.drawn import Bare, decide, propose
 from aggregation_hub_plugins.spans.versions import Versions, iou
 

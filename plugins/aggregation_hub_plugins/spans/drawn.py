@@ -5,8 +5,8 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from aggregation_hub import Annotations, BoolArray, Consensus, FloatArray, Span, Spans
-from aggregation_hub_plugins.proposals.choices import vote_on_choices
-from aggregation_hub_plugins.proposals.marks import Proposals
+from aggregation_hub_plugins.regions.choices import vote_on_choices
+from aggregation_hub_plugins.regions.marks import Proposals
 
 Bare: TypeAlias = tuple[int, int, str]
 """A span without its choices."""

@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 
 from aggregation_hub import TIE_TOLERANCE, BoolArray, FloatArray, IntArray
-from aggregation_hub_plugins.proposals.marks import Proposals
+from aggregation_hub_plugins.regions.marks import Proposals
 from aggregation_hub_plugins.spans.drawn import Bare
 
 

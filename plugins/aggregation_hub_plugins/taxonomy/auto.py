@@ -14,9 +14,9 @@ from aggregation_hub import (
     IntArray,
     Taxonomies,
 )
-from aggregation_hub_plugins.proposals.detection import detect
-from aggregation_hub_plugins.proposals.marks import Proposals, encode
-from aggregation_hub_plugins.proposals.rivals import Verdict, weigh_rivals
+from aggregation_hub_plugins.regions.detection import detect
+from aggregation_hub_plugins.regions.marks import Proposals, encode
+from aggregation_hub_plugins.regions.rivals import Verdict, weigh_rivals
 from aggregation_hub_plugins.taxonomy.tree import Node, back_off, paths
 
 

@@ -1,7 +1,7 @@
 """The plain vote on each node."""
 
 from aggregation_hub import Aggregator, Annotations, Consensus, Context, Taxonomies
-from aggregation_hub_plugins.proposals.marks import Proposals
+from aggregation_hub_plugins.regions.marks import Proposals
 from aggregation_hub_plugins.taxonomy.tree import back_off, paths
 
 

@@ -6,7 +6,7 @@ from typing import TypeAlias
 import numpy as np
 
 from aggregation_hub import TIE_TOLERANCE, BoolArray, FloatArray
-from aggregation_hub_plugins.proposals.marks import Proposals
+from aggregation_hub_plugins.regions.marks import Proposals
 
 Node: TypeAlias = tuple[str, ...]
 

@@ -8,7 +8,7 @@ from numpy.polynomial.hermite_e import hermegauss
 
 from aggregation_hub import FloatArray
 from aggregation_hub_plugins.odds import logistic, logit
-from aggregation_hub_plugins.proposals.survey import Survey
+from aggregation_hub_plugins.regions.survey import Survey
 
 _WORKER_VARIANCE = 1.0
 """How much workers' rates are thought to differ, in log-odds, before any answer is seen."""

@@ -10,9 +10,9 @@ import numpy as np
 
 from aggregation_hub import BoolArray, FloatArray, IntArray
 from aggregation_hub_plugins.odds import logistic
-from aggregation_hub_plugins.proposals.marks import Proposals
-from aggregation_hub_plugins.proposals.rates import Rates, class_log_odds
-from aggregation_hub_plugins.proposals.survey import Survey
+from aggregation_hub_plugins.regions.marks import Proposals
+from aggregation_hub_plugins.regions.rates import Rates, class_log_odds
+from aggregation_hub_plugins.regions.survey import Survey
 
 _TOLERANCE = 1e-3
 """Loose, because with one or two answers an item the rates could drift for ever."""

@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 
 from aggregation_hub import BoolArray, FloatArray, IntArray
-from aggregation_hub_plugins.proposals.marks import Proposals, expand
+from aggregation_hub_plugins.regions.marks import Proposals, expand
 
 _ROOM = 100
 """Places per proposal where things can be drawn freely: inventions then rarely coincide."""

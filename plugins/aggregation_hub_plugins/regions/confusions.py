@@ -3,8 +3,8 @@
 import numpy as np
 
 from aggregation_hub import FloatArray, IntArray
-from aggregation_hub_plugins.proposals.marks import expand
-from aggregation_hub_plugins.proposals.rivals import TOLERANCE, Verdict, weigh_rivals
+from aggregation_hub_plugins.regions.marks import expand
+from aggregation_hub_plugins.regions.rivals import TOLERANCE, Verdict, weigh_rivals
 
 _PRIOR_VOTES = 10.0
 """Each row of a confusion matrix starts with this many votes from the simpler model."""
