@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 from pathlib import Path
 
-from aggregation_hub_adapters.files.loading import SUFFIXES, suffix
+from aggregation_hub_adapters.formats.loading import SUFFIXES, suffix
 
 RECORD = "run.json"
 

@@ -15,12 +15,12 @@ from uuid import uuid4
 import pandas as pd
 
 from aggregation_hub import Dataset, InputError, Question, RunError, counted
-from aggregation_hub_adapters.files.columns import question_key
-from aggregation_hub_adapters.files.loading import blamed_on, load, suffix
-from aggregation_hub_adapters.files.misreadings import warn_of_misreadings
-from aggregation_hub_adapters.files.options import FileOptions
-from aggregation_hub_adapters.files.tables import read_tables
 from aggregation_hub_adapters.files.writing import write_parquet
+from aggregation_hub_adapters.formats.columns import question_key
+from aggregation_hub_adapters.formats.loading import blamed_on, load, suffix
+from aggregation_hub_adapters.formats.misreadings import warn_of_misreadings
+from aggregation_hub_adapters.formats.options import FileOptions
+from aggregation_hub_adapters.formats.tables.dataset import read_tables
 
 _PART = re.compile(r"part-\d+\.parquet")
 

@@ -8,13 +8,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from aggregation_hub import Context, Dataset, InputError, Question, quoted
-from aggregation_hub_adapters.files.exports import is_export, read_exports
 from aggregation_hub_adapters.files.folders import files_at
-from aggregation_hub_adapters.files.loading import SUFFIXES, Loaded, blamed_on, from_frame, load
-from aggregation_hub_adapters.files.misreadings import warn_of_misreadings
-from aggregation_hub_adapters.files.options import FileOptions
 from aggregation_hub_adapters.files.partitions import ParquetFiles
-from aggregation_hub_adapters.files.tables import read_tables
+from aggregation_hub_adapters.formats.loading import SUFFIXES, Loaded, blamed_on, from_frame, load
+from aggregation_hub_adapters.formats.misreadings import warn_of_misreadings
+from aggregation_hub_adapters.formats.options import FileOptions
+from aggregation_hub_adapters.formats.readers.exports import is_export, read_exports
+from aggregation_hub_adapters.formats.tables.dataset import read_tables
 
 _DRAFT = """\
 version: 1

@@ -7,7 +7,7 @@ import pandas as pd
 
 from aggregation_hub import InputError, RunResult, quoted
 from aggregation_hub_adapters.files.writing import to_json
-from aggregation_hub_adapters.label_studio.formats import (
+from aggregation_hub_adapters.formats.label_studio import (
     KIND_OF_TYPE,
     MODEL_VERSION,
     Config,

@@ -11,7 +11,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from aggregation_hub_adapters.files.loading.grid import cell_text
+from aggregation_hub_adapters.formats.loading.grid import cell_text
 
 _FORMULA = r"^([\t\r]|\s*[=@]|\s*[+-].)"
 _NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"

@@ -1,0 +1,1 @@
+"""What files hold and how it becomes a dataset. Nothing here talks to a server."""

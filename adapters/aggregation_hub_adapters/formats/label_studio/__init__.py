@@ -1,0 +1,38 @@
+"""Label Studio's formats, without a server: configs and tasks in, predictions out."""
+
+from aggregation_hub_adapters.formats.label_studio.config import (
+    KIND_OF_TYPE,
+    Config,
+    Control,
+    parse_config,
+)
+from aggregation_hub_adapters.formats.label_studio.dataset import Reading, read_projects
+from aggregation_hub_adapters.formats.label_studio.marks import (
+    BOT_EMAIL,
+    DATA_PREFIXES,
+    MODEL_VERSION,
+    bot_annotation_id,
+    is_own_annotation,
+    is_own_prediction,
+)
+from aggregation_hub_adapters.formats.label_studio.predictions import Prediction, to_predictions
+from aggregation_hub_adapters.formats.label_studio.tasks import Project, without_upload_prefix
+
+__all__ = [
+    "BOT_EMAIL",
+    "DATA_PREFIXES",
+    "KIND_OF_TYPE",
+    "MODEL_VERSION",
+    "Config",
+    "Control",
+    "Prediction",
+    "Project",
+    "Reading",
+    "bot_annotation_id",
+    "is_own_annotation",
+    "is_own_prediction",
+    "parse_config",
+    "read_projects",
+    "to_predictions",
+    "without_upload_prefix",
+]

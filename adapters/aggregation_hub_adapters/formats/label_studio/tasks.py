@@ -1,0 +1,180 @@
+"""From a project's tasks, old or new in shape, to tables with a row per annotation."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from itertools import islice
+from typing import Any, TypeAlias
+
+import pandas as pd
+
+from aggregation_hub import InputError, quoted
+from aggregation_hub_adapters.formats.label_studio.config import Config
+from aggregation_hub_adapters.formats.label_studio.marks import (
+    DATA_PREFIXES,
+    is_own_annotation,
+    is_own_prediction,
+)
+from aggregation_hub_adapters.formats.label_studio.results import ResultReader
+
+Task: TypeAlias = Mapping[str, Any]
+
+_BATCH = 5_000
+_COLUMNS = ("item", "worker", "seconds", "timestamp", "ground_truth", "model")
+_UPLOAD = re.compile(r"^.*/data/upload/(\d+/)?([0-9a-f]{8}-)?")
+
+
+@dataclass(frozen=True)
+class Project:
+    """The tasks of one project or export. They are gone through once, so they may be a stream."""
+
+    name: str
+    """A project's id, or a file's name."""
+    tasks: Iterable[Task]
+    config: Config | None = None
+    worker: str | None = None
+    """Who made all of its annotations, whatever they say."""
+    task_url: str | None = None
+    """What comes before a task's id in a link to it."""
+
+
+@dataclass
+class TaskTables:
+    """Gathers projects. Only a batch of tasks at a time is held as Python objects."""
+
+    join_on: str | None
+    emails: Mapping[int, str]
+    alias: Mapping[str, str]
+    with_predictions: bool
+    data: dict[str, Mapping[str, Any]] = field(default_factory=dict)
+    """Each item's data, from the first of its tasks."""
+    origins: list[tuple[str, str, Any, str | None]] = field(default_factory=list)
+    dropped: Counter[str] = field(default_factory=Counter)
+    unjoined_fields: set[str] = field(default_factory=set)
+    """The data fields of tasks that lack the one to join on."""
+
+    def read(self, project: Project) -> tuple[pd.DataFrame, Config]:
+        """A row per annotation, with the columns `label:NAME` and `prefill:NAME` per control."""
+        reader = ResultReader(project.config, self.alias)
+        rows = self._rows(project, reader)
+        batches = [_frame(batch) for batch in iter(lambda: list(islice(rows, _BATCH)), [])]
+        return pd.concat(batches or [_frame([])], ignore_index=True), reader.config
+
+    def _rows(self, project: Project, reader: ResultReader) -> Iterator[dict[str, Any]]:
+        for position, task in enumerate(project.tasks, 1):
+            try:
+                yield from self._rows_of_task(task, task.get("id", position), project, reader)
+            except (AttributeError, TypeError, KeyError):
+                raise InputError(
+                    f"{project.name}: task {position:,} is not in Label Studio's format. "
+                    "Export the project again, as JSON."
+                ) from None
+
+    def _rows_of_task(
+        self, task: Task, task_id: Any, project: Project, reader: ResultReader
+    ) -> Iterator[dict[str, Any]]:
+        annotations = task.get("annotations") or task.get("completions") or ()
+        if not (item := self._register(task.get("data") or {}, task_id, project)):
+            self.dropped[f"without {self.join_on}"] += len(annotations)
+            return
+        # An export may list only the ids of predictions.
+        predictions = [each for each in task.get("predictions") or () if isinstance(each, Mapping)]
+        for annotation in sorted(annotations, key=_age):
+            annotator = self._annotator(annotation.get("completed_by"))
+            if annotation.get("was_cancelled") or annotation.get("skipped"):
+                self.dropped["skipped"] += 1
+            elif _is_rejected(annotation):
+                self.dropped["rejected"] += 1
+            elif is_own_annotation(annotation, annotator):
+                self.dropped["written by the hub"] += 1
+            else:
+                row = _row(item, project.worker or annotator, annotation)
+                row |= _prefixed("label", reader.labels(annotation["result"]))
+                prefill = reader.labels(_started_from(annotation, predictions), learn=False)
+                yield row | _prefixed("prefill", prefill)
+        for prediction in predictions if self.with_predictions else ():
+            if not is_own_prediction(prediction):
+                row = _row(item, f"model:{prediction.get('model_version') or ''}", prediction)
+                labels = reader.labels(prediction.get("result"), learn=False)
+                yield row | {"model": True} | _prefixed("label", labels)
+
+    def _register(self, data: Mapping[str, Any], task_id: Any, project: Project) -> str:
+        """The id of a task's item, or "" if the task lacks the field to join on."""
+        item = str(task_id).strip()
+        data = {name: data[name] for name in data if not name.startswith(DATA_PREFIXES)}
+        if self.join_on:
+            key = data.get(self.join_on)
+            if not (item := "" if key is None else without_upload_prefix(str(key).strip())):
+                self.unjoined_fields.update(data)
+                return ""
+        elif any(data.get(name, value) != value for name, value in self.data.get(item, {}).items()):
+            raise InputError(
+                f"{project.name}: task {quoted(item)} has other data than an earlier task with "
+                "that id. Name the data field that tells items apart with --join-on."
+            )
+        self.data.setdefault(item, data)
+        url = project.task_url and f"{project.task_url}{task_id}"
+        self.origins.append((item, project.name, task_id, url))
+        return item
+
+    def _annotator(self, user: Any) -> str:
+        if isinstance(user, Mapping):
+            user = user.get("email") or user.get("id")
+        # Releases before 1.0 had no accounts.
+        return "annotator" if user is None else self.emails.get(user, str(user))
+
+
+def without_upload_prefix(key: str) -> str:
+    """An uploaded file's own name, which is all that its copies in two projects have in common.
+
+    >>> without_upload_prefix("/data/upload/2/50a1f75b-plum.jpg")
+    'plum.jpg'
+    """
+    return _UPLOAD.sub("", key)
+
+
+def _age(annotation: Mapping[str, Any]) -> int:
+    """Ids rise with time, which settles a repeat where the timestamps do not."""
+    return number if isinstance(number := annotation.get("id"), int) else 0
+
+
+def _is_rejected(annotation: Mapping[str, Any]) -> bool:
+    """Only the Enterprise edition has reviews."""
+    if action := annotation.get("last_action"):
+        return bool(action == "rejected")
+    reviews = annotation.get("reviews")
+    return bool(reviews) and max(reviews or (), key=_age).get("accepted") is False
+
+
+def _started_from(annotation: Mapping[str, Any], predictions: list[Mapping[str, Any]]) -> Any:
+    if isinstance(copy := annotation.get("prediction"), Mapping) and copy:
+        return copy.get("result")
+    parent = annotation.get("parent_prediction")
+    return parent and next((p.get("result") for p in predictions if p.get("id") == parent), None)
+
+
+def _row(item: str, worker: str, annotation: Mapping[str, Any]) -> dict[str, Any]:
+    return {
+        "item": item,
+        "worker": worker,
+        "seconds": annotation.get("lead_time"),
+        "timestamp": annotation.get("updated_at") or annotation.get("created_at"),
+        "ground_truth": bool(annotation.get("ground_truth") or annotation.get("honeypot")),
+        "model": False,
+    }
+
+
+def _prefixed(prefix: str, labels: Mapping[str, str]) -> dict[str, str]:
+    return {f"{prefix}:{name}": label for name, label in labels.items()}
+
+
+def _frame(rows: list[dict[str, Any]]) -> pd.DataFrame:
+    frame = pd.DataFrame(rows) if rows else pd.DataFrame(columns=_COLUMNS)
+    when = frame["timestamp"]
+    if pd.api.types.is_numeric_dtype(when):
+        when = pd.to_datetime(when, unit="s", errors="coerce", utc=True)
+    when = pd.to_datetime(when, format="ISO8601", errors="coerce", utc=True)
+    seconds = pd.to_numeric(frame["seconds"], errors="coerce")
+    frame = frame.astype({"item": "str", "worker": "str", "ground_truth": bool, "model": bool})
+    return frame.assign(seconds=seconds.astype(float), timestamp=when.dt.as_unit("us"))

@@ -1,0 +1,105 @@
+"""Amazon Mechanical Turk's batch results."""
+
+from collections import defaultdict
+from typing import Any
+
+import pandas as pd
+
+from aggregation_hub import InputError, as_text
+from aggregation_hub_adapters.formats.columns import find_all, is_aside, listed, named, prefixed
+from aggregation_hub_adapters.formats.loading.grid import cell_text
+from aggregation_hub_adapters.formats.options import FileOptions
+from aggregation_hub_adapters.formats.tables.layout import (
+    POSITION,
+    Layout,
+    families,
+    json_cells,
+    refused_by_status,
+    unfold,
+    unpacking,
+)
+from aggregation_hub_adapters.formats.tables.times import to_seconds, to_timestamps
+
+
+def read_mturk(table: pd.DataFrame, options: FileOptions) -> Layout | None:
+    hit, worker = named(table.columns, "HITId"), named(table.columns, "WorkerId")
+    if not (hit and worker and prefixed(table.columns, "Answer.")):
+        return None
+    table = _with_buttons_joined(_with_form_unpacked(table), options)
+    answers = prefixed(table.columns, "Answer.")
+    # MTurk writes a text box that was left empty as {}.
+    table = table.assign(**{name: as_text(table[name]).replace("{}", "") for name in answers})
+    proper = [name for name in answers if not is_aside(name) and "ImageProperties" not in name]
+    asked = options.label or _numbered_answers(table, proper) or proper or answers
+    table = unfold(table, asked)
+    columns = list(table.columns)
+    labels = find_all(columns, asked, "--label")
+    unread = [name for name in prefixed(columns, "Answer.") if name not in labels]
+    refused = refused_by_status(table, named(columns, "AssignmentStatus"), ["rejected"])
+    if reject := named(columns, "Reject"):
+        # Requesters reject by writing their reason here, and upload the file afterwards.
+        marked = ~as_text(table[reject]).isin(["", "NA"])
+        refused["rejected"] = marked | refused.get("rejected", False)
+    sharing = table[POSITION].nunique() if POSITION in table else 1
+    facts = {}
+    if seconds := named(columns, "WorkTimeInSeconds"):
+        facts["seconds"] = to_seconds(table[seconds]) / sharing
+    if submitted := named(columns, "SubmitTime"):
+        facts["timestamp"] = _pacific_times(table[submitted])
+    notes = [f"{sharing} items in each HIT"] if sharing > 1 else []
+    notes += [f"without {listed(unread)}"] if unread else []
+    return Layout(
+        name=f"MTurk batch results ({'; '.join(notes)})" if notes else "MTurk batch results",
+        table=table,
+        item=[hit],
+        worker=worker,
+        labels={name: name for name in labels},
+        data=prefixed(columns, "Input."),
+        facts=facts,
+        refused=refused,
+        list_separator="|",
+    )
+
+
+def _numbered_answers(table: pd.DataFrame, columns: list[str]) -> list[str]:
+    """Numbered answers are about several items only where the inputs have the same numbers."""
+    inputs = [family.keys() for family in families(prefixed(table.columns, "Input.")).values()]
+    answers = families(columns)
+    stems = [stem for stem, family in answers.items() if any(family.keys() <= n for n in inputs)]
+    if not stems and any(len(family) == len(n) for family in answers.values() for n in inputs):
+        raise InputError(
+            "the inputs and the answers are numbered differently, so the items of a HIT are "
+            "unclear. Name a family of answers, or each question, with --label."
+        )
+    return stems
+
+
+def _with_form_unpacked(table: pd.DataFrame) -> pd.DataFrame:
+    """A crowd-form may put all its fields in one cell, as JSON."""
+    if not (column := named(table.columns, "Answer.taskAnswers")):
+        return table
+    with unpacking("an MTurk form"):
+        forms = [form[0] for form in json_cells(table, column, "[{}]")]
+        fields = pd.json_normalize(forms).astype(object).map(cell_text).add_prefix("Answer.")
+    return table.drop(columns=column).assign(**{name: fields[name] for name in fields.columns})
+
+
+def _with_buttons_joined(table: pd.DataFrame, options: FileOptions) -> pd.DataFrame:
+    """A crowd-form gives each button a column of true and false: Answer.QUESTION.OPTION."""
+    groups = defaultdict(list)
+    for column in prefixed(table.columns, "Answer."):
+        if column.count(".") > 1 and column not in options.label:
+            groups[column.rsplit(".", 1)[0]].append(column)
+    for question, buttons in groups.items():
+        cells = pd.DataFrame({name: as_text(table[name]).str.lower() for name in buttons})
+        if len(buttons) > 1 and cells.isin(["true", "false", ""]).all(axis=None):
+            names = pd.Index([name.rsplit(".", 1)[1] for name in buttons])
+            picked = ["|".join(names[row]) for row in cells.eq("true").to_numpy()]
+            table = table.drop(columns=buttons).assign(**{question: picked})
+    return table
+
+
+def _pacific_times(cells: "pd.Series[Any]") -> "pd.Series[Any]":
+    texts = as_text(cells).str.replace("PST", "-0800").str.replace("PDT", "-0700")
+    times = pd.to_datetime(texts, format="%a %b %d %H:%M:%S %z %Y", utc=True, errors="coerce")
+    return to_timestamps(times if times.count() else cells)

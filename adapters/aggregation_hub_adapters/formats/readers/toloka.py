@@ -1,0 +1,76 @@
+"""Toloka's assignments."""
+
+from collections.abc import Iterator
+from itertools import zip_longest
+from typing import Any
+
+import pandas as pd
+
+from aggregation_hub import InputError
+from aggregation_hub_adapters.formats.columns import find_all, named, prefixed
+from aggregation_hub_adapters.formats.loading.records import to_table
+from aggregation_hub_adapters.formats.options import FileOptions
+from aggregation_hub_adapters.formats.tables.layout import (
+    Layout,
+    json_cells,
+    refused_by_status,
+    unpacking,
+)
+from aggregation_hub_adapters.formats.tables.times import page_facts, to_timestamps
+
+_REFUSED = ("rejected", "skipped", "expired", "active")
+
+
+def read_toloka(table: pd.DataFrame, options: FileOptions) -> Layout | None:
+    if {"tasks", "solutions", "user_id"} <= set(table.columns):
+        table = _from_json(table)
+    columns = list(table.columns)
+    inputs, outputs = prefixed(columns, "INPUT:"), prefixed(columns, "OUTPUT:")
+    if not outputs:
+        return None
+    if prefixed(columns, "CONFIDENCE:") and not prefixed(columns, "ASSIGNMENT:"):
+        raise InputError("these results are aggregated already. Download the assignments instead.")
+    worker = named(columns, "ASSIGNMENT:worker_id", "ASSIGNMENT:user_id")
+    task = named(columns, "ASSIGNMENT:task_id")
+    if not (task or inputs or options.item):
+        raise InputError("this Toloka export has no task id and no input. Download it with them.")
+    labels = find_all(outputs, options.label, "--label") or outputs
+    golden = {name: named(columns, f"GOLDEN:{name.partition(':')[2]}") for name in labels}
+    started, submitted = (named(columns, f"ASSIGNMENT:{when}") for when in ("started", "submitted"))
+    facts = {"timestamp": to_timestamps(table[when])} if (when := submitted or started) else {}
+    if worker and started and submitted:
+        facts = page_facts(to_timestamps(table[started]), facts["timestamp"], table[worker])
+    return Layout(
+        name="Toloka assignments",
+        table=table,
+        item=[task] if task else inputs,
+        worker=worker,
+        labels={name: name for name in labels},
+        data=[*inputs, *filter(None, golden.values())],
+        gold={name: table[column] for name, column in golden.items() if column},
+        facts=facts,
+        refused=refused_by_status(table, named(columns, "ASSIGNMENT:status"), _REFUSED),
+    )
+
+
+def _from_json(assignments: pd.DataFrame) -> pd.DataFrame:
+    """The JSON of the API, in the columns of the TSV."""
+
+    unsolved: dict[str, Any] = {}
+
+    def rows() -> Iterator[dict[str, Any]]:
+        pages = (json_cells(assignments, name, "[]") for name in ("tasks", "solutions"))
+        for about, tasks, solutions in zip(assignments.to_dict("records"), *pages, strict=True):
+            for task, solution in zip_longest(tasks, solutions, fillvalue=unsolved):
+                known = (task.get("known_solutions") or [{}])[0]
+                status = {key: about.get(key) for key in ("user_id", "status", "submitted")}
+                parts = {
+                    "INPUT": task["input_values"],
+                    "OUTPUT": solution.get("output_values", {}),
+                    "GOLDEN": known.get("output_values", {}),
+                    "ASSIGNMENT": status | {"task_id": task["id"], "started": about.get("created")},
+                }
+                yield {f"{part}:{k}": v for part, own in parts.items() for k, v in own.items()}
+
+    with unpacking("Toloka's assignments"):
+        return to_table(rows())

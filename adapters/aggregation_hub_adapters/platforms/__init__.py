@@ -1,0 +1,1 @@
+"""Sources and sinks that talk to the server of a labeling platform."""

@@ -1,0 +1,69 @@
+"""Each sample project, loaded into the server, against the server's export of it."""
+
+import json
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import aggregation_hub
+from examples.label_studio.server import TOKEN
+from tests.adapters.platforms.label_studio.projects import Project, load_sample
+
+pytestmark = pytest.mark.server
+
+SAMPLES = Path(__file__).parents[3] / "data" / "label_studio"
+NAMES = (
+    "choices_multiple",
+    "choices_single",
+    "column_clash",
+    "ner_labels",
+    "number",
+    "pairwise",
+    "per_region_choices",
+    "rating",
+    "rectangle_labels",
+    "similarity_pairs",
+    "taxonomy",
+    "textarea",
+    "two_controls",
+)
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_the_server_gives_the_exports_consensus_and_accepts_it(proxy, owner, name):
+    project, sample_ids = load_sample(owner, SAMPLES / name)
+    questions = {"similar": {"kind": "similarity"}} if name == "similarity_pairs" else {}
+    connection = {"url": proxy.url, "project": project.id, "token": TOKEN}
+    live = aggregation_hub.run(
+        {
+            "source": {"use": "label_studio", "with": connection},
+            "questions": questions,
+            "sinks": [{"use": "label_studio", "with": {"reliability": "off"}}],
+        }
+    )
+    files = {"paths": [SAMPLES / name / "export.json"], "config": SAMPLES / name / "config.xml"}
+    saved = aggregation_hub.run({"source": {"use": "files", "with": files}, "questions": questions})
+
+    columns = ["item", "question", "label", "confidence", "answers", "tied"]
+    renamed = live.consensus.assign(item=live.consensus["item"].map(sample_ids))
+    pd.testing.assert_frame_equal(renamed[columns], saved.consensus[columns])
+    assert live.record["dropped"] == saved.record["dropped"]
+    # Only bulk import validates, and a row that it dropped would have been sent again.
+    assert proxy.writes == [f"POST /api/projects/{project.id}/import/predictions"]
+    pushed = sorted(each["task"] for each in project.predictions())
+    assert pushed == sorted(set(map(int, live.consensus["item"])))
+    assert len(pushed) == 7
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_the_consensus_file_is_ready_to_import(owner, name, tmp_path):
+    config = SAMPLES / name / "config.xml"
+    result = aggregation_hub.aggregate(
+        SAMPLES / name / "export.json", config=config, out=tmp_path, format="label_studio"
+    )
+    tasks = json.loads((tmp_path / "consensus.json").read_bytes())
+    project = Project(owner, owner.create_project("Imported", config.read_text("utf-8"), tasks))
+    items = result.consensus["item"].nunique()
+    assert sum(len(task["annotations"]) for task in project.tasks()) == items
+    assert len(project.predictions()) == items
