@@ -14,11 +14,11 @@ from matplotlib.figure import Figure
 from aggregation_hub import Context, read_answers
 from aggregation_hub.testing import simulate_exam
 from aggregation_hub_plugins.choice.ability_difficulty import AbilityDifficulty
+from aggregation_hub_plugins.choice.deepagg.features import answer_sheet
+from aggregation_hub_plugins.choice.deepagg.networks import FORMAT, SHIPPED, Networks
+from aggregation_hub_plugins.choice.deepagg.panels import Panel
+from aggregation_hub_plugins.choice.deepagg.refinement import refine
 from aggregation_hub_plugins.choice.tally import Tally
-from aggregation_hub_plugins.deepagg.features import answer_sheet
-from aggregation_hub_plugins.deepagg.networks import FORMAT, SHIPPED, Networks
-from aggregation_hub_plugins.deepagg.panels import Panel
-from aggregation_hub_plugins.deepagg.refinement import refine
 
 CROWD_SIZE = 10
 SIZES = (2, 3, 5, 10, 20)
@@ -85,7 +85,7 @@ def evaluate(panel, trained, shipped, in_full):
 
 def cross_test(test, panels, runs, random):
     """Trains on half the workers and items and tests on the rest, and then the other way round."""
-    from aggregation_hub_plugins.deepagg.fitting import fit
+    from aggregation_hub_plugins.choice.deepagg.fitting import fit
 
     halves, shipped = test.halves(random), Networks(FORMAT.read(SHIPPED))
     rows, workers = [], []

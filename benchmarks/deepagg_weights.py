@@ -11,9 +11,9 @@ import pandas as pd
 
 from aggregation_hub import Context, read_answers
 from aggregation_hub.testing.papers import simulate_exam
-from aggregation_hub_plugins.deepagg.fitting import fit
-from aggregation_hub_plugins.deepagg.networks import FORMAT, SHIPPED
-from aggregation_hub_plugins.deepagg.panels import Panel
+from aggregation_hub_plugins.choice.deepagg.fitting import fit
+from aggregation_hub_plugins.choice.deepagg.networks import FORMAT, SHIPPED
+from aggregation_hub_plugins.choice.deepagg.panels import Panel
 
 CROWD_SIZE = 10
 

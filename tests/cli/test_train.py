@@ -8,7 +8,7 @@ import pytest
 
 from aggregation_hub import read_answers
 from aggregation_hub.testing import simulate_exam
-from aggregation_hub_plugins.deepagg.panels import Panel
+from aggregation_hub_plugins.choice.deepagg.panels import Panel
 
 TRAIN = ["train", "answers.csv", "--gold", "gold.csv", "--out", "model.safetensors"]
 

@@ -18,10 +18,10 @@ from aggregation_hub import (
     Numbers,
     Ratings,
 )
-from aggregation_hub_plugins.agreement import confirmed
-from aggregation_hub_plugins.medians import median, middle_two
 from aggregation_hub_plugins.number.errors import Errors, find_wild, study_errors
 from aggregation_hub_plugins.number.majority import decide
+from aggregation_hub_plugins.numerics.agreement import confirmed
+from aggregation_hub_plugins.numerics.medians import median, middle_two
 
 _WORKER_PRIOR = 10.0
 """Each worker starts with this many answers like the crowd's."""

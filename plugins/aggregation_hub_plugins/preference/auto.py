@@ -11,7 +11,7 @@ from aggregation_hub import (
     FloatArray,
     Preferences,
 )
-from aggregation_hub_plugins.odds import logistic
+from aggregation_hub_plugins.numerics.odds import logistic
 from aggregation_hub_plugins.preference.majority import LEFT, RIGHT, TIE
 from aggregation_hub_plugins.preference.ranking import ranking
 from aggregation_hub_plugins.preference.scores import WINS, Fit, fit_scores, sides_seen

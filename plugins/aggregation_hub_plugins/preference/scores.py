@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from aggregation_hub import Annotations, FloatArray, Preferences
-from aggregation_hub_plugins.odds import logistic
+from aggregation_hub_plugins.numerics.odds import logistic
 
 WINS = np.array([1.0, 0.0, 0.5])
 """The left member's part of the win, for each outcome."""

@@ -7,7 +7,7 @@ import numpy as np
 from rapidfuzz.distance import Levenshtein
 
 from aggregation_hub import Aggregator, Annotations, Consensus, Context, FloatArray, Texts
-from aggregation_hub_plugins.agreement import confirmed
+from aggregation_hub_plugins.numerics.agreement import confirmed
 from aggregation_hub_plugins.text.medoid import medoids
 from aggregation_hub_plugins.text.voting import Revision, revise, write_out
 from aggregation_hub_plugins.text.words import Keys, Words, split

@@ -14,7 +14,7 @@ from aggregation_hub import (
 )
 from aggregation_hub_plugins.choice.deepagg_plus.network import FORMAT
 from aggregation_hub_plugins.choice.deepagg_plus.prediction import SHIPPED, predict
-from aggregation_hub_plugins.model_file import require_torch
+from aggregation_hub_plugins.choice.model_file import require_torch
 
 
 class DeepAggPlus(BlockwiseAggregator[Choices]):

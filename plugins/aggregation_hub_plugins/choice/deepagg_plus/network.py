@@ -16,8 +16,8 @@ from aggregation_hub_plugins.choice.deepagg_plus.features import (
     Features,
 )
 from aggregation_hub_plugins.choice.deepagg_plus.workers import CROWD_FEATURES
+from aggregation_hub_plugins.choice.model_file import ModelFormat
 from aggregation_hub_plugins.choice.posterior import at_least
-from aggregation_hub_plugins.model_file import ModelFormat
 
 STEPS = 8
 

@@ -14,10 +14,10 @@ from aggregation_hub import Context, InputError, aggregate, read_answers
 from aggregation_hub.testing import simulate_exam
 from aggregation_hub_plugins.choice import Majority
 from aggregation_hub_plugins.choice.ability_difficulty import AbilityDifficulty
+from aggregation_hub_plugins.choice.deepagg.aggregator import DeepAgg
+from aggregation_hub_plugins.choice.deepagg.features import answer_sheet, describe
+from aggregation_hub_plugins.choice.deepagg.networks import SHIPPED
 from aggregation_hub_plugins.choice.tally import Tally
-from aggregation_hub_plugins.deepagg import DeepAgg
-from aggregation_hub_plugins.deepagg.features import answer_sheet, describe
-from aggregation_hub_plugins.deepagg.networks import SHIPPED
 
 STORED = Path(__file__).parents[2] / "data" / "models" / "deepagg-1.safetensors"
 LABELS = 4

@@ -14,11 +14,16 @@ from torch import Tensor
 from torch.nn import functional
 
 from aggregation_hub import Context, FloatArray
+from aggregation_hub_plugins.choice.deepagg.features import answer_sheet, describe
+from aggregation_hub_plugins.choice.deepagg.networks import (
+    WIDTHS,
+    Networks,
+    second_inputs,
+    wrong_labels,
+)
+from aggregation_hub_plugins.choice.deepagg.panels import Panel
 from aggregation_hub_plugins.choice.support import count_others
 from aggregation_hub_plugins.choice.tally import Tally
-from aggregation_hub_plugins.deepagg.features import answer_sheet, describe
-from aggregation_hub_plugins.deepagg.networks import WIDTHS, Networks, second_inputs, wrong_labels
-from aggregation_hub_plugins.deepagg.panels import Panel
 
 _STAGES = 3
 _EPOCHS = 6

@@ -20,12 +20,12 @@ from aggregation_hub import (
     TrainedModel,
     counted,
 )
+from aggregation_hub_plugins.choice.deepagg.features import answer_sheet
+from aggregation_hub_plugins.choice.deepagg.networks import FORMAT, SHIPPED, Networks, SecondBlock
+from aggregation_hub_plugins.choice.deepagg.panels import Panel
+from aggregation_hub_plugins.choice.deepagg.refinement import refine
+from aggregation_hub_plugins.choice.model_file import require_torch
 from aggregation_hub_plugins.choice.tally import Tally
-from aggregation_hub_plugins.deepagg.features import answer_sheet
-from aggregation_hub_plugins.deepagg.networks import FORMAT, SHIPPED, Networks, SecondBlock
-from aggregation_hub_plugins.deepagg.panels import Panel
-from aggregation_hub_plugins.deepagg.refinement import refine
-from aggregation_hub_plugins.model_file import require_torch
 
 MIN_GOLD = 10
 
@@ -79,7 +79,7 @@ class DeepAgg(Aggregator[Choices]):
         seen, unseen = Panel.of_gold(annotations).halves(random)
         size = self._crowd_size(min(half.annotations.worker_count for half in (seen, unseen)))
         require_torch()
-        from aggregation_hub_plugins.deepagg.fitting import fit
+        from aggregation_hub_plugins.choice.deepagg.fitting import fit
 
         panels = []
         for done in range(self.panels):

@@ -1,9 +1,8 @@
-"""Filters, for every kind."""
+"""Filters that drop all of a worker's answers."""
 
 from typing import Any
 
-import numpy as np
-from pydantic import Field, PositiveFloat, PositiveInt
+from pydantic import Field
 
 from aggregation_hub import (
     Annotations,
@@ -12,7 +11,6 @@ from aggregation_hub import (
     Filter,
     InputError,
     estimate_reliability,
-    hookimpl,
     quoted,
 )
 
@@ -38,45 +36,6 @@ class DropWorkers(Filter):
         return ~annotations.worker_ids.isin(self.workers)[annotations.workers]
 
 
-class MinSeconds(Filter):
-    """Drops answers that were given too fast. An answer without a time stays."""
-
-    name = "min_seconds"
-
-    seconds: PositiveFloat
-    """The least time that an answer must have taken."""
-
-    @property
-    def reason(self) -> str:
-        return "given too fast"
-
-    def keep(self, annotations: Annotations[Any], context: Context) -> BoolArray:
-        seconds = annotations.columns.get("seconds", np.full(len(annotations), np.nan)).astype(
-            float
-        )
-        if np.isnan(seconds).all():
-            context.warn(
-                f'min_seconds: no answer to "{annotations.question}" has a time, so all stay.'
-            )
-        return ~(seconds < self.seconds)
-
-
-class MinAnswers(Filter):
-    """Drops items with too few answers. They get no consensus."""
-
-    name = "min_answers"
-
-    answers: PositiveInt = 2
-    """The fewest answers that an item must have."""
-
-    @property
-    def reason(self) -> str:
-        return "on an item with too few answers"
-
-    def keep(self, annotations: Annotations[Any], context: Context) -> BoolArray:
-        return annotations.answers_per_item[annotations.items] >= self.answers
-
-
 class MinReliability(Filter):
     """Drops workers of low reliability, as judged by an earlier aggregator in the chain."""
 
@@ -96,8 +55,3 @@ class MinReliability(Filter):
             )
         reliability = estimate_reliability(annotations, context.previous, context)
         return reliability[annotations.workers] >= self.reliability
-
-
-@hookimpl
-def register_filters() -> list[type[Filter]]:
-    return [DropWorkers, MinSeconds, MinAnswers, MinReliability]

@@ -3,9 +3,9 @@
 import scipy
 
 from aggregation_hub import Annotations, Choices, Consensus, FloatArray
+from aggregation_hub_plugins.choice.deepagg.features import answer_sheet, describe
+from aggregation_hub_plugins.choice.deepagg.networks import Networks, SecondBlock
 from aggregation_hub_plugins.choice.tally import Tally
-from aggregation_hub_plugins.deepagg.features import answer_sheet, describe
-from aggregation_hub_plugins.deepagg.networks import Networks, SecondBlock
 
 
 def refine(

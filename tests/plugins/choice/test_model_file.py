@@ -6,8 +6,8 @@ import pytest
 from safetensors.numpy import save
 
 from aggregation_hub import InputError
-from aggregation_hub_plugins import model_file
-from aggregation_hub_plugins.model_file import ModelFormat
+from aggregation_hub_plugins.choice import model_file
+from aggregation_hub_plugins.choice.model_file import ModelFormat
 
 FORMAT = ModelFormat("toy", 2, {"weight": (2, None)})
 TENSORS = {"weight": np.arange(6.0).reshape(2, 3)}

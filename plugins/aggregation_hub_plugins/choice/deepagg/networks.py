@@ -10,10 +10,10 @@ import numpy as np
 import scipy
 
 from aggregation_hub import FloatArray
+from aggregation_hub_plugins.choice.deepagg.features import Features
+from aggregation_hub_plugins.choice.model_file import ModelFormat
 from aggregation_hub_plugins.choice.support import Chances
 from aggregation_hub_plugins.choice.tally import Tally
-from aggregation_hub_plugins.deepagg.features import Features
-from aggregation_hub_plugins.model_file import ModelFormat
 
 SecondBlock: TypeAlias = Literal["equation", "network"]
 

@@ -1,0 +1,1 @@
+"""DeepAgg: two small networks that estimate workers' ability and items' difficulty."""

@@ -1,0 +1,1 @@
+"""Numerical routines that the methods of several kinds share."""
