@@ -13,7 +13,6 @@ if TYPE_CHECKING:
     from aggregation_hub.errors import HubError, InputError, RunError, suggest
     from aggregation_hub.execution import Blocks, Executor, Shape, Threads
     from aggregation_hub.kinds import (
-        KINDS,
         Box,
         Boxes,
         Choices,
@@ -50,6 +49,7 @@ if TYPE_CHECKING:
     )
     from aggregation_hub.quality import estimate_reliability
     from aggregation_hub.reading import as_text, join_key, read_answers
+    from aggregation_hub.registry import KINDS
     from aggregation_hub.result import Delivery, QuestionResult, RunResult
     from aggregation_hub.result.sink import Change, Sink
     from aggregation_hub.wording import counted, quoted
@@ -122,6 +122,7 @@ _HOMES = (
     "plugins.context",
     "plugins.roles",
     "plugins.hooks",
+    "registry",
     "reading",
     "quality",
     "result.question",

@@ -1,29 +1,22 @@
-"""Finds the installed plugins, and looks them up by name."""
+"""Finds the installed plugins and kinds, and looks them up by name."""
 
-import inspect
-import sys
 import traceback
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
 from functools import cache, partial
-from hashlib import sha256
-from importlib.metadata import entry_points
+from importlib.metadata import entry_points, version
 from pathlib import Path
-from types import ModuleType
 from typing import Any, TypeVar
 
-import pluggy
-
 from aggregation_hub.errors import InputError, nearest, suggest
-from aggregation_hub.kinds import KINDS
 from aggregation_hub.model import Values
-from aggregation_hub.plugins import hooks
-from aggregation_hub.plugins.roles import Aggregator, Filter, Grouper, Plugin, Source
-from aggregation_hub.result.sink import Sink
+from aggregation_hub.plugins import built_in_kinds, hooks
+from aggregation_hub.plugins.local_files import LocalFiles
+from aggregation_hub.plugins.registration import explain, registered_by
+from aggregation_hub.plugins.roles import Aggregator, Plugin
 
 P = TypeVar("P", bound=Plugin)
-
-ROLES: tuple[type[Plugin], ...] = (Aggregator, Filter, Grouper, Source, Sink)
 
 
 @dataclass(frozen=True)
@@ -43,36 +36,65 @@ class Entry:
 
 
 @dataclass(frozen=True)
+class KindEntry:
+    """A kind's class, and the distribution or file that registered it."""
+
+    values_type: type[Values[Any]]
+    origin: str
+
+
+@dataclass(frozen=True)
 class Registry:
-    """The plugins that loaded, and a sentence on each module that did not."""
+    """The plugins and kinds that loaded, and a sentence on each module that did not."""
 
     entries: tuple[Entry, ...] = ()
     broken: tuple[str, ...] = ()
+    kinds: Mapping[str, KindEntry] = field(default_factory=dict)
 
     def with_module(self, load: Callable[[], object], name: str, origin: str) -> "Registry":
         """Adds what one module registers. If it fails, that is noted, and none of it is added."""
         try:
-            found = [Entry(plugin, origin) for plugin in _registered_by(load())]
+            found = registered_by(load())
+            kinds = self._kinds_with(found.kinds, origin)
         except (Exception, SystemExit) as error:
-            fault = f'The plugin "{name}" of {origin} is broken: {_explain(error)}'
-            return Registry(self.entries, (*self.broken, fault))
+            fault = f'The plugin "{name}" of {origin} is broken: {explain(error)}'
+            return replace(self, broken=(*self.broken, fault))
         known = {entry.plugin for entry in self.entries}
-        return Registry((*self.entries, *(e for e in found if e.plugin not in known)), self.broken)
+        new = [Entry(plugin, origin) for plugin in found.plugins if plugin not in known]
+        return replace(self, entries=(*self.entries, *new), kinds=kinds)
 
     def with_files(self, paths: Iterable[Path]) -> "Registry":
-        """Adds the plugins of local Python files. A file that was asked for must load."""
+        """Adds the plugins of local Python files. A file that was asked for must load.
+
+        The files' kinds also join `KINDS`, for the rest of the process.
+        """
         registry = self
         for path in dict.fromkeys(paths):
             if not path.is_file() or path.suffix != ".py":
                 raise InputError(f"{path}: no such Python file of plugins.")
-            registry = registry.with_module(partial(_import_file, path), path.stem, str(path))
+            earlier = registry
+            registry = earlier.with_module(partial(_LOCAL.load, path), path.stem, str(path))
             if registry.broken != self.broken:
                 raise InputError(registry.broken[-1])
+            new = [entry for name, entry in registry.kinds.items() if name not in earlier.kinds]
+            _LOCAL.publish(path, [entry.values_type for entry in new])
         return registry
 
+    def _kinds_with(self, new: Iterable[type[Values[Any]]], origin: str) -> dict[str, KindEntry]:
+        """Stored answers name their kind, so no plugin may give a name a second meaning."""
+        kinds = dict(self.kinds)
+        for values_type in new:
+            first = kinds.setdefault(values_type.kind, KindEntry(values_type, origin))
+            if first.values_type is not values_type:
+                raise ValueError(
+                    f'{first.origin} already has the kind "{values_type.kind}". '
+                    f"Give {values_type.__name__} another name as its `kind`"
+                )
+        return kinds
+
     def named(self, name: str, *roles: type[Plugin]) -> list[Entry]:
-        """Every plugin of these roles with this name, of which there is at least one."""
-        entries = [entry for entry in self.entries if issubclass(entry.plugin, roles)]
+        """Every plugin with this name, of these roles or else of any. There is at least one."""
+        entries = [entry for entry in self.entries if issubclass(entry.plugin, roles or Plugin)]
         if matches := [entry for entry in entries if entry.plugin.name == name]:
             return matches
         role_by_name = {entry.plugin.name: entry.plugin.role for entry in entries}
@@ -116,50 +138,88 @@ class Registry:
 
 
 @cache
+def _built_in() -> Registry:
+    """The host's own kinds, which are known without importing any plugin."""
+    origin = f"aggregation-hub {version('aggregation-hub')}"
+    return Registry().with_module(lambda: built_in_kinds, "kinds", origin)
+
+
+@cache
 def installed() -> Registry:
-    """The plugins of every installed distribution."""
-    registry = Registry()
+    """The plugins and kinds of every installed distribution."""
+    registry = _built_in()
     for point in sorted(entry_points(group=hooks.PROJECT), key=lambda point: point.value):
         origin = f"{point.dist.name} {point.dist.version}" if point.dist else point.value
         registry = registry.with_module(point.load, point.name, origin)
     return registry
 
 
-def _explain(error: BaseException) -> str:
-    """The error, with the line of the plugin's module that led to it."""
-    frames = traceback.extract_tb(error.__traceback__)
-    file = next((frame.filename for frame in frames if frame.name == "<module>"), None)
-    places = (f" ({file}:{frame.lineno})" for frame in reversed(frames) if frame.filename == file)
-    return f"{type(error).__name__}: {error}{next(places, '')}"
+class _Kinds(Mapping[str, type[Values[Any]]]):
+    """Every kind by its name: the built-in, the installed, and those of the local files loaded.
+
+    Looking up a built-in kind imports no plugin.
+    """
+
+    def __getitem__(self, name: str) -> type[Values[Any]]:
+        if built_in := _built_in().kinds.get(name):
+            return built_in.values_type
+        return self._all()[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._all())
+
+    def __len__(self) -> int:
+        return len(self._all())
+
+    def __repr__(self) -> str:
+        return repr(self._all())
+
+    def _all(self) -> dict[str, type[Values[Any]]]:
+        registry = _built_in() if _plugins_are_loading() else installed()
+        kinds = {name: entry.values_type for name, entry in registry.kinds.items()}
+        return kinds | _LOCAL.kinds
 
 
-def _registered_by(module: object) -> list[type[Plugin]]:
-    # A manager for each module keeps one module's failing hook from hiding the others' plugins.
-    manager = pluggy.PluginManager(hooks.PROJECT)
-    manager.add_hookspecs(hooks)
-    manager.register(module)
-    manager.check_pending()
-    if not manager.get_hookcallers(module):
-        raise TypeError("it has no function marked with @hookimpl")
-    return [
-        _checked(plugin, role)
-        for role in ROLES
-        for plugins in getattr(manager.hook, f"register_{role.role}s")()
-        for plugin in plugins
-    ]
+KINDS: Mapping[str, type[Values[Any]]] = _Kinds()
+_LOCAL = LocalFiles()
 
 
-def _checked(plugin: object, role: type[Plugin]) -> type[Plugin]:
-    if not (isinstance(plugin, type) and issubclass(plugin, role)):
-        raise TypeError(f"register_{role.role}s gave {plugin!r}, not a subclass of {role.__name__}")
-    if not isinstance(getattr(plugin, "name", None), str):
-        raise TypeError(f"{plugin.__name__} has no name")
-    if inspect.isabstract(plugin):
-        raise TypeError(f"{plugin.__name__} lacks {', '.join(sorted(plugin.__abstractmethods__))}")
-    if issubclass(plugin, Aggregator):
-        plugin.values_type()
-    plugin.model_rebuild()  # An option of a type that pydantic cannot read shows only now.
-    return plugin
+def kind_named(name: str) -> type[Values[Any]]:
+    """The class of values for a kind's name."""
+    if name not in KINDS:
+        broken = () if _plugins_are_loading() else installed().broken
+        raise InputError(" ".join([f'unknown kind "{name}". {suggest(name, KINDS)}', *broken]))
+    return KINDS[name]
+
+
+@contextmanager
+def lending(values_type: type[Values[Any]]) -> Iterator[None]:
+    """Puts a kind in `KINDS` for a while, so that it can be checked before it is installed."""
+    built_in = _built_in().kinds.get(values_type.kind)
+    if built_in and built_in.values_type is not values_type:
+        raise InputError(f'"{values_type.kind}" is a built-in kind. Choose another name.')
+    before = _LOCAL.kinds
+    _LOCAL.kinds = before | {values_type.kind: values_type}
+    try:
+        yield
+    finally:
+        _LOCAL.kinds = before
+
+
+def _plugins_are_loading() -> bool:
+    """Whether the caller is a plugin's package that is being imported, or one of its hooks.
+
+    Loading the plugins at that moment would find the package half made, and count it as broken.
+    """
+    if installed.cache_info().currsize:
+        return False
+    packages = {point.module.partition(".")[0] for point in entry_points(group=hooks.PROJECT)}
+    for frame, _ in traceback.walk_stack(None):
+        package = frame.f_globals.get("__name__", "").partition(".")[0]
+        is_import = frame.f_code.co_name == "<module>" and package in packages
+        if is_import or frame.f_code is installed.__wrapped__.__code__:
+            return True
+    return False
 
 
 def _only(entries: list[Entry]) -> type[Plugin]:
@@ -171,12 +231,3 @@ def _only(entries: list[Entry]) -> type[Plugin]:
             f'"{first.plugin.name}". Uninstall or rename one of them.'
         )
     return first.plugin
-
-
-def _import_file(path: Path) -> object:
-    name = f"_aggregation_hub_local_{sha256(bytes(path.resolve())).hexdigest()[:12]}"
-    sys.modules[name] = module = ModuleType(name)
-    module.__file__ = str(path.absolute())
-    # An import would write bytecode beside the file, and miss an edit within the same second.
-    exec(compile(path.read_bytes(), module.__file__, "exec"), vars(module))
-    return module

@@ -22,10 +22,10 @@ if TYPE_CHECKING:
 @_options.plugin_files
 def command(name: str | None, as_json: bool, plugins: tuple[Path, ...]) -> None:
     """List the installed plugins, or explain one."""
-    from aggregation_hub.registry import ROLES, installed
+    from aggregation_hub.registry import installed
 
     registry = installed().with_files(plugins)
-    entries = registry.named(name, *ROLES) if name else registry.entries
+    entries = registry.named(name) if name else registry.entries
     described = [_describe(entry) for entry in sorted(entries, key=_place)]
     if as_json:
         click.echo(json.dumps(described, indent=2))
@@ -38,10 +38,10 @@ def command(name: str | None, as_json: bool, plugins: tuple[Path, ...]) -> None:
 
 
 def _place(entry: "Entry") -> tuple[int, str, list[int]]:
-    from aggregation_hub.kinds import KINDS
-    from aggregation_hub.registry import ROLES
+    from aggregation_hub.plugins.hooks import ROLES
+    from aggregation_hub.registry import KINDS
 
-    role = [each.role for each in ROLES].index(entry.plugin.role)
+    role = ROLES.index(entry.plugin.role)
     return role, entry.plugin.name, [list(KINDS).index(kind) for kind in entry.kinds]
 
 
@@ -87,7 +87,7 @@ def _list(plugins: list[dict[str, Any]]) -> None:
     from rich.console import Console
     from rich.table import Column, Table
 
-    from aggregation_hub.kinds import KINDS
+    from aggregation_hub.registry import KINDS
 
     console = Console(markup=False, highlight=False, emoji=False)
     for origin in sorted({plugin["origin"] for plugin in plugins}):

@@ -15,6 +15,7 @@ class Choices(Values[str]):
     expects = "the name of a class"
     one_class = True
     right_or_wrong = True
+    examples = ("c0", "c1", "c2")
 
     @classmethod
     def parse(cls, text: str) -> str:

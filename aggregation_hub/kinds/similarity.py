@@ -1,16 +1,19 @@
 """The kind `similarity`: are these two things alike?"""
 
 from collections.abc import Iterable, Sequence
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
+from numpy.random import Generator
 
 from aggregation_hub.arrays import BoolArray
 from aggregation_hub.errors import InputError, suggest
 from aggregation_hub.kinds.choice import Choices
+from aggregation_hub.kinds.simulation import slip
 from aggregation_hub.wording import quoted
 
 _OPPOSITES = {"1": "0", "yes": "no", "true": "false", "same": "different"}
+_SIMULATED_GROUPS = 4
 
 
 class Similarities(Choices):
@@ -18,6 +21,8 @@ class Similarities(Choices):
 
     kind = "similarity"
     on_pairs = True
+    reads_sortings = True
+    examples = ("same", "different")
 
     @property
     def alike(self) -> BoolArray:
@@ -55,6 +60,27 @@ class Similarities(Choices):
         return cls(np.array([label in yes for label in rows], dtype=np.int64), (unlike, yes[0]))
 
     @classmethod
+    def of_question(
+        cls, labels: Sequence[str], *, alike: str | None, declared: Sequence[str]
+    ) -> Self:
+        return cls.of(labels, alike=alike, declared=declared)
+
+    @classmethod
     def concatenate(cls, parts: Sequence[Self]) -> Self:
         """The codes mean the same in every part, whatever its words are."""
         return parts[0].with_codes(np.concatenate([part.codes for part in parts]))
+
+    @classmethod
+    def simulate_truth(cls, items: Sequence[Any], random: Generator) -> list[str]:
+        """The members take turns to join one of a few groups."""
+        groups = np.asarray(items).reshape(-1, 2) % _SIMULATED_GROUPS
+        return ["same" if left == right else "different" for left, right in groups]
+
+    @classmethod
+    def simulate_answers(
+        cls, truths: Sequence[str], accuracies: Sequence[float], random: Generator
+    ) -> list[str]:
+        return [
+            slip(truth, ("same", "different"), accuracy, random)
+            for truth, accuracy in zip(truths, accuracies, strict=True)
+        ]

@@ -1,8 +1,17 @@
 """The kind `text`: a transcription, or any free text."""
 
+from collections.abc import Sequence
+from typing import Any
+
+from numpy.random import Generator
 from rapidfuzz.distance import Levenshtein
 
+from aggregation_hub.kinds.simulation import pick, slip
 from aggregation_hub.model.values import Values
+
+_SIMULATED_WORDS = [
+    start + end for start in ("ka", "lo", "mi", "nu", "pe", "ra") for end in "abcdefgh"
+]
 
 
 class Texts(Values[str]):
@@ -17,3 +26,25 @@ class Texts(Values[str]):
 
     def compare(self, one: str, other: str) -> float:
         return Levenshtein.normalized_similarity(one.casefold(), other.casefold())
+
+    @classmethod
+    def simulate_truth(cls, items: Sequence[Any], random: Generator) -> list[str]:
+        return [" ".join(random.choice(_SIMULATED_WORDS, random.integers(4, 12))) for _ in items]
+
+    @classmethod
+    def simulate_answers(
+        cls, truths: Sequence[str], accuracies: Sequence[float], random: Generator
+    ) -> list[str]:
+        return [
+            _simulate_transcription(truth, accuracy, random)
+            for truth, accuracy in zip(truths, accuracies, strict=True)
+        ]
+
+
+def _simulate_transcription(truth: str, accuracy: float, random: Generator) -> str:
+    """Each word is right, or else it is left out, replaced, or followed by a stray one."""
+    words: list[str] = []
+    for word in truth.split():
+        mistakes = [[], [pick(_SIMULATED_WORDS, random)], [word, pick(_SIMULATED_WORDS, random)]]
+        words += slip([word], mistakes, accuracy, random)
+    return " ".join(words) or truth

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Generic, Self, TypeVar
 
 import numpy as np
+from numpy.random import Generator
 
 from aggregation_hub.arrays import BoolArray, FloatArray, IntArray, Rows, freeze
 
@@ -37,6 +38,21 @@ class Values(ABC, Generic[Label]):
     """Whether each label is one class out of a few, as a choice or a rating is."""
     right_or_wrong: ClassVar[bool] = False
     """Whether two labels are either the same or have nothing in common."""
+    numeric: ClassVar[bool] = False
+    """Whether each label is a number."""
+    is_list: ClassVar[bool] = False
+    """Whether the JSON form of a label is a list."""
+    many_classes: ClassVar[bool] = False
+    """Whether each label is a set of classes, which a cell may list as a|b."""
+    picks_a_side: ClassVar[bool] = False
+    """For a kind on pairs: whether the labels "left" and "right" pick one of the members.
+
+    Their order then matters, and a table's cell may name the member instead.
+    """
+    reads_sortings: ClassVar[bool] = False
+    """For a kind on pairs: whether things sorted into groups are answers "same" and "different"."""
+    examples: ClassVar[tuple[str, ...]] = ()
+    """Two or more different labels as a table's cells, from which crowds are simulated."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "codes", np.asarray(self.codes, dtype=np.int64))
@@ -52,6 +68,13 @@ class Values(ABC, Generic[Label]):
         return cls(np.array([code_of[label] for label in rows], dtype=np.int64), tuple(distinct))
 
     @classmethod
+    def of_question(
+        cls, labels: Sequence[Label], *, alike: str | None, declared: Sequence[str]
+    ) -> Self:
+        """Like `of`, for all the labels of a question, with the settings that it was read with."""
+        return cls.of(labels)
+
+    @classmethod
     def concatenate(cls, parts: Sequence[Self]) -> Self:
         """The rows of all `parts`, one after the other."""
         if all(part.labels is parts[0].labels for part in parts):
@@ -62,6 +85,11 @@ class Values(ABC, Generic[Label]):
     @abstractmethod
     def parse(cls, text: str) -> Label:
         """Reads one label from a table's cell, where a structured label is JSON."""
+
+    @classmethod
+    def recognises(cls, plain: Any) -> bool:
+        """Whether a label in JSON form looks like this kind, for a table that names no kind."""
+        return False
 
     @classmethod
     def to_json(cls, label: Label) -> Any:
@@ -105,6 +133,41 @@ class Values(ABC, Generic[Label]):
     def mirrored(self, rows: BoolArray) -> Self:
         """For kinds on pairs: the same answers, if the members change sides in the given rows."""
         return self
+
+    @classmethod
+    def simulate_truth(cls, items: Sequence[Any], random: Generator) -> list[Label]:
+        """A true label for each simulated item: by default, one of the `examples`.
+
+        An item is its number or, for a kind on pairs, the numbers of its two members.
+        """
+        examples = cls._parsed_examples()
+        return [examples[index] for index in random.integers(len(examples), size=len(items))]
+
+    @classmethod
+    def simulate_answers(
+        cls, truths: Sequence[Label], accuracies: Sequence[float], random: Generator
+    ) -> list[Label]:
+        """For each true label, the answer of a worker who has the accuracy at the same position.
+
+        By default, that is the chance of giving the truth and not another of the `examples`.
+        """
+        examples = cls._parsed_examples()
+        is_right = random.random(len(truths)) < np.asarray(accuracies)
+        shifts = np.where(is_right, 0, random.integers(1, len(examples), len(truths)))
+        return [
+            examples[(examples.index(truth) + shift) % len(examples)]
+            for truth, shift in zip(truths, shifts.tolist(), strict=True)
+        ]
+
+    @classmethod
+    def _parsed_examples(cls) -> list[Label]:
+        examples = list(dict.fromkeys(map(cls.parse, cls.examples)))
+        if len(examples) < 2:
+            raise NotImplementedError(
+                f"the kind {cls.kind} cannot be simulated. Give it two or more different "
+                "`examples`, or write `simulate_truth` and `simulate_answers`."
+            )
+        return examples
 
     def take(self, rows: Rows) -> Self:
         """The given rows, by index, mask or slice."""

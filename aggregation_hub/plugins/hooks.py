@@ -1,13 +1,17 @@
-"""The five hooks through which a module registers its plugin classes."""
+"""The six hooks through which a module registers its classes."""
 
 from typing import Any
 
 import pluggy
 
+from aggregation_hub.model import Values
 from aggregation_hub.plugins.roles import Aggregator, Filter, Grouper, Plugin, Source
 
 PROJECT = "aggregation_hub"
 """The name of both the pluggy project and the entry-point group."""
+
+ROLES = ("aggregator", "filter", "grouper", "source", "sink")
+"""The values of `Plugin.role`. Each has its hook, and the sixth hook is for kinds."""
 
 hookspec = pluggy.HookspecMarker(PROJECT)
 hookimpl = pluggy.HookimplMarker(PROJECT)
@@ -36,3 +40,8 @@ def register_sources() -> list[type[Source]]:  # type: ignore[empty-body]
 @hookspec
 def register_sinks() -> list[type[Plugin]]:  # type: ignore[empty-body]
     """Places to write results to, each a subclass of `Sink`."""
+
+
+@hookspec
+def register_kinds() -> list[type[Values[Any]]]:  # type: ignore[empty-body]
+    """Kinds of answer, each a subclass of `Values`."""

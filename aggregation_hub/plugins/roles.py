@@ -5,7 +5,7 @@ from abc import abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any, ClassVar, Generic
+from typing import Annotated, Any, ClassVar, Generic, get_origin
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationInfo
 
@@ -83,8 +83,9 @@ class Aggregator(Plugin, Generic[V]):
         """The kind between the brackets. The aggregator also serves that kind's subclasses."""
         for base in cls.__mro__:
             for argument in getattr(base, "__pydantic_generic_metadata__", {}).get("args", ()):
-                if isinstance(argument, type) and issubclass(argument, Values):
-                    return argument
+                kind = get_origin(argument) or argument  # Values[Any] stands for Values.
+                if isinstance(kind, type) and issubclass(kind, Values):
+                    return kind
         raise TypeError(f"{cls.__name__} must name its kind, as in Aggregator[Choices]")
 
 

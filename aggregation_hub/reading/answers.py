@@ -12,11 +12,12 @@ import pandas as pd
 
 from aggregation_hub.arrays import BoolArray, IntArray, renumber, sort
 from aggregation_hub.errors import InputError
-from aggregation_hub.kinds import Preferences, Similarities, Taxonomies, kind_named
+from aggregation_hub.kinds import Preferences, Similarities, Taxonomies
 from aggregation_hub.model import Values
 from aggregation_hub.model.annotations import Annotations, Gold, Pairs
 from aggregation_hub.reading import pairing
 from aggregation_hub.reading.cells import Encoded, as_text, encode, join_key
+from aggregation_hub.registry import kind_named
 from aggregation_hub.wording import counted, quoted
 
 _OWN_COLUMNS = ("item", "worker", "label", "left", "right")

@@ -1,4 +1,4 @@
-"""The spec as a JSON Schema, with the names and options of the plugins in a registry."""
+"""The spec as a JSON Schema, with the names and options of the plugins and kinds in a registry."""
 
 import inspect
 from collections.abc import Mapping
@@ -7,7 +7,6 @@ from typing import Any
 from pydantic import BaseModel
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue, models_json_schema
 
-from aggregation_hub.kinds import KINDS
 from aggregation_hub.plugins.roles import Aggregator, Filter, Grouper, Plugin, Source
 from aggregation_hub.registry import Registry
 from aggregation_hub.result.sink import Sink
@@ -68,7 +67,7 @@ def spec_schema(registry: Registry) -> dict[str, Any]:
     keys["source"]["$ref"] = "#/$defs/source"
     keys["sinks"]["items"] = {"$ref": "#/$defs/sink"}
     keys["chain"]["items"] = question["chain"]["anyOf"][0]["items"] = {"$ref": "#/$defs/step"}
-    question["kind"]["anyOf"][0] = {"enum": list(KINDS)}
+    question["kind"]["anyOf"][0] = {"enum": list(registry.kinds)}
     header = {"$schema": Lenient.schema_dialect, "title": "Aggregation Hub spec"}
     return spec | header | {"$defs": definitions}
 

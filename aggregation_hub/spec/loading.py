@@ -11,11 +11,11 @@ from typing import Any, TypeAlias
 from aggregation_hub.cluster.plan import Plan
 from aggregation_hub.errors import InputError, suggest
 from aggregation_hub.execution import Threads
-from aggregation_hub.kinds import Similarities, kind_named
+from aggregation_hub.kinds import Similarities
 from aggregation_hub.model import Values
 from aggregation_hub.plugins.redaction import redact
 from aggregation_hub.plugins.roles import Aggregator, Filter, Grouper, Plugin, Question, Source
-from aggregation_hub.registry import Registry, installed
+from aggregation_hub.registry import Registry, installed, kind_named
 from aggregation_hub.result.sink import Sink
 from aggregation_hub.spec.document import Document, Location, read_document
 from aggregation_hub.spec.executor import read_executor, refuse_stray_address

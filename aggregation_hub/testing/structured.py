@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 from numpy.random import Generator
 
-from aggregation_hub.kinds import Box, Span, kind_named
+from aggregation_hub.kinds import Box, Span
+from aggregation_hub.registry import kind_named
 from aggregation_hub.testing.crowds import Crowd, assign_workers, simulate_choices
 
 

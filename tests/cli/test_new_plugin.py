@@ -7,10 +7,11 @@ from pathlib import Path
 
 import pytest
 
-from aggregation_hub.registry import ROLES, Registry
+from aggregation_hub.plugins.hooks import ROLES
+from aggregation_hub.registry import Registry
 
 
-@pytest.mark.parametrize("role", [role.role for role in ROLES])
+@pytest.mark.parametrize("role", ROLES)
 def test_a_scaffold_registers_its_name_and_passes_its_own_tests(hub, role, tmp_path, monkeypatch):
     hub("new-plugin", "my-Idea", "--role", role)
     project = tomllib.loads(Path("my-Idea/pyproject.toml").read_text())["project"]

@@ -6,8 +6,8 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from aggregation_hub.errors import suggest
-from aggregation_hub.kinds import KINDS
 from aggregation_hub.plugins.roles import Aggregator, Filter, Grouper, Plugin, Source
+from aggregation_hub.registry import KINDS
 from aggregation_hub.result.sink import Sink
 from aggregation_hub.testing.conformance.adapters import SinkChecks, SourceChecks
 from aggregation_hub.testing.conformance.cases import easy_crowd

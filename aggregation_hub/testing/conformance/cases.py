@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 
 from aggregation_hub.arrays import IntArray
-from aggregation_hub.kinds import KINDS
 from aggregation_hub.model import Annotations, Consensus, Gold, Pairs
 from aggregation_hub.plugins.context import Context
 from aggregation_hub.reading import read_answers
@@ -18,6 +17,8 @@ from aggregation_hub.testing.crowds import Crowd
 from aggregation_hub.testing.structured import simulate
 
 _AWKWARD_NAMES = ("007", 'a, "b"\nc', "=1+1", "<b>猫</b>", "NaN")
+_CROWDS_KEPT = 32
+"""Enough for a crowd of every kind, so that checking many plugins reads each crowd once."""
 
 
 @cache
@@ -54,7 +55,7 @@ def edge_cases(crowd: Crowd) -> Iterator[tuple[str, Annotations[Any]]]:
         yield case, replace(kept, columns=dict(kept.columns), dropped=dict(kept.dropped))
 
 
-@lru_cache(maxsize=2 * len(KINDS))
+@lru_cache(maxsize=_CROWDS_KEPT)
 def _edge_cases(crowd: Crowd) -> list[tuple[str, Annotations[Any]]]:
     few = few_answers(crowd)
     items, workers = few["item"], few["worker"]
