@@ -24,6 +24,17 @@ def renumber(codes: IntArray, count: int) -> tuple[IntArray, BoolArray]:
     return (codes if used.all() else (np.cumsum(used) - 1).take(codes)), used
 
 
+def expand(offsets: IntArray, groups: IntArray) -> tuple[IntArray, IntArray]:
+    """Pairs each entry of `groups` with each position that `offsets` gives its group.
+
+    >>> [part.tolist() for part in expand(np.array([0, 2, 3]), np.array([1, 0]))]
+    [[0, 1, 1], [2, 0, 1]]
+    """
+    sizes = np.diff(offsets)[groups]
+    entries = np.repeat(np.arange(len(groups)), sizes)
+    return entries, np.arange(len(entries)) + (offsets[groups] - np.cumsum(sizes) + sizes)[entries]
+
+
 def rank(numbers: IntArray) -> tuple[IntArray, IntArray]:
     """For numbers from 0 up: each one's position among the distinct ones, and those, in order."""
     if (count := int(numbers.max()) + 1) <= 8 * len(numbers):

@@ -4,4 +4,26 @@ The built-in plugins and adapters use them. Once a name has proved itself, it mo
 `aggregation_hub`, and from then on it stays as it is.
 """
 
-__all__: list[str] = []
+from aggregation_hub.arrays import expand
+from aggregation_hub.kinds.attributes import RegionChoices
+from aggregation_hub.kinds.medians import middle_two, robust_mean, weighted_median
+from aggregation_hub.kinds.regions import (
+    MATCH_OVERLAP,
+    Overlaps,
+    Region,
+    overlaps_between,
+    overlaps_within,
+)
+
+__all__ = [
+    "MATCH_OVERLAP",
+    "Overlaps",
+    "Region",
+    "RegionChoices",
+    "expand",
+    "middle_two",
+    "overlaps_between",
+    "overlaps_within",
+    "robust_mean",
+    "weighted_median",
+]

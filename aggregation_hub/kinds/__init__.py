@@ -5,6 +5,7 @@ from aggregation_hub.kinds.choice import Choices
 from aggregation_hub.kinds.multilabel import Multilabels
 from aggregation_hub.kinds.number import Numbers, Ratings
 from aggregation_hub.kinds.preference import Preferences
+from aggregation_hub.kinds.regions import Regions
 from aggregation_hub.kinds.similarity import Similarities
 from aggregation_hub.kinds.spans import Span, Spans
 from aggregation_hub.kinds.taxonomy import Taxonomies
@@ -18,6 +19,7 @@ __all__ = [
     "Numbers",
     "Preferences",
     "Ratings",
+    "Regions",
     "Similarities",
     "Span",
     "Spans",

@@ -1,20 +1,25 @@
 """The kind `boxes`: labelled rectangles on an image."""
 
 import math
-from collections import Counter
 from collections.abc import Sequence
-from itertools import chain, pairwise
-from typing import Any, NamedTuple, Self, TypeAlias
+from functools import partial
+from itertools import chain
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from aggregation_hub.arrays import FloatArray, IntArray
-from aggregation_hub.kinds.parsing import parse_list, parse_name
-from aggregation_hub.kinds.regions import RegionChoices, choices_to_json, parse_choices
-from aggregation_hub.model.values import Values
+from aggregation_hub.kinds.attributes import RegionChoices
+from aggregation_hub.kinds.medians import robust_mean, weighted_median
+from aggregation_hub.kinds.rectangles import middle_rectangles, polygon_ious, upright_ious
+from aggregation_hub.kinds.regions import Regions, first_object
 
-_Point: TypeAlias = tuple[float, float]
-_PAIRS_AT_ONCE = 1 << 18
+_NO_SCALING = (100, 100)
+"""The size of an image on which a percentage is a pixel."""
+_LARGEST_COORDINATE = 1e15
+"""Near this a float stops telling one pixel from the next."""
+_DECIMALS = 9
+"""A fused box is rounded to this many, which hides the noise of turning it there and back."""
 
 
 class Box(NamedTuple):
@@ -32,9 +37,9 @@ class Box(NamedTuple):
     image_size: tuple[float, ...] = ()
     choices: RegionChoices = ()
 
-    def corners(self) -> list[_Point]:
+    def corners(self) -> list[tuple[float, float]]:
         """The four corners, in pixels: a turn distorts in percentages of an oblong image."""
-        across, down = (side / 100 for side in self.image_size or (100, 100))
+        across, down = (side / 100 for side in self.image_size or _NO_SCALING)
         x, y, width, height = (
             self.x * across,
             self.y * down,
@@ -47,151 +52,106 @@ class Box(NamedTuple):
 
     def iou(self, other: "Box") -> float:
         """The area that two boxes share, over the area that they cover together."""
-        corners, other_corners = self.corners(), other.corners()
-        area, other_area = _area(corners), _area(other_corners)
-        if not area or not other_area:
-            return float(corners == other_corners)
-        shared = _area(_clip(corners, other_corners))
-        return min(1.0, shared / (area + other_area - shared))
+        corners = np.array([self.corners(), other.corners()])
+        return float(polygon_ious(corners, np.array([0]), np.array([1]))[0])
 
 
-class Boxes(Values[tuple[Box, ...]]):
+class Boxes(Regions[Box]):
     """Sorted boxes per answer. Similarity is the F1 of same-label matches at an IoU of 0.5."""
 
     kind = "boxes"
     expects = 'a JSON list such as [{"x": 1, "y": 2, "width": 30, "height": 40, "label": "car"}]'
-    can_be_empty = True
 
     @classmethod
-    def parse(cls, text: str) -> tuple[Box, ...]:
-        return tuple(sorted({_parse_box(region) for region in parse_list(text)}))
+    def recognises(cls, plain: Any) -> bool:
+        fields = first_object(plain)
+        return "width" in fields and "start" not in fields
 
     @classmethod
-    def to_json(cls, label: tuple[Box, ...]) -> list[dict[str, Any]]:
-        return [
-            {"x": box.x, "y": box.y, "width": box.width, "height": box.height, "label": box.label}
-            | ({"rotation": box.rotation} if box.rotation else {})
-            | ({"image_size": list(box.image_size)} if box.image_size else {})
-            | choices_to_json(box.choices)
-            for box in label
-        ]
+    def parse_region(cls, fields: dict[str, Any], label: str) -> Box:
+        x, y, width, height = (float(fields[key]) for key in ("x", "y", "width", "height"))
+        rotation = float(fields.get("rotation") or 0) % 360
+        size = tuple(map(float, fields.get("image_size", ())))
+        numbers = (x, y, width, height, rotation, *size)
+        if not all(abs(number) < _LARGEST_COORDINATE for number in numbers):
+            raise ValueError("not a coordinate")
+        if width < 0 or height < 0 or len(size) not in (0, 2) or min(size, default=1) < 1:
+            raise ValueError("not a size")
+        return Box(x, y, width, height, label, rotation, size)
 
     @classmethod
-    def classes(cls, label: tuple[Box, ...]) -> list[str]:
-        return [box.label for box in label]
-
-    @classmethod
-    def describe(cls, label: tuple[Box, ...], text: str | None = None) -> str:
-        counts = Counter(cls.classes(label))
-        return ", ".join(f"{count} {name}" for name, count in sorted(counts.items()))
+    def region_to_json(cls, region: Box) -> dict[str, Any]:
+        x, y, width, height, label = region[:5]
+        return (
+            {"x": x, "y": y, "width": width, "height": height, "label": label}
+            | ({"rotation": region.rotation} if region.rotation else {})
+            | ({"image_size": list(region.image_size)} if region.image_size else {})
+        )
 
     @staticmethod
     def ious(boxes: Sequence[Box], others: Sequence[Box]) -> FloatArray:
         """`Box.iou` for each of `boxes` with each of `others`."""
-        if any(box.rotation for box in (*boxes, *others)):
-            one, two = np.indices((len(boxes), len(others)))
-            return _turned_ious(boxes, others, one.ravel(), two.ravel()).reshape(one.shape)
-        return _upright_ious(_measures(boxes)[:, None], _measures(others)[None])
+        rows, columns = np.indices((len(boxes), len(others)))
+        ious = _ious([*boxes, *others], rows.ravel(), len(boxes) + columns.ravel())
+        return ious.reshape(rows.shape)
 
-    def compare(self, one: tuple[Box, ...], other: tuple[Box, ...]) -> float:
-        return float(_f1s([one], [other])[0])
+    def overlap(self, one: Box, other: Box) -> float:
+        return float(self.ious([one], [other])[0, 0])
 
-    def similarity(self, other: Self) -> FloatArray:
-        width = len(other.labels)
-        pairs, pair_of_row = np.unique(self.codes * width + other.codes, return_inverse=True)
-        ones = [self.labels[code] for code in (pairs // width).tolist()]
-        others = [other.labels[code] for code in (pairs % width).tolist()]
-        work = np.cumsum([len(one) * len(two) for one, two in zip(ones, others, strict=True)])
-        cuts = np.flatnonzero(np.diff(work // _PAIRS_AT_ONCE)) + 1
-        batches = pairwise([0, *cuts.tolist(), len(pairs)])
-        scores = [_f1s(ones[start:stop], others[start:stop]) for start, stop in batches]
-        return np.concatenate(scores)[pair_of_row]
+    def overlaps(self, regions: Sequence[Box], ones: IntArray, others: IntArray) -> FloatArray:
+        return _ious(regions, ones, others)
+
+    def fuse(self, regions: Sequence[Box], weights: FloatArray) -> Box:
+        return self.fuse_groups([regions], weights)[0]
+
+    def fuse_groups(self, groups: Sequence[Sequence[Box]], weights: FloatArray | None) -> list[Box]:
+        """Each edge is the median of the group's in a vote, and otherwise their robust mean."""
+        if not groups:
+            return []
+        group_of = np.repeat(np.arange(len(groups)), [*map(len, groups)])
+        if weights is None:
+            middle = partial(weighted_median, group_of, weights=np.ones(len(group_of)))
+        else:
+            middle = partial(robust_mean, group_of, weights=weights)
+        boxes = list(chain.from_iterable(groups))
+        scales = _pixels_per_unit([group[0] for group in groups])
+        in_pixels = np.column_stack([_measures(boxes) * scales[group_of], _rotations(boxes)])
+        fused = middle_rectangles(in_pixels, group_of, middle)
+        fused[:, :4] /= scales
+        rows = (fused.round(_DECIMALS) + 0.0).tolist()  # Adding zero turns -0.0 into 0.0.
+        return [_fused_box(group, row) for group, row in zip(groups, rows, strict=True)]
 
 
-def _f1s(answers: Sequence[tuple[Box, ...]], others: Sequence[tuple[Box, ...]]) -> FloatArray:
-    """For each answer, the F1 of the largest one-to-one matching with the other answer's boxes."""
-    # Only this kind needs scipy's graphs, which are slow to import.
-    from scipy.sparse import csgraph, csr_array
+def _ious(boxes: Sequence[Box], ones: IntArray, others: IntArray) -> FloatArray:
+    """The IoU of `boxes[ones]` with `boxes[others]`. Only turned ones are cut as polygons."""
+    measures = _measures(boxes)
+    ious = upright_ious(measures[ones], measures[others])
+    if any(box.rotation for box in boxes):
+        is_turned = _rotations(boxes) != 0
+        turned = is_turned[ones] | is_turned[others]
+        corners = np.array([box.corners() for box in boxes])
+        ious[turned] = polygon_ious(corners, ones[turned], others[turned])
+    return ious
 
-    left, right = (list(chain.from_iterable(side)) for side in (answers, others))
-    sizes, other_sizes = (np.array([*map(len, side)], np.int64) for side in (answers, others))
-    answer_of = np.repeat(np.arange(len(sizes)), sizes)
-    counts = other_sizes[answer_of]
-    one = np.repeat(np.arange(len(left)), counts)
-    two = np.arange(len(one)) + (np.cumsum(other_sizes)[answer_of] - np.cumsum(counts))[one]
-    names, other_names = (np.array([box.label for box in side], object) for side in (left, right))
-    alike = names[one] == other_names[two]
-    one, two = one[alike], two[alike]
-    if any(box.rotation for box in (*left, *right)):
-        ious = _turned_ious(left, right, one, two)
-    else:
-        ious = _upright_ious(_measures(left)[one], _measures(right)[two])
-    near = ious >= 0.5
-    graph = csr_array((near[near], (one[near], two[near])), shape=(len(left), len(right)))
-    matched = csgraph.maximum_bipartite_matching(graph, perm_type="column") >= 0
-    shared, total = np.bincount(answer_of, matched, len(sizes)), sizes + other_sizes
-    return np.where(total > 0, 2 * shared / total.clip(1), 1.0)
+
+def _fused_box(group: Sequence[Box], rectangle: list[float]) -> Box:
+    """The fused rectangle as a box. Boxes that all lie alike keep their measures to the digit."""
+    first = group[0]
+    if all(box[:4] == first[:4] and box.rotation == first.rotation for box in group):
+        return first
+    x, y, width, height, turn = rectangle
+    return Box(x, y, max(width, 0.0), max(height, 0.0), first.label, turn % 360, first.image_size)
 
 
 def _measures(boxes: Sequence[Box]) -> FloatArray:
+    """A row of x, y, width and height for each box."""
     return np.fromiter(chain.from_iterable(box[:4] for box in boxes), float).reshape(-1, 4)
 
 
-def _upright_ious(one: FloatArray, two: FloatArray) -> FloatArray:
-    """The last axis holds x, y, width and height. Boxes without an area match only themselves."""
-    far = np.minimum(one[..., :2] + one[..., 2:], two[..., :2] + two[..., 2:])
-    sides = np.maximum(far - np.maximum(one[..., :2], two[..., :2]), 0)
-    shared = sides[..., 0] * sides[..., 1]
-    covered = one[..., 2] * one[..., 3] + two[..., 2] * two[..., 3] - shared
-    same = (one == two).all(axis=-1).astype(float)
-    return np.asarray(np.divide(shared, covered, out=same, where=covered > 0))
+def _rotations(boxes: Sequence[Box]) -> FloatArray:
+    return np.array([box.rotation for box in boxes], dtype=float)
 
 
-def _parse_box(region: dict[str, Any]) -> Box:
-    x, y, width, height = (float(region[key]) for key in ("x", "y", "width", "height"))
-    rotation = float(region.get("rotation") or 0) % 360
-    size = tuple(map(float, region.get("image_size", ())))
-    if not all(abs(number) < 1e15 for number in (x, y, width, height, rotation, *size)):
-        raise ValueError("not a coordinate")
-    if width < 0 or height < 0 or len(size) not in (0, 2) or min(size, default=1) < 1:
-        raise ValueError("not a size")
-    return Box(
-        x, y, width, height, parse_name(region["label"]), rotation, size, parse_choices(region)
-    )
-
-
-def _turned_ious(
-    boxes: Sequence[Box], others: Sequence[Box], one: IntArray, two: IntArray
-) -> FloatArray:
-    """The IoU of each `boxes[one]` with `others[two]`. Only those whose hulls meet are clipped."""
-    ours, theirs = (np.reshape([*map(Box.corners, side)], (-1, 4, 2)) for side in (boxes, others))
-    meet = ours.min(axis=1)[one] <= theirs.max(axis=1)[two]
-    meet &= theirs.min(axis=1)[two] <= ours.max(axis=1)[one]
-    scores = np.zeros(len(one))
-    for pair in np.flatnonzero(meet.all(axis=1)).tolist():
-        scores[pair] = boxes[one[pair]].iou(others[two[pair]])
-    return scores
-
-
-def _edges(polygon: list[_Point]) -> list[tuple[_Point, _Point]]:
-    return list(zip(polygon, polygon[1:] + polygon[:1], strict=True))
-
-
-def _area(polygon: list[_Point]) -> float:
-    return abs(sum(x * next_y - next_x * y for (x, y), (next_x, next_y) in _edges(polygon))) / 2
-
-
-def _clip(polygon: list[_Point], window: list[_Point]) -> list[_Point]:
-    """The part of a convex polygon inside another (Sutherland and Hodgman, 1974)."""
-    for (ax, ay), (bx, by) in _edges(window):
-        inside: list[_Point] = []
-        for (x, y), (next_x, next_y) in _edges(polygon):
-            depth = (bx - ax) * (y - ay) - (by - ay) * (x - ax)
-            next_depth = (bx - ax) * (next_y - ay) - (by - ay) * (next_x - ax)
-            if depth >= 0:
-                inside.append((x, y))
-            if depth * next_depth < 0:
-                along = depth / (depth - next_depth)
-                inside.append((x + along * (next_x - x), y + along * (next_y - y)))
-        polygon = inside
-    return polygon
+def _pixels_per_unit(boxes: Sequence[Box]) -> FloatArray:
+    """For each box, the factors that turn its x, y, width and height into pixels."""
+    return np.tile(np.array([box.image_size or _NO_SCALING for box in boxes]) / 100, 2)

@@ -1,26 +1,226 @@
-"""What spans and boxes share: the choices that a worker made about one region."""
+"""The base of the kinds whose answer is a set of labelled regions, such as spans and boxes."""
 
-from typing import Any, TypeAlias
+from abc import abstractmethod
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import chain, pairwise
+from typing import Any, NamedTuple, Protocol, Self, TypeVar
 
-from aggregation_hub.kinds.parsing import parse_name
+import numpy as np
 
-RegionChoices: TypeAlias = tuple[tuple[str, tuple[str, ...]], ...]
-"""Sorted pairs of a per-region control's name and the classes picked in it."""
+from aggregation_hub.arrays import BoolArray, FloatArray, IntArray, expand
+from aggregation_hub.kinds.attributes import RegionChoices, choices_to_json, parse_choices
+from aggregation_hub.kinds.parsing import parse_list, parse_name
+from aggregation_hub.model.values import Values
 
-
-def parse_choices(region: dict[str, Any]) -> RegionChoices:
-    """Reads a region's optional `"choices": {"tone": ["angry"]}`."""
-    picked = {
-        control: names if isinstance(names, list) else [names]
-        for control, names in dict(region.get("choices", {})).items()
-    }
-    return tuple(
-        (control, tuple(sorted(set(map(parse_name, picked[control])))))
-        for control in sorted(picked)
-        if picked[control]
-    )
+MATCH_OVERLAP = 0.5
+"""The least overlap at which two regions match: the IoU that PASCAL VOC made customary."""
+_PAIRS_AT_ONCE = 1 << 18
+"""About this many pairs of regions are measured in one batch, which keeps the arrays small."""
 
 
-def choices_to_json(choices: RegionChoices) -> dict[str, Any]:
-    """The key that `parse_choices` reads, or nothing for a region without choices."""
-    return {"choices": {control: list(names) for control, names in choices}} if choices else {}
+class Region(Protocol):
+    """A `NamedTuple` with the fields of a shape, and `label` and `choices`."""
+
+    @property
+    def label(self) -> str: ...
+    @property
+    def choices(self) -> RegionChoices: ...
+    def _replace(self, *, label: str = ..., choices: RegionChoices = ...) -> Self: ...
+    def __lt__(self, other: Any, /) -> bool: ...
+
+
+R = TypeVar("R", bound=Region)
+
+
+class Overlaps(NamedTuple):
+    """Pairs of regions that overlap, by position, sorted by `one` and then by `other`."""
+
+    one: IntArray
+    other: IntArray
+    overlap: FloatArray
+
+
+class Regions(Values[tuple[R, ...]]):
+    """A sorted tuple of regions per answer. Similarity is the F1 of same-label matches.
+
+    A subclass writes `parse_region`, `region_to_json`, `overlap` and `fuse`, and gets the methods
+    `majority` and `auto`. For speed it may also override `bounds`, `overlaps` and `fuse_groups`.
+    """
+
+    can_be_empty = True
+    is_list = True
+
+    @classmethod
+    @abstractmethod
+    def parse_region(cls, fields: dict[str, Any], label: str) -> R:
+        """The region that a JSON object describes, without choices. Raises `ValueError` if none."""
+
+    @classmethod
+    @abstractmethod
+    def region_to_json(cls, region: R) -> dict[str, Any]:
+        """The JSON object of a region's shape. Its label and choices are added to it."""
+
+    @abstractmethod
+    def overlap(self, one: R, other: R) -> float:
+        """How far two shapes coincide, whatever their labels, from 0 to 1. From 0.5 they match."""
+
+    @abstractmethod
+    def fuse(self, regions: Sequence[R], weights: FloatArray) -> R:
+        """One shape out of several workers' versions of it, of which the first is the most central.
+
+        Each has a positive weight. The label and the choices of the result are set afterwards.
+        """
+
+    def bounds(self, regions: Sequence[R]) -> FloatArray | None:
+        """A row of left, top, right and bottom around each region, or None if it is not known.
+
+        Regions whose bounds do not touch must have no overlap, since they are never compared.
+        """
+        return None
+
+    def overlaps(self, regions: Sequence[R], ones: IntArray, others: IntArray) -> FloatArray:
+        """`overlap` of many pairs at once. `ones` and `others` are positions in `regions`."""
+        pairs = zip(ones.tolist(), others.tolist(), strict=True)
+        return np.array([self.overlap(regions[one], regions[two]) for one, two in pairs], float)
+
+    def fuse_groups(self, groups: Sequence[Sequence[R]], weights: FloatArray | None) -> list[R]:
+        """`fuse` of many groups at once, with all their weights end to end, or None in a vote."""
+        offsets = _offsets(groups).tolist()
+        weights = np.ones(offsets[-1]) if weights is None else weights
+        return [
+            self.fuse(group, weights[start:stop]) if len(group) > 1 else group[0]
+            for group, (start, stop) in zip(groups, pairwise(offsets), strict=True)
+        ]
+
+    @classmethod
+    def parse(cls, text: str) -> tuple[R, ...]:
+        regions = set()
+        for fields in parse_list(text):
+            region = cls.parse_region(fields, parse_name(fields["label"]))
+            if "choices" in fields:
+                region = region._replace(choices=parse_choices(fields["choices"]))
+            regions.add(region)
+        return tuple(sorted(regions))
+
+    @classmethod
+    def to_json(cls, label: tuple[R, ...]) -> list[dict[str, Any]]:
+        return [
+            cls.region_to_json(region)
+            | {"label": region.label}
+            | ({"choices": choices_to_json(region.choices)} if region.choices else {})
+            for region in label
+        ]
+
+    @classmethod
+    def classes(cls, label: tuple[R, ...]) -> list[str]:
+        return [region.label for region in label]
+
+    @classmethod
+    def describe(cls, label: tuple[R, ...], text: str | None = None) -> str:
+        counts = Counter(cls.classes(label))
+        return ", ".join(f"{count} {name}" for name, count in sorted(counts.items()))
+
+    def compare(self, one: tuple[R, ...], other: tuple[R, ...]) -> float:
+        return float(_match_f1(self, [one], [other])[0])
+
+    def similarity(self, other: Self) -> FloatArray:
+        if type(self).compare is not Regions.compare:
+            # The kind has a measure of its own, which matching in batches would pass over.
+            return super().similarity(other)
+        width = len(other.labels)
+        pairs, pair_of_row = np.unique(self.codes * width + other.codes, return_inverse=True)
+        ones = [self.labels[code] for code in (pairs // width).tolist()]
+        others = [other.labels[code] for code in (pairs % width).tolist()]
+        batches = _batches(np.diff(_offsets(ones)) * np.diff(_offsets(others)))
+        scores = [_match_f1(self, ones[batch], others[batch]) for batch in batches]
+        return np.concatenate(scores)[pair_of_row]
+
+
+def first_object(plain: Any) -> dict[str, Any]:
+    """The object that a JSON list starts with, or an empty one if `plain` is anything else."""
+    return plain[0] if isinstance(plain, list) and plain and isinstance(plain[0], dict) else {}
+
+
+def overlaps_within(kind: Regions[R], groups: Sequence[Sequence[R]]) -> Iterator[Overlaps]:
+    """For each group, its overlapping pairs, each once, by their positions in the group."""
+    for batch in _batches(np.diff(_offsets(groups)) ** 2):
+        regions, offsets = list(chain.from_iterable(groups[batch])), _offsets(groups[batch])
+        ones, others = expand(offsets, _group_of_region(offsets))
+        found = _measure(kind, regions, ones, others, wanted=ones < others)
+        cuts = np.searchsorted(found.one, offsets).tolist()
+        for first, (start, stop) in zip(offsets[:-1].tolist(), pairwise(cuts), strict=True):
+            own = slice(start, stop)
+            yield Overlaps(found.one[own] - first, found.other[own] - first, found.overlap[own])
+
+
+def overlaps_between(
+    kind: Regions[R],
+    groups: Sequence[Sequence[R]],
+    other_groups: Sequence[Sequence[R]],
+    *,
+    same_label: bool = False,
+) -> Overlaps:
+    """The overlapping pairs of a region of a group and one of the other group in the same place.
+
+    Positions count through all the groups of their side, end to end.
+    """
+    regions, offsets = list(chain(*groups, *other_groups)), _offsets(groups)
+    ones, others = expand(_offsets(other_groups), _group_of_region(offsets))
+    others += offsets[-1]
+    wanted = np.ones(len(ones), dtype=bool)
+    if same_label:
+        labels = np.array([region.label for region in regions], dtype=object)
+        wanted = labels[ones] == labels[others]
+    found = _measure(kind, regions, ones, others, wanted)
+    return found._replace(other=found.other - offsets[-1])
+
+
+def _measure(
+    kind: Regions[R], regions: Sequence[R], ones: IntArray, others: IntArray, wanted: BoolArray
+) -> Overlaps:
+    """Those of the wanted pairs that overlap. Pairs whose bounds are apart are not measured."""
+    ones, others = ones[wanted], others[wanted]
+    if len(ones) and (bounds := kind.bounds(regions)) is not None:
+        touch = bounds_touch(bounds[ones], bounds[others])
+        ones, others = ones[touch], others[touch]
+    overlap = kind.overlaps(regions, ones, others) if len(ones) else np.empty(0)
+    return Overlaps(ones[overlap > 0], others[overlap > 0], overlap[overlap > 0])
+
+
+def bounds_touch(one: FloatArray, other: FloatArray) -> BoolArray:
+    """For each row of left, top, right and bottom, whether it meets the same row of `other`."""
+    return np.asarray(((one[:, :2] <= other[:, 2:]) & (other[:, :2] <= one[:, 2:])).all(axis=1))
+
+
+def _match_f1(
+    kind: Regions[R], answers: Sequence[Sequence[R]], others: Sequence[Sequence[R]]
+) -> FloatArray:
+    """For each answer, the F1 of its largest one-to-one matching with the other answer."""
+    # Only kinds of regions need scipy's graphs, which are slow to import.
+    from scipy.sparse import csgraph, csr_array
+
+    offsets, other_offsets = _offsets(answers), _offsets(others)
+    found = overlaps_between(kind, answers, others, same_label=True)
+    match = found.overlap >= MATCH_OVERLAP
+    edges = (found.one[match], found.other[match])
+    graph = csr_array((match[match], edges), shape=(int(offsets[-1]), int(other_offsets[-1])))
+    has_partner = csgraph.maximum_bipartite_matching(graph, perm_type="column") >= 0
+    matches = np.bincount(_group_of_region(offsets), has_partner, len(answers))
+    drawn = np.diff(offsets) + np.diff(other_offsets)
+    return np.where(drawn > 0, 2 * matches / drawn.clip(1), 1.0)
+
+
+def _offsets(groups: Sequence[Sequence[Any]]) -> IntArray:
+    """Where each group starts when they are laid end to end, and where the last one stops."""
+    return np.cumsum([0, *map(len, groups)], dtype=np.int64)
+
+
+def _group_of_region(offsets: IntArray) -> IntArray:
+    return np.repeat(np.arange(len(offsets) - 1), np.diff(offsets))
+
+
+def _batches(pair_counts: IntArray) -> list[slice]:
+    """Runs of groups that hold about `_PAIRS_AT_ONCE` pairs each."""
+    cuts = np.flatnonzero(np.diff(np.cumsum(pair_counts) // _PAIRS_AT_ONCE)) + 1
+    return [slice(*ends) for ends in pairwise([0, *cuts.tolist(), len(pair_counts)])]

@@ -1,11 +1,16 @@
 """The kind `spans`: labelled stretches of a text."""
 
+from collections import defaultdict
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from aggregation_hub.arrays import FloatArray
+from aggregation_hub.kinds.attributes import RegionChoices
 from aggregation_hub.kinds.dice import dice
-from aggregation_hub.kinds.parsing import parse_list, parse_name
-from aggregation_hub.kinds.regions import RegionChoices, choices_to_json, parse_choices
-from aggregation_hub.model.values import Values
+from aggregation_hub.kinds.regions import Regions, first_object
+
+_LONGEST_TEXT = 2**31
+"""No text has this many characters, so a larger offset is a mistake."""
 
 
 class Span(NamedTuple):
@@ -17,28 +22,26 @@ class Span(NamedTuple):
     choices: RegionChoices = ()
 
 
-class Spans(Values[tuple[Span, ...]]):
+class Spans(Regions[Span]):
     """Sorted spans per answer, which may overlap. Similarity is the F1 of exact matches."""
 
     kind = "spans"
     expects = 'a JSON list such as [{"start": 0, "end": 3, "label": "PER"}], in whole characters'
-    can_be_empty = True
 
     @classmethod
-    def parse(cls, text: str) -> tuple[Span, ...]:
-        return tuple(sorted({_parse_span(region) for region in parse_list(text)}))
+    def recognises(cls, plain: Any) -> bool:
+        return "start" in first_object(plain)
 
     @classmethod
-    def to_json(cls, label: tuple[Span, ...]) -> list[dict[str, Any]]:
-        return [
-            {"start": span.start, "end": span.end, "label": span.label}
-            | choices_to_json(span.choices)
-            for span in label
-        ]
+    def parse_region(cls, fields: dict[str, Any], label: str) -> Span:
+        start, end = float(fields["start"]), float(fields["end"])
+        if not (start.is_integer() and end.is_integer() and 0 <= start <= end < _LONGEST_TEXT):
+            raise ValueError("not a range of characters")
+        return Span(int(start), int(end), label)
 
     @classmethod
-    def classes(cls, label: tuple[Span, ...]) -> list[str]:
-        return [span.label for span in label]
+    def region_to_json(cls, region: Span) -> dict[str, Any]:
+        return {"start": region.start, "end": region.end}
 
     @classmethod
     def describe(cls, label: tuple[Span, ...], text: str | None = None) -> str:
@@ -46,13 +49,19 @@ class Spans(Values[tuple[Span, ...]]):
             return ", ".join(f"{text[span.start : span.end]} [{span.label}]" for span in label)
         return ", ".join(f"{span.start}-{span.end} [{span.label}]" for span in label)
 
+    def overlap(self, one: Span, other: Span) -> float:
+        """The characters that two spans share, over those that they cover together."""
+        shared = min(one.end, other.end) - max(one.start, other.start)
+        covered = max(one.end, other.end) - min(one.start, other.start)
+        return max(shared, 0) / covered if covered else 1.0
+
+    def fuse(self, regions: Sequence[Span], weights: FloatArray) -> Span:
+        """The span whose ends have the most weight. An average could end inside a word."""
+        support: defaultdict[tuple[int, int], float] = defaultdict(float)
+        for span, weight in zip(regions, weights, strict=True):
+            support[span.start, span.end] += weight
+        return max(regions, key=lambda span: support[span.start, span.end])
+
     def compare(self, one: tuple[Span, ...], other: tuple[Span, ...]) -> float:
         spans, other_spans = {span[:3] for span in one}, {span[:3] for span in other}
         return dice(len(spans & other_spans), len(spans), len(other_spans))
-
-
-def _parse_span(region: dict[str, Any]) -> Span:
-    start, end = float(region["start"]), float(region["end"])
-    if not (start.is_integer() and end.is_integer() and 0 <= start <= end < 2**31):
-        raise ValueError("not a range of characters")
-    return Span(int(start), int(end), parse_name(region["label"]), parse_choices(region))

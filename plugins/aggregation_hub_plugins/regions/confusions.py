@@ -1,9 +1,9 @@
-"""The label of each span or box, from which labels each worker tends to confuse."""
+"""The label of each region, from which labels each worker tends to confuse."""
 
 import numpy as np
 
 from aggregation_hub import FloatArray, IntArray
-from aggregation_hub_plugins.regions.marks import expand
+from aggregation_hub.provisional import expand
 from aggregation_hub_plugins.regions.rivals import TOLERANCE, Verdict, weigh_rivals
 
 _PRIOR_VOTES = 10.0
@@ -36,36 +36,55 @@ def weigh_labels(
     )
     if not others:
         return simple
+    # A candidate is a label that some worker gave a thing.
     width = others + 1
-    cells, first, chosen = np.unique(
+    cells, first_vote, candidate_of_vote = np.unique(
         things * width + labels, return_index=True, return_inverse=True
     )
     thing_of, label_of = np.divmod(cells, width)
     offsets = np.searchsorted(thing_of, np.arange(things.max() + 2))
+    known, chances = known[first_vote], simple.chances[first_vote]
+    any_right = np.bincount(thing_of, chances)[thing_of]
+
     # Each vote is paired with each label that its thing may truly have.
     votes, candidates = expand(offsets, things)
-    true, given, voters = label_of[candidates], labels[votes], workers[votes]
-    right, accuracy = true == given, simple.accuracy[voters]
-    crowd_cells, rows = _numbered(true * width + given), _numbered(voters * width + true)
-    own_cells = _numbered(rows * width + given)
-    known, chances = known[first], simple.chances[first]
+    confusions = _Confusions(label_of[candidates], labels[votes], workers[votes], width)
     checked = ((np.bincount(things)[thing_of] > 1) | ~np.isnan(known))[candidates]
-    any_right = np.bincount(thing_of, chances)[thing_of]
+    accuracy = simple.accuracy[workers[votes]]
     for _ in range(max_iterations):
         settled = np.where(np.isnan(known), chances, known)
-        counts = settled[candidates] * checked
-        slips = _smoothed(counts * ~right, crowd_cells, true, 1 / others)
-        expected = np.where(right, accuracy, (1 - accuracy) * slips)
-        scores = np.bincount(candidates, np.log(_smoothed(counts, own_cells, rows, expected)))
-        scores += np.log(np.bincount(label_of, settled) + _PRIOR_VOTES)[label_of]
+        likelihoods = confusions.likelihoods(settled[candidates] * checked, accuracy)
+        log_priors = np.log(np.bincount(label_of, settled) + _PRIOR_VOTES)[label_of]
+        scores = np.bincount(candidates, np.log(likelihoods)) + log_priors
         support = np.exp(scores - np.maximum.reduceat(scores, offsets[:-1])[thing_of])
         previous, chances = chances, any_right * support / np.bincount(thing_of, support)[thing_of]
         if converged := bool(np.abs(chances - previous).mean() <= TOLERANCE):
             break
-    return Verdict(chances[chosen], simple.accuracy, converged and simple.converged)
+    return Verdict(chances[candidate_of_vote], simple.accuracy, converged and simple.converged)
+
+
+class _Confusions:
+    """The cells of the workers' confusion matrices that are in use, as a list of entries."""
+
+    def __init__(self, true: IntArray, given: IntArray, workers: IntArray, labels: int) -> None:
+        self.true, self.is_right, self.wrong_labels = true, true == given, labels - 1
+        self.crowd_cells = _numbered(true * labels + given)
+        self.own_rows = _numbered(workers * labels + true)
+        self.own_cells = _numbered(self.own_rows * labels + given)
+
+    def likelihoods(self, counts: FloatArray, accuracy: FloatArray) -> FloatArray:
+        """For each entry, the chance that its worker gives that label for that true one.
+
+        A worker's matrix is drawn toward their accuracy, with mistakes spread as the crowd's are.
+        """
+        mistakes = counts * ~self.is_right
+        slips = _smoothed(mistakes, self.crowd_cells, self.true, 1 / self.wrong_labels)
+        expected = np.where(self.is_right, accuracy, (1 - accuracy) * slips)
+        return _smoothed(counts, self.own_cells, self.own_rows, expected)
 
 
 def _numbered(keys: IntArray) -> IntArray:
+    """Each key's rank among the distinct ones."""
     return np.unique(keys, return_inverse=True)[1]
 
 

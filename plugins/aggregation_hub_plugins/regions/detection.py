@@ -9,13 +9,23 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from aggregation_hub import BoolArray, FloatArray, IntArray
-from aggregation_hub_plugins.odds import logistic
+from aggregation_hub_plugins.numerics.odds import logistic
 from aggregation_hub_plugins.regions.marks import Proposals
-from aggregation_hub_plugins.regions.rates import Rates, class_log_odds
+from aggregation_hub_plugins.regions.rates import Prior, Rates, class_log_odds
 from aggregation_hub_plugins.regions.survey import Survey
 
 _TOLERANCE = 1e-3
 """Loose, because with one or two answers an item the rates could drift for ever."""
+_PRESENCE_PRIOR = Prior(events=1.0, non_events=1.0)
+"""Uniform: nothing is assumed about how many places hold a thing."""
+_HIT_PRIOR = Prior(events=3.0, non_events=1.0)
+"""Workers find most real things. It keeps EM from swapping the real and the false."""
+_FALSE_ALARM_PRIOR = Prior(events=0.1, non_events=3.0)
+"""Workers seldom mark an empty place."""
+_LEAST_MISS_RATE = 1e-3
+"""Nobody is taken to miss less than this, so that one worker cannot rule a missed thing out."""
+_TINY = 1e-99
+"""Keeps a sum that underflowed from being a divisor of zero."""
 
 
 class Detection(NamedTuple):
@@ -54,44 +64,61 @@ def detect(
     survey = Survey.of(proposals, classes, drawn_freely)
     places = survey.by_class(None) + survey.unmarked.sum(axis=0)
     real = np.where(np.isnan(known), proposals.shares, known)
+    # The chance that a place without a proposal holds a thing, by size of item and by class.
     hidden: FloatArray = np.zeros(survey.unmarked.shape)
     for _ in range(max_iterations):
         things = survey.by_class(real) + (survey.unmarked * hidden).sum(axis=0)
-        prior = class_log_odds(things, places, imagined=(1.0, 1.0))
-        hits = Rates.fit(survey, real, hidden, imagined=(3.0, 1.0))
+        prior = class_log_odds(things, places, _PRESENCE_PRIOR)
+        hits = Rates.fit(survey, real, hidden, _HIT_PRIOR)
         if_real = hits.likelihood(hits.unevenness() if drawn_freely else 0.0)
-        if_false = Rates.fit(survey, 1 - real, 1 - hidden, imagined=(0.1, 3.0)).likelihood(0.0)
+        if_false = Rates.fit(survey, 1 - real, 1 - hidden, _FALSE_ALARM_PRIOR).likelihood(0.0)
         chances = logistic(prior[classes] + if_real.proposed - if_false.proposed)
         previous, real = real, np.where(np.isnan(known), chances, known)
         hidden = logistic(prior + if_real.unmarked - if_false.unmarked)
         if converged := bool(np.abs(real - previous).mean() < _TOLERANCE):
             break
-    return _score_workers(survey, real, hidden, converged)
+    unseen = (survey.unmarked * hidden).sum(axis=1)
+    precision, recall = _precision_and_recall(survey, real, unseen)
+    return Detection(
+        real=real,
+        missed=_missed_by_item(survey, unseen, recall),
+        weights=2 * precision * recall / (precision + recall),
+        columns={"precision": precision, "recall": recall},
+        converged=converged,
+    )
 
 
 def worth_keeping(proposals: Proposals[Any], chances: FloatArray) -> BoolArray:
     """The proposals that raise the F1 to be expected, and any that all the item's workers made.
 
-    A proposal raises it if its chance is over half of that F1.
+    A proposal raises it if its chance is over half of the best F1.
     """
     ordered = np.sort(chances)[::-1]
     expected = 2 * np.cumsum(ordered) / (np.arange(len(ordered)) + 1 + ordered.sum())
     return np.asarray((chances > expected.max(initial=0) / 2) | (proposals.shares == 1))
 
 
-def _score_workers(
-    survey: Survey, real: FloatArray, hidden: FloatArray, converged: bool
-) -> Detection:
-    annotations, looks = survey.proposals.annotations, real[survey.looked_at]
-    unseen = (survey.unmarked * hidden).sum(axis=1)
-    found = survey.by_worker(looks * survey.seen)
+def _precision_and_recall(
+    survey: Survey, real: FloatArray, unseen: FloatArray
+) -> tuple[FloatArray, FloatArray]:
+    """Both for each worker. `unseen` counts the things that nobody proposed, by size of item."""
+    real_by_look = real[survey.looked_at]
+    found = survey.by_worker(real_by_look * survey.seen)
     marks = survey.by_worker(survey.seen.astype(float))
-    things = survey.by_worker(looks, unseen)
-    precision, recall = (
-        (found + (found.sum() + 1) / (total.sum() + 1)) / (total + 1) for total in (marks, things)
-    )
-    f1 = 2 * precision * recall / (precision + recall)
-    # What nobody found is likelier to lie on the items whose workers miss the most.
-    blind = np.exp(annotations.sum_by_item(np.log((1 - recall).clip(1e-3))[annotations.workers]))
-    missed = blind * (unseen / np.bincount(survey.size_of_item, blind + 1e-99))[survey.size_of_item]
-    return Detection(real, missed, f1, {"precision": precision, "recall": recall}, converged)
+    things = survey.by_worker(real_by_look, unseen)
+    return _smoothed_share(found, marks), _smoothed_share(found, things)
+
+
+def _smoothed_share(parts: FloatArray, totals: FloatArray) -> FloatArray:
+    """Each worker's share, with one more trial that turns out as the crowd's do."""
+    crowd = (parts.sum() + 1) / (totals.sum() + 1)
+    return np.asarray((parts + crowd) / (totals + 1))
+
+
+def _missed_by_item(survey: Survey, unseen: FloatArray, recall: FloatArray) -> FloatArray:
+    """Shares the things that nobody proposed among items, by the chance that all workers miss."""
+    annotations = survey.proposals.annotations
+    miss_rates = (1 - recall).clip(_LEAST_MISS_RATE)
+    all_miss = np.exp(annotations.sum_by_item(np.log(miss_rates)[annotations.workers]))
+    totals = np.bincount(survey.size_of_item, all_miss + _TINY)
+    return np.asarray(all_miss * (unseen / totals)[survey.size_of_item])

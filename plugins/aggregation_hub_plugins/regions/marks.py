@@ -1,4 +1,4 @@
-"""Who proposed what, and the plain vote on it."""
+"""The things that workers proposed for each item, who marked each, and the share of votes."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
@@ -9,15 +9,22 @@ from typing import Any, Generic, TypeVar
 import numpy as np
 
 from aggregation_hub import Annotations, BoolArray, Consensus, FloatArray, IntArray
-from aggregation_hub_plugins.agreement import confirmed
+from aggregation_hub.provisional import expand
+from aggregation_hub_plugins.numerics.agreement import confirmed
 
 Thing = TypeVar("Thing")
 Part = TypeVar("Part")
 
+_LEAST_DOUBT = 1e-9
+"""No proposal counts as surer than this, so that the logarithm of its doubt is finite."""
+
 
 @dataclass(frozen=True, eq=False)
 class Proposals(Generic[Thing]):
-    """Each thing that some worker put on an item, sorted by item. A mark is one vote for one."""
+    """The things that at least one worker put on an item, sorted by item.
+
+    A thing may be a class, a span or a cluster of regions. A mark is one answer's vote for one.
+    """
 
     annotations: Annotations[Any]
     things: Sequence[Thing]
@@ -58,6 +65,11 @@ class Proposals(Generic[Thing]):
     def workers(self) -> IntArray:
         """For each mark, its worker."""
         return self.annotations.workers[self.answers]
+
+    @cached_property
+    def answers_of(self) -> list[list[int]]:
+        """For each proposal, the answers that mark it."""
+        return self.split(self.answers.tolist())
 
     @cached_property
     def shares(self) -> FloatArray:
@@ -110,8 +122,8 @@ class Proposals(Generic[Thing]):
         Real workers share mistakes, so a model that takes them as independent is too sure by
         itself. `missed` is the number of real things to expect that nobody proposed.
         """
-        nothing = np.exp(self.sum_by_item(np.log((1 - chances).clip(1e-9))) - missed)
-        promised = self._expected_f1(chances, kept, missed, if_empty=nothing)
+        all_false = self.sum_by_item(np.log((1 - chances).clip(_LEAST_DOUBT)))
+        promised = self._expected_f1(chances, kept, missed, if_empty=np.exp(all_false - missed))
         return (promised + confirmed(self.annotations, self.agreement(kept))) / 2
 
     def decide(
@@ -134,20 +146,10 @@ class Proposals(Generic[Thing]):
     def _expected_f1(
         self, chances: FloatArray, kept: BoolArray, missed: FloatArray | float, if_empty: FloatArray
     ) -> FloatArray:
+        """For each item, the F1 that its kept proposals can expect, or `if_empty` without any."""
         sizes, real = self.sum_by_item(kept), self.sum_by_item(chances) + missed
         f1 = 2 * self.sum_by_item(chances * kept) / (sizes + real).clip(1)
         return np.where(sizes > 0, f1, if_empty)
-
-
-def expand(offsets: IntArray, groups: IntArray) -> tuple[IntArray, IntArray]:
-    """Pairs each entry of `groups` with each position that `offsets` gives its group.
-
-    >>> [part.tolist() for part in expand(np.array([0, 2, 3]), np.array([1, 0]))]
-    [[0, 1, 1], [2, 0, 1]]
-    """
-    sizes = np.diff(offsets)[groups]
-    entries = np.repeat(np.arange(len(groups)), sizes)
-    return entries, np.arange(len(entries)) + (offsets[groups] - np.cumsum(sizes) + sizes)[entries]
 
 
 def encode(names: Sequence[Any]) -> IntArray:

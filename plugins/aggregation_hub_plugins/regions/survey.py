@@ -6,7 +6,8 @@ from typing import Any, Self
 import numpy as np
 
 from aggregation_hub import BoolArray, FloatArray, IntArray
-from aggregation_hub_plugins.regions.marks import Proposals, expand
+from aggregation_hub.provisional import expand
+from aggregation_hub_plugins.regions.marks import Proposals
 
 _ROOM = 100
 """Places per proposal where things can be drawn freely: inventions then rarely coincide."""
@@ -18,6 +19,7 @@ class Survey:
 
     proposals: Proposals[Any]
     classes: IntArray
+    """For each proposal, its class."""
     looked_at: IntArray
     """For each look, its proposal."""
     lookers: IntArray
@@ -27,30 +29,34 @@ class Survey:
     sizes: IntArray
     """Each number of answers that some item has."""
     size_of_item: IntArray
+    """For each item, the position of its number of answers in `sizes`."""
     unmarked: FloatArray
     """Places without a proposal, by the size of their item and by class."""
 
     @classmethod
     def of(cls, proposals: Proposals[Any], classes: IntArray, drawn_freely: bool) -> Self:
+        """The survey of these proposals. The arguments are as for `detect`."""
         annotations, items, marked = proposals.annotations, proposals.items, proposals.marked
         looked_at, answers = expand(annotations.offsets, items)
+        # A proposal's looks are its item's answers in order, so a mark's answer locates its look.
         first_look = np.searchsorted(looked_at, marked)
         seen = np.zeros(len(answers), dtype=bool)
         seen[first_look + proposals.answers - answers[first_look]] = True
         sizes, size_of_item = np.unique(annotations.answers_per_item, return_inverse=True)
         taken = np.zeros((len(sizes), classes.max() + 1))
         np.add.at(taken, (size_of_item[items], classes), 1)
-        room = (
-            _ROOM * np.maximum(taken.sum(axis=0) / annotations.item_count, 1) if drawn_freely else 1
-        )
-        unmarked = (np.bincount(size_of_item)[:, None] * room - taken).clip(0)
+        proposals_per_item = np.maximum(taken.sum(axis=0) / annotations.item_count, 1)
+        places_per_item = _ROOM * proposals_per_item if drawn_freely else 1
+        unmarked = (np.bincount(size_of_item)[:, None] * places_per_item - taken).clip(0)
         workers = annotations.workers[answers]
         return cls(proposals, classes, looked_at, workers, seen, sizes, size_of_item, unmarked)
 
     def by_class(self, per_proposal: FloatArray | None) -> FloatArray:
+        """For each class, the sum over its proposals, or else their number."""
         return np.asarray(np.bincount(self.classes, per_proposal), dtype=float)
 
     def by_proposal(self, per_look: FloatArray) -> FloatArray:
+        """For each proposal, the sum over its looks."""
         return np.asarray(np.bincount(self.looked_at, per_look), dtype=float)
 
     def by_worker(self, per_look: FloatArray, per_size: FloatArray | None = None) -> FloatArray:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from aggregation_hub import Aggregator, Annotations, Consensus, Context, Spans
-from aggregation_hub_plugins.spans.drawn import decide, propose
+from aggregation_hub_plugins.spans.drawn import keep, propose
 
 
 class Majority(Aggregator[Spans]):
@@ -16,5 +16,11 @@ class Majority(Aggregator[Spans]):
 
     def aggregate(self, annotations: Annotations[Spans], context: Context) -> Consensus[Spans]:
         spans = propose(annotations)
-        kept, tied = spans.shares > 0.5, spans.shares == 0.5
-        return decide(spans, spans.agreement(kept), kept, tied, np.ones(annotations.worker_count))
+        kept = spans.shares > 0.5
+        return keep(
+            spans,
+            kept,
+            confidence=spans.agreement(kept),
+            tied=spans.shares == 0.5,
+            weights=np.ones(annotations.worker_count),
+        )

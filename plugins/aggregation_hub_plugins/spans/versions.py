@@ -1,39 +1,40 @@
 """Gathers the spans that are different workers' versions of one thing."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
-from aggregation_hub import TIE_TOLERANCE, BoolArray, FloatArray, IntArray
+from aggregation_hub import TIE_TOLERANCE, BoolArray, FloatArray, IntArray, Span
 from aggregation_hub_plugins.regions.marks import Proposals
-from aggregation_hub_plugins.spans.drawn import Bare
 
 
 @dataclass(frozen=True, eq=False)
 class Versions:
     """Overlapping spans are rivals, unless workers draw such spans together."""
 
-    things: Proposals[Bare]
-    """Each named by its most drawn version."""
+    things: Proposals[Span]
+    """The things, each represented by its most drawn version."""
     thing_of: IntArray
     """For each span, its thing."""
     rivals: list[list[int]]
     """For each span, those that cannot be right along with it."""
 
     @classmethod
-    def of(cls, spans: Proposals[Bare]) -> Self:
+    def of(cls, spans: Proposals[Span]) -> Self:
         """The most drawn span founds a thing, and each next one joins the nearest rival's."""
+        overlap = spans.annotations.values.overlap
         rivals, founder_of = _rivals(spans), [-1] * len(spans)
         for index in np.argsort(-spans.votes(), kind="stable").tolist():
             founder_of[index] = max(
                 (rival for rival in rivals[index] if founder_of[rival] == rival),
-                key=lambda rival: iou(spans.things[index], spans.things[rival]),
+                key=lambda rival: overlap(spans.things[index], spans.things[rival]),
                 default=index,
             )
         founders, thing_of = np.unique(np.array(founder_of, np.int64), return_inverse=True)
+        # An answer that drew several versions of a thing marks it once.
         size = len(spans.annotations)
         marked, answers = np.divmod(np.unique(thing_of[spans.marked] * size + spans.answers), size)
         names = [spans.things[founder] for founder in founders.tolist()]
@@ -51,40 +52,46 @@ class Versions:
         return kept, tied
 
 
-def iou(one: Bare, other: Bare) -> float:
-    """The characters that two spans share, over those that they cover together."""
-    shared = min(one[1], other[1]) - max(one[0], other[0])
-    covered = max(one[1], other[1]) - min(one[0], other[0])
-    return max(shared, 0) / covered if covered else 1.0
-
-
-def _rivals(spans: Proposals[Bare]) -> list[list[int]]:
-    drawn_by = [set(answers) for answers in spans.split(spans.answers.tolist())]
-    sizes = spans.annotations.answers_per_item[spans.items].tolist()
-    pairs = list(_overlapping(spans))
-    # If two labels nest, they overlap as often within one answer as between two answers.
-    within: Counter[frozenset[str]] = Counter()
-    between: dict[frozenset[str], float] = {}
-    labels = [frozenset((spans.things[one][2], spans.things[other][2])) for one, other in pairs]
-    for (one, other), both in zip(pairs, labels, strict=True):
-        together = len(drawn_by[one] & drawn_by[other])
-        across = (len(drawn_by[one]) * len(drawn_by[other]) - together) / max(sizes[one] - 1, 1)
-        within[both] += together
-        between[both] = between.get(both, 0) + across
+def _rivals(spans: Proposals[Span]) -> list[list[int]]:
+    """For each span, those that overlap it, were never drawn with it and do not nest with it."""
+    drawn_by = [set(answers) for answers in spans.answers_of]
+    pairs = {
+        (one, other): frozenset((spans.things[one].label, spans.things[other].label))
+        for one, other in _overlapping(spans)
+    }
+    nesting = _nesting_labels(spans, pairs, drawn_by)
     rivals: list[list[int]] = [[] for _ in range(len(spans))]
-    for (one, other), both in zip(pairs, labels, strict=True):
-        nest = len(both) == 2 and within[both] > between[both] / 2
-        if not nest and drawn_by[one].isdisjoint(drawn_by[other]):
+    for (one, other), labels in pairs.items():
+        if labels not in nesting and drawn_by[one].isdisjoint(drawn_by[other]):
             rivals[one].append(other)
             rivals[other].append(one)
     return rivals
 
 
-def _overlapping(spans: Proposals[Bare]) -> Iterator[tuple[int, int]]:
+def _nesting_labels(
+    spans: Proposals[Span], pairs: dict[tuple[int, int], frozenset[str]], drawn_by: list[set[int]]
+) -> set[frozenset[str]]:
+    """The pairs of labels whose spans are meant to overlap, as a city's name in a club's does.
+
+    Such labels overlap as often within one answer as between two answers, and rival labels only
+    between answers. The line is drawn halfway.
+    """
+    answer_counts = spans.annotations.answers_per_item[spans.items].tolist()
+    within: defaultdict[frozenset[str], float] = defaultdict(float)
+    between: defaultdict[frozenset[str], float] = defaultdict(float)
+    for (one, other), labels in pairs.items():
+        together = len(drawn_by[one] & drawn_by[other])
+        apart = len(drawn_by[one]) * len(drawn_by[other]) - together
+        within[labels] += together
+        between[labels] += apart / max(answer_counts[one] - 1, 1)
+    return {both for both in within if len(both) == 2 and within[both] > between[both] / 2}
+
+
+def _overlapping(spans: Proposals[Span]) -> Iterator[tuple[int, int]]:
     """Each pair of spans on one item that share a character. Spans are sorted by their start."""
     stops = spans.offsets[spans.items + 1].tolist()
-    for one, (_, end, _) in enumerate(spans.things):
+    for one, span in enumerate(spans.things):
         for other in range(one + 1, stops[one]):
-            if spans.things[other][0] >= end:
+            if spans.things[other].start >= span.end:
                 break
             yield one, other

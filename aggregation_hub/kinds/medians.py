@@ -1,16 +1,21 @@
-"""The weighted median of many groups of numbers at once."""
+"""Weighted medians and robust means of many groups of numbers at once.
+
+In each function, `groups` has each number's group, and rises from 0 without gaps.
+"""
 
 import numpy as np
 
-from aggregation_hub import TIE_TOLERANCE, FloatArray, IntArray
+from aggregation_hub.arrays import FloatArray, IntArray
+from aggregation_hub.model.consensus import TIE_TOLERANCE
+
+_HUBER_REACH = 2
+"""In median absolute deviations. It is about the 1.345 standard deviations that Huber advises."""
 
 
 def middle_two(
     groups: IntArray, numbers: FloatArray, weights: FloatArray
 ) -> tuple[FloatArray, FloatArray]:
     """Each group's weighted median, twice, or the two numbers between which its weight splits.
-
-    `groups` rises from 0 without gaps.
 
     >>> groups, numbers = np.array([0, 0, 1, 1]), np.array([5.0, 3.0, 1.0, 2.0])
     >>> np.transpose(middle_two(groups, numbers, np.array([1.0, 1.0, 1.0, 9.0]))).tolist()
@@ -29,7 +34,19 @@ def middle_two(
     return numbers[order[lower]], numbers[order[upper]]
 
 
-def median(groups: IntArray, numbers: FloatArray, weights: FloatArray) -> FloatArray:
+def weighted_median(groups: IntArray, numbers: FloatArray, weights: FloatArray) -> FloatArray:
     """Each group's weighted median: the midpoint, where its weight splits evenly."""
     lower, upper = middle_two(groups, numbers, weights)
     return lower / 2 + upper / 2
+
+
+def robust_mean(groups: IntArray, numbers: FloatArray, weights: FloatArray) -> FloatArray:
+    """Each group's weighted mean, after far numbers are pulled toward its median.
+
+    This is Huber's one-step estimate. `weights` are precisions: one over each number's variance.
+    """
+    middle = weighted_median(groups, numbers, np.sqrt(weights))
+    gaps = numbers - middle[groups]
+    reach = _HUBER_REACH * weighted_median(groups, np.abs(gaps), np.ones(len(gaps)))[groups]
+    shift = np.bincount(groups, weights * gaps.clip(-reach, reach)) / np.bincount(groups, weights)
+    return np.asarray(middle + shift)

@@ -1,0 +1,84 @@
+"""The geometry of many rectangles at once.
+
+A rectangle is a row of x, y, width, height and rotation. It is turned clockwise by `rotation`
+degrees about its corner at (x, y).
+"""
+
+from collections.abc import Callable
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from aggregation_hub.arrays import FloatArray, IntArray
+from aggregation_hub.kinds.regions import bounds_touch
+
+_Points: TypeAlias = NDArray[np.complex128]
+"""Points as complex numbers, so that a product turns them."""
+
+
+def upright_ious(ones: FloatArray, others: FloatArray) -> FloatArray:
+    """The IoU of each pair of rectangles given without a rotation.
+
+    Those without an area match only themselves.
+    """
+    near = np.maximum(ones[:, :2], others[:, :2])
+    far = np.minimum(ones[:, :2] + ones[:, 2:4], others[:, :2] + others[:, 2:4])
+    sides = np.maximum(far - near, 0)
+    shared = sides[:, 0] * sides[:, 1]
+    covered = ones[:, 2] * ones[:, 3] + others[:, 2] * others[:, 3] - shared
+    same = (ones == others).all(axis=1).astype(float)
+    return np.asarray(np.divide(shared, covered, out=same, where=covered > 0))
+
+
+def polygon_ious(corners: FloatArray, ones: IntArray, others: IntArray) -> FloatArray:
+    """The IoU of `corners[ones]` with `corners[others]`.
+
+    Polygons without an area match only themselves.
+    """
+    # Only turned boxes need shapely, which is slow to import.
+    import shapely
+
+    polygons = np.asarray(shapely.polygons(corners))
+    areas, bounds = shapely.area(polygons), shapely.bounds(polygons)
+    same = (corners[ones] == corners[others]).all(axis=(1, 2))
+    ious = same.astype(float)
+    solid = (areas[ones] > 0) & (areas[others] > 0)
+    to_cut = ~same & solid & bounds_touch(bounds[ones], bounds[others])
+    ones, others = ones[to_cut], others[to_cut]
+    shared = shapely.area(shapely.intersection(polygons[ones], polygons[others]))
+    ious[to_cut] = np.minimum(shared / (areas[ones] + areas[others] - shared), 1)
+    return np.asarray(ious)
+
+
+def middle_rectangles(
+    rectangles: FloatArray, groups: IntArray, middle: Callable[[FloatArray], FloatArray]
+) -> FloatArray:
+    """For each group, the rectangle with the middle of its members' rotations and of each edge.
+
+    `groups` rises from 0 without gaps. `middle` takes a number per rectangle, and gives one per
+    group.
+    """
+    x, y, width, height, rotation = rectangles.T
+    size = width + 1j * height
+    centre = x + 1j * y + size / 2 * _turn(rotation)
+
+    # A rectangle turned by a quarter, with its sides exchanged, is the same rectangle. So each is
+    # described by the turn that is within 45 degrees of its group's first.
+    first_rotation = rotation[np.flatnonzero(np.diff(groups, prepend=-1))]
+    quarters, tilt = np.divmod(rotation - first_rotation[groups] + 45, 90)
+    size = np.where(quarters % 2, height + 1j * width, size)
+    fused_rotation = first_rotation + middle(tilt - 45)
+
+    # Edges are compared in the frame in which the fused rectangle is upright.
+    centre = centre / _turn(fused_rotation)[groups]
+    near, far = (
+        middle(corner.real) + 1j * middle(corner.imag)
+        for corner in (centre - size / 2, centre + size / 2)
+    )
+    origin, sides = near * _turn(fused_rotation), far - near
+    return np.column_stack([origin.real, origin.imag, sides.real, sides.imag, fused_rotation])
+
+
+def _turn(degrees: FloatArray) -> _Points:
+    return np.asarray(np.exp(1j * np.radians(degrees)))

@@ -1,0 +1,96 @@
+"""The default for every kind of regions that has none of its own."""
+
+from typing import Any, ClassVar
+
+import numpy as np
+from pydantic import PositiveInt
+
+from aggregation_hub import Aggregator, Annotations, Consensus, Context, FloatArray, Regions
+from aggregation_hub.provisional import overlaps_between
+from aggregation_hub_plugins.regions.clusters import Cluster, cluster
+from aggregation_hub_plugins.regions.confusions import weigh_labels
+from aggregation_hub_plugins.regions.detection import detect, worth_keeping
+from aggregation_hub_plugins.regions.fusion import decide, fuse, label_codes, marks_of, name
+from aggregation_hub_plugins.regions.marks import Proposals, encode
+from aggregation_hub_plugins.regions.placement import weigh_placement
+
+
+class Auto(Aggregator[Regions[Any]]):
+    """Learns how often each worker misses a thing, invents one, mislabels it or draws it loosely.
+
+    It keeps the clusters of regions that are likely to be real and well placed, and fuses each with
+    more weight on the workers who draw closely. A worker's weight is their F1 at finding things,
+    times their accuracy on labels.
+    """
+
+    name = "auto"
+    min_overlap: ClassVar[float] = 1 / 3
+    """Regions cluster from this overlap: the IoU of two that each cover half of the other."""
+
+    max_iterations: PositiveInt = 500
+    """The most steps to take."""
+
+    def aggregate(
+        self, annotations: Annotations[Regions[Any]], context: Context
+    ) -> Consensus[Regions[Any]]:
+        clusters, overlap = cluster(annotations, self.min_overlap)
+        known_real, known_labels = _known_from_gold(clusters, self.min_overlap)
+        found = detect(
+            clusters,
+            encode([regions[0].label for regions in clusters.things]),
+            known_real,
+            drawn_freely=True,
+            max_iterations=self.max_iterations,
+        )
+        labels = weigh_labels(
+            clusters.marked,
+            label_codes(clusters),
+            clusters.workers,
+            known_labels,
+            worker_count=annotations.worker_count,
+            max_iterations=self.max_iterations,
+        )
+        placement = weigh_placement(clusters, overlap)
+        naming = name(clusters, labels.chances)
+        chances = found.real * placement.chances * naming.scores
+        kept = worth_keeping(clusters, chances)
+        return decide(
+            clusters,
+            fuse(clusters, naming.labels, kept, placement.precision),
+            marks_of,
+            confidence=clusters.confidence(chances, kept, found.missed),
+            tied=naming.tied & kept,
+            weights=found.weights * labels.accuracy,
+            worker_columns=found.columns,
+            converged=found.converged and labels.converged,
+        )
+
+
+def _known_from_gold(
+    clusters: Proposals[Cluster], min_overlap: float
+) -> tuple[FloatArray, FloatArray]:
+    """Whether each cluster is real, and whether each mark has the right label: 1, 0 or NaN.
+
+    A cluster on a gold item is real if its central region overlaps a gold one.
+    """
+    annotations = clusters.annotations
+    on_gold = clusters.by_item(np.isin(clusters.items, annotations.gold.items))
+    groups = [on_gold[item] for item in annotations.gold.items.tolist()]
+    centres = [[clusters.things[index][0] for index in group] for group in groups]
+    found = overlaps_between(annotations.values, centres, list(annotations.gold.values))
+
+    indices = [index for group in groups for index in group]
+    gold_labels = [region.label for label in annotations.gold.values for region in label]
+    right_labels: dict[int, set[str]] = {index: set() for index in indices}
+    near = found.overlap >= min_overlap
+    for centre, true in zip(found.one[near].tolist(), found.other[near].tolist(), strict=True):
+        right_labels[indices[centre]].add(gold_labels[true])
+
+    is_real = np.full(len(clusters), np.nan)
+    is_real[indices] = [bool(right_labels[index]) for index in indices]
+    is_right = [
+        region.label in right_labels[index] if right_labels.get(index) else np.nan
+        for index, regions in enumerate(clusters.things)
+        for region in regions
+    ]
+    return is_real, np.array(is_right, dtype=float)

@@ -1,0 +1,98 @@
+"""From the proposals that are kept to a consensus: their labels, shapes and attributes."""
+
+from collections.abc import Callable, Iterable, Mapping
+from itertools import compress
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from aggregation_hub import TIE_TOLERANCE, BoolArray, Consensus, FloatArray, IntArray
+from aggregation_hub.provisional import Region
+from aggregation_hub_plugins.regions.attributes import has_attributes, with_attributes
+from aggregation_hub_plugins.regions.clusters import Cluster
+from aggregation_hub_plugins.regions.marks import Proposals, encode
+
+
+class Naming(NamedTuple):
+    labels: list[str]
+    """For each cluster, the label of its best mark."""
+    scores: FloatArray
+    """For each cluster, the score of its best mark."""
+    tied: BoolArray
+    """For each cluster, whether a mark with another label scored as well."""
+
+
+def label_codes(clusters: Proposals[Cluster]) -> IntArray:
+    """For each mark, the code of its label."""
+    return encode([region.label for regions in clusters.things for region in regions])
+
+
+def name(clusters: Proposals[Cluster], scores: FloatArray) -> Naming:
+    """The clusters' labels, given a score for each mark's label. A tie goes to the first name."""
+    best = np.zeros(len(clusters))
+    np.maximum.at(best, clusters.marked, scores)
+    is_best = clusters.split((scores >= best[clusters.marked] - TIE_TOLERANCE).tolist())
+    leaders = [
+        {region.label for region in compress(regions, wanted)}
+        for regions, wanted in zip(clusters.things, is_best, strict=True)
+    ]
+    tied = np.array([len(labels) > 1 for labels in leaders], dtype=bool)
+    return Naming([min(labels) for labels in leaders], best, tied)
+
+
+def fuse(
+    clusters: Proposals[Cluster], labels: list[str], kept: BoolArray, weights: FloatArray | None
+) -> dict[int, Region]:
+    """One labelled region for each kept cluster. `weights` has one per mark, or is None."""
+    indices = np.flatnonzero(kept).tolist()
+    shapes = clusters.annotations.values.fuse_groups(
+        [clusters.things[index] for index in indices],
+        None if weights is None else weights[kept[clusters.marked]],
+    )
+    return {
+        index: shape._replace(label=labels[index])
+        for index, shape in zip(indices, shapes, strict=True)
+    }
+
+
+def marks_of(clusters: Proposals[Cluster], index: int) -> Iterable[tuple[Region, int]]:
+    """The regions of one cluster, each with its answer."""
+    return zip(clusters.things[index], clusters.answers_of[index], strict=True)
+
+
+def decide(
+    proposals: Proposals[Any],
+    regions: Mapping[int, Region],
+    drawn: Callable[[Proposals[Any], int], Iterable[tuple[Region, int]]],
+    *,
+    confidence: FloatArray,
+    tied: BoolArray,
+    weights: FloatArray,
+    **more: Any,
+) -> Consensus[Any]:
+    """The consensus of `regions`, each with the attributes that those who gave its label vote for.
+
+    Args:
+        regions: The region of each proposal that is kept, by the proposal's position.
+        drawn: Gives the regions that workers drew for one proposal, each with its answer.
+        confidence: For each item.
+        tied: For each proposal, whether a tie decided it.
+        weights: For each worker.
+    """
+    annotations, tied = proposals.annotations, tied.copy()
+    vote_is_needed = has_attributes(annotations.values.labels)
+    labels: list[set[Region]] = [set() for _ in range(annotations.item_count)]
+    items = proposals.items.tolist()
+    for index, region in regions.items():
+        decided = region
+        if vote_is_needed:
+            votes = [
+                (version, weights[annotations.workers[answer]])
+                for version, answer in drawn(proposals, index)
+                if version.label == region.label
+            ]
+            decided, attributes_tied = with_attributes(region, votes)
+            tied[index] |= attributes_tied
+        labels[items[index]].add(decided)
+    in_order = (tuple(sorted(label)) for label in labels)
+    return proposals.decide(in_order, confidence, tied, weights, **more)
