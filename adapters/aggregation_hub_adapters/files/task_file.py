@@ -8,14 +8,12 @@ import pandas as pd
 from aggregation_hub import InputError, RunResult, quoted
 from aggregation_hub_adapters.files.writing import to_json
 from aggregation_hub_adapters.formats.label_studio import (
-    KIND_OF_TYPE,
     MODEL_VERSION,
     Config,
     Control,
+    codec_for_kind,
     to_predictions,
 )
-
-_TYPE_OF_KIND = {kind: control_type for control_type, kind in KIND_OF_TYPE.items()}
 
 
 def write_tasks(result: RunResult, path: Path) -> None:
@@ -49,11 +47,13 @@ def _config(result: RunResult, fields: Sequence[str]) -> Config:
     shown = fields[0] if fields else "item"
     controls = {}
     for name, question in result.questions.items():
-        kind, labels = question.annotations.kind, question.consensus.values.labels
-        if kind == "boxes" and not all(box.image_size for boxes in labels for box in boxes):
+        values = question.consensus.values
+        if (codec := codec_for_kind(values)) is None:
             raise InputError(
-                f"Label Studio needs boxes in percent of the image, and those of {quoted(name)} "
-                "have no image_size. Choose another format."
+                f"no Label Studio control can show {quoted(name)}, whose kind is {values.kind}. "
+                "Choose another format."
             )
-        controls[name] = Control(name, _TYPE_OF_KIND.get(kind, "choices"), shown, kind, (shown,))
+        controls[name] = Control(name, codec, shown, values.kind, (shown,))
+        for label in values.labels:
+            codec.check_writable(controls[name], values.to_json(label))
     return Config(controls)

@@ -1,10 +1,11 @@
 """Label Studio's formats, without a server: configs and tasks in, predictions out."""
 
-from aggregation_hub_adapters.formats.label_studio.config import (
-    KIND_OF_TYPE,
-    Config,
-    Control,
-    parse_config,
+from aggregation_hub_adapters.formats.label_studio.codec import Config, Control
+from aggregation_hub_adapters.formats.label_studio.config import parse_config
+from aggregation_hub_adapters.formats.label_studio.controls import (
+    codec_for_kind,
+    codec_for_type,
+    codec_for_value,
 )
 from aggregation_hub_adapters.formats.label_studio.dataset import Reading, read_projects
 from aggregation_hub_adapters.formats.label_studio.marks import (
@@ -21,7 +22,6 @@ from aggregation_hub_adapters.formats.label_studio.tasks import Project, without
 __all__ = [
     "BOT_EMAIL",
     "DATA_PREFIXES",
-    "KIND_OF_TYPE",
     "MODEL_VERSION",
     "Config",
     "Control",
@@ -29,6 +29,9 @@ __all__ = [
     "Project",
     "Reading",
     "bot_annotation_id",
+    "codec_for_kind",
+    "codec_for_type",
+    "codec_for_value",
     "is_own_annotation",
     "is_own_prediction",
     "parse_config",

@@ -19,7 +19,7 @@ from aggregation_hub import (
     read_answers,
     suggest,
 )
-from aggregation_hub_adapters.formats.label_studio.config import Config, Control
+from aggregation_hub_adapters.formats.label_studio.codec import Config, Control
 from aggregation_hub_adapters.formats.label_studio.results import UNREADABLE
 from aggregation_hub_adapters.formats.label_studio.tasks import Project, TaskTables
 
@@ -111,13 +111,14 @@ def _joint_config(configs: Sequence[Config], only: Sequence[str], warn: Warn) ->
 
 
 def _joined(one: Control, other: Control) -> Control:
-    if one.type != other.type:
+    """One control for two projects, with the classes of both and the wider of their kinds."""
+    if one.codec is not other.codec:
         raise InputError(
-            f"the control {quoted(one.name)} is {one.type} in one project and {other.type} in "
-            "another. Rename one, or read the projects apart."
+            f"the control {quoted(one.name)} is {one.codec.type} in one project and "
+            f"{other.codec.type} in another. Rename one, or read the projects apart."
         )
     labels = tuple(dict.fromkeys(one.labels + other.labels)) if one.labels and other.labels else ()
-    return replace(one, labels=labels, kind=one.kind if one.kind == other.kind else "multilabel")
+    return replace(one, labels=labels, kind=max(one.kind, other.kind, key=one.codec.kinds.index))
 
 
 def _check_join(

@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 import pandas as pd
 
 from aggregation_hub import InputError, quoted
-from aggregation_hub_adapters.formats.label_studio.config import Config
+from aggregation_hub_adapters.formats.label_studio.codec import Config
 from aggregation_hub_adapters.formats.label_studio.marks import (
     DATA_PREFIXES,
     is_own_annotation,

@@ -9,13 +9,17 @@ import pandas as pd
 
 from aggregation_hub import InputError, as_text, quoted
 from aggregation_hub_adapters.formats.columns import find_all, listed, named, with_role
-from aggregation_hub_adapters.formats.label_studio import DATA_PREFIXES, Config
+from aggregation_hub_adapters.formats.label_studio import (
+    DATA_PREFIXES,
+    Config,
+    codec_for_type,
+    codec_for_value,
+)
 from aggregation_hub_adapters.formats.options import FileOptions
 from aggregation_hub_adapters.formats.tables.layout import holds_answers
 from aggregation_hub_adapters.formats.tables.times import to_seconds, to_timestamps
 
 _OWN = ("id", "annotator", "annotation_id", "created_at", "updated_at", "lead_time", "agreement")
-_KEYS = ("choices", "taxonomy", "rating", "number", "selected")
 
 
 def is_flat_export(table: pd.DataFrame, options: FileOptions) -> bool:
@@ -129,10 +133,11 @@ def _shape(cells: "pd.Series[str]") -> str | None:
         for value in _values(cell) or ():
             if not isinstance(value, dict):
                 continue
-            if keys := [key for key in value if key in _KEYS or key.endswith("labels")]:
-                return "pairwise" if keys[0] == "selected" else str(keys[0])
-            if isinstance(value.get("text"), list):
-                return "textarea"
+            # Controls that draw labelled regions are named so, also those that have no codec.
+            if drawn := next((key for key in value if key.endswith("labels")), None):
+                return str(drawn)
+            if codec := codec_for_value(value):
+                return codec.type
     return None
 
 
@@ -141,7 +146,7 @@ def _type_of(
 ) -> str | None:
     """None for a per-region control, since the export does not say which region is meant."""
     if config and name in config.controls:
-        return config.controls[name].type
+        return config.controls[name].codec.type
     if config and name in config.skipped:
         return None
     shape = _shape(cells)
@@ -158,10 +163,15 @@ def _type_of(
 
 
 def _results(name: str, control_type: str, cell: str) -> Iterator[dict[str, Any]]:
+    """The results that one cell stands for."""
+    codec = codec_for_type(control_type)
+    key = codec.key if codec else control_type
+    may_be_bare = codec is not None and codec.is_bare_when_flat
     values = _values(cell)
-    key = "text" if control_type == "textarea" else control_type
-    bare = control_type in ("choices", "textarea")
-    if values is None or not all(isinstance(v, dict) and (key in v or not bare) for v in values):
+    # A bare answer that happens to be JSON lacks the control's key.
+    if values is None or not all(
+        isinstance(value, dict) and (key in value or not may_be_bare) for value in values
+    ):
         values = [{key: [cell]}] if cell else []
     for value in values:
         size = {
