@@ -1,5 +1,7 @@
 """The kind `multilabel`: any number of classes."""
 
+from typing import Any
+
 from aggregation_hub.kinds.dice import dice
 from aggregation_hub.kinds.parsing import parse_list, parse_name
 from aggregation_hub.model.values import Values
@@ -11,6 +13,12 @@ class Multilabels(Values[tuple[str, ...]]):
     kind = "multilabel"
     expects = 'a JSON list of classes, such as ["a", "b"], or one class'
     can_be_empty = True
+    is_list = True
+    many_classes = True
+
+    @classmethod
+    def recognises(cls, plain: Any) -> bool:
+        return isinstance(plain, list) and not (plain and isinstance(plain[0], dict | list))
 
     @classmethod
     def parse(cls, text: str) -> tuple[str, ...]:

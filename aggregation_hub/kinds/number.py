@@ -15,6 +15,7 @@ class Numbers(Values[float]):
 
     kind = "number"
     expects = "a finite number, such as 2.5"
+    numeric = True
 
     @classmethod
     def parse(cls, text: str) -> float:

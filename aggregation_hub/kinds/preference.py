@@ -1,7 +1,7 @@
 """The kind `preference`: which of these two things is better?"""
 
 from collections.abc import Iterable
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -18,6 +18,11 @@ class Preferences(Values[str]):
     expects = "left, right, tie, or the name of the pair's winner"
     on_pairs = True
     one_class = True
+    picks_a_side = True
+
+    @classmethod
+    def recognises(cls, plain: Any) -> bool:
+        return isinstance(plain, str) and plain.lower() in _OUTCOMES
 
     @classmethod
     def of(cls, labels: Iterable[str]) -> Self:

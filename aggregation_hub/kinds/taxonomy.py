@@ -1,6 +1,6 @@
 """The kind `taxonomy`: places in a tree of classes."""
 
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from aggregation_hub.kinds.dice import dice
 from aggregation_hub.kinds.parsing import parse_list, parse_name
@@ -14,6 +14,11 @@ class Taxonomies(Values[Paths]):
 
     kind = "taxonomy"
     expects = 'a JSON list of paths, such as [["Animal", "Dog"]], or a path such as Animal > Dog'
+    is_list = True
+
+    @classmethod
+    def recognises(cls, plain: Any) -> bool:
+        return isinstance(plain, list) and bool(plain) and isinstance(plain[0], list)
 
     @classmethod
     def parse(cls, text: str) -> Paths:
