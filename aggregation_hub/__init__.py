@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from aggregation_hub.api import aggregate, run
     from aggregation_hub.arrays import BoolArray, FloatArray, IntArray
-    from aggregation_hub.engine.pipeline import SinkError
+    from aggregation_hub.engine.runner import SinkError
     from aggregation_hub.errors import HubError, InputError, RunError, suggest
     from aggregation_hub.execution import Blocks, Executor, Shape, Threads
     from aggregation_hub.kinds import (
@@ -131,7 +131,7 @@ _HOMES = (
     "result.summary",
     "result.run",
     "result.sink",
-    "engine.pipeline",
+    "engine.runner",
     "api",
 )
 

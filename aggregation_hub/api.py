@@ -7,11 +7,11 @@ from typing import Any, TypeAlias
 
 import pandas as pd
 
-from aggregation_hub.engine.pipeline import execute
+from aggregation_hub.engine.runner import Runner
 from aggregation_hub.result import RunResult
 from aggregation_hub.service import run_file
 from aggregation_hub.spec import Spec, SpecLike, load_spec
-from aggregation_hub.spec.loading import DEFAULT_GROUPER
+from aggregation_hub.spec.chain import DEFAULT_GROUPER
 
 PathLike: TypeAlias = str | os.PathLike[str]
 Answers: TypeAlias = PathLike | Sequence[PathLike] | pd.DataFrame
@@ -49,7 +49,7 @@ def aggregate(
     if grouper or grouper_options:
         chain.append({"use": grouper or DEFAULT_GROUPER, "with": dict(grouper_options or {})})
     keys = {"chain": chain, "seed": seed, "plugins": plugins}
-    return execute(files_spec(answers, reading, out=out, format=format, **keys))
+    return Runner(files_spec(answers, reading, out=out, format=format, **keys)).run()
 
 
 def run(spec: SpecLike, *, dry_run: bool = False) -> RunResult:
@@ -66,8 +66,8 @@ def run(spec: SpecLike, *, dry_run: bool = False) -> RunResult:
             this is a `SinkError`, which has the result.
     """
     if dry_run or isinstance(spec, Mapping):
-        return execute(load_spec(spec), dry_run=dry_run)
-    return run_file(Path(spec), execute)
+        return Runner(load_spec(spec), dry_run=dry_run).run()
+    return run_file(Path(spec), lambda loaded: Runner(loaded).run())
 
 
 def files_spec(

@@ -14,12 +14,15 @@ from aggregation_hub.kinds.regions import (
     overlaps_between,
     overlaps_within,
 )
+from aggregation_hub.result.partitioned import Parts, consensus_parts
 
 __all__ = [
     "MATCH_OVERLAP",
     "Overlaps",
+    "Parts",
     "Region",
     "RegionChoices",
+    "consensus_parts",
     "expand",
     "middle_two",
     "overlaps_between",

@@ -26,7 +26,7 @@ import pandas as pd
 from distributed import Client, LocalCluster
 
 from aggregation_hub import run
-from aggregation_hub.engine.pipeline import execute
+from aggregation_hub.engine.runner import Runner
 from aggregation_hub.spec import load_spec
 from aggregation_hub.testing import simulate_choices
 
@@ -95,7 +95,7 @@ def on_a_cluster(spec, out):
         executor = {"use": "dask", "with": {"address": cluster.scheduler_address, "timeout": 120}}
         sinks = [{"use": "files", "with": {"folder": out}}]
         first = total()
-        execute(load_spec(spec | {"executor": executor, "sinks": sinks}), progress=mark)
+        Runner(load_spec(spec | {"executor": executor, "sinks": sinks}), progress=mark).run()
         seconds, memory, sent = total() - first
         return {
             "seconds": seconds,

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 def run_and_summarize(run: Callable[["Progress"], "RunResult | Idle"]) -> None:
     """Prints the summary, also when a sink has failed."""
-    from aggregation_hub.engine.pipeline import SinkError
+    from aggregation_hub.engine.runner import SinkError
 
     try:
         with showing_progress() as progress:

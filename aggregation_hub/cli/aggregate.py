@@ -38,7 +38,7 @@ def command(
 ) -> None:
     """Find the consensus of the answers in files."""
     from aggregation_hub.api import files_spec
-    from aggregation_hub.engine.pipeline import execute
+    from aggregation_hub.engine.runner import Runner
     from aggregation_hub.plugins.roles import Aggregator, Grouper
     from aggregation_hub.registry import installed
 
@@ -59,4 +59,4 @@ def command(
         seed=seed,
         plugins=plugins,
     )
-    run_and_summarize(lambda progress: execute(spec, progress=progress))
+    run_and_summarize(lambda progress: Runner(spec, progress=progress).run())

@@ -21,13 +21,13 @@ _WORKERS_NAMED = 8
 @click.argument("path", metavar="SPEC", type=_options.PATH)
 def command(path: Path) -> None:
     """Check a spec and say what it finds, without writing."""
-    from aggregation_hub.engine.pipeline import execute
+    from aggregation_hub.engine.runner import Runner
     from aggregation_hub.spec import load_spec
 
     spec = load_spec(path)
     if spec.cluster:  # Its answers may not fit in this process.
         with showing_progress() as progress:
-            result = execute(spec, dry_run=True, progress=progress)
+            result = Runner(spec, dry_run=True, progress=progress).run()
         click.echo(result)
     else:
         _describe(spec)
@@ -35,13 +35,11 @@ def command(path: Path) -> None:
 
 
 def _describe(spec: "Spec") -> None:
-    from aggregation_hub.engine.pipeline import open_context, read
-    from aggregation_hub.plugins.blame import blaming
+    from aggregation_hub.engine.runner import Runner
 
-    warnings: list[str] = []
     with showing_progress() as progress:
-        context = open_context(spec, warnings, dry_run=True, progress=progress)
-        dataset = read(spec, context)
+        runner = Runner(spec, dry_run=True, progress=progress)
+        dataset = runner.read()
     click.echo(f"Read {dataset.description}.")
     for annotations in dataset.questions:
         steps = spec.chain_for(annotations.question).steps(type(annotations.values))
@@ -60,10 +58,10 @@ def _describe(spec: "Spec") -> None:
     if dropped:
         click.echo(f"Dropped {dropped.total():,}: {by_reason(dropped)}.")
     for sink in spec.sinks:
-        with blaming(sink, spec.redact):
-            for finding in sink.check(dataset, context):
+        with runner.blaming(sink):
+            for finding in sink.check(dataset, runner.context):
                 click.echo(finding)
-    for warning in warnings:
+    for warning in runner.warnings:
         click.echo(f"Warning: {warning}")
 
 

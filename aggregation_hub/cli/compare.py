@@ -27,23 +27,22 @@ def command(files: tuple[Path, ...], plugins: tuple[Path, ...], seed: int, **fla
     No method is shown the gold, so none is scored on what it was fitted to.
     """
     from aggregation_hub.api import files_spec
-    from aggregation_hub.engine.pipeline import open_context, read
+    from aggregation_hub.engine.runner import Runner
 
     spec = files_spec(files, _options.given(flags), seed=seed, plugins=plugins)
-    warnings: list[str] = []
     with showing_progress() as progress:
-        context = open_context(spec, warnings, progress=progress)
-        questions = [each for each in read(spec, context).questions if len(each.gold)]
+        runner = Runner(spec, progress=progress)
+        questions = [each for each in runner.read().questions if len(each.gold)]
         if not questions:
             raise InputError(
                 "compare needs answers with gold. Give a table of item,label with --gold."
             )
-        trials = [_try_all(annotations, spec.registry, context) for annotations in questions]
+        trials = [_try_all(annotations, spec.registry, runner.context) for annotations in questions]
     for annotations, ranked in zip(questions, trials, strict=True):
         gold = counted(len(annotations.gold), "gold item")
         click.echo(f'Question "{annotations.question}" ({annotations.kind}), on {gold}:\n')
-        click.echo("\n".join([*_table(ranked, annotations.kind), "", _verdict(ranked), ""]))
-    for warning in warnings:
+        click.echo("\n".join([*_table(ranked, annotations), "", _verdict(ranked), ""]))
+    for warning in runner.warnings:
         click.echo(f"Warning: {warning}")
 
 
@@ -66,8 +65,8 @@ def _try_all(
     return sorted(trials, key=lambda trial: -trial.accuracy)
 
 
-def _table(trials: list["Trial"], kind: str) -> list[str]:
-    measure = "Accuracy" if kind in ("choice", "similarity") else "Similarity"
+def _table(trials: list["Trial"], annotations: "Annotations[Any]") -> list[str]:
+    measure = "Accuracy" if annotations.values.right_or_wrong else "Similarity"
     width = max(len(trial.method) for trial in trials)
     lines = [f"{'Method':{width}}  {measure:>10}    95% interval  Calibration error  Seconds"]
     for trial in trials:

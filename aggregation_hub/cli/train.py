@@ -12,9 +12,8 @@ from aggregation_hub.errors import InputError, RunError
 from aggregation_hub.wording import quoted
 
 if TYPE_CHECKING:
-    from aggregation_hub.plugins.context import Context
+    from aggregation_hub.engine.runner import Runner
     from aggregation_hub.plugins.roles import TrainedModel
-    from aggregation_hub.spec import Spec
 
 
 @click.command("train")
@@ -42,15 +41,15 @@ def command(
     The model is tested on gold that it was not trained on, and saved for the option `model`.
     """
     from aggregation_hub.api import files_spec
-    from aggregation_hub.engine.pipeline import open_context
+    from aggregation_hub.engine.runner import Runner
 
     _check_destination(out, [*files, flags["gold"], flags["config"], *plugins])
     chain = [{"use": method, "with": options}]
     spec = files_spec(files, _options.given(flags), chain=chain, seed=seed, plugins=plugins)
-    warnings: list[str] = []
     with showing_progress() as progress:
-        model = _train(spec, open_context(spec, warnings, progress=progress))
-    click.echo("\n".join([*model.summary, *(f"Warning: {warning}" for warning in warnings)]))
+        runner = Runner(spec, progress=progress)
+        model = _train(runner)
+    click.echo("\n".join([*model.summary, *(f"Warning: {warning}" for warning in runner.warnings)]))
     _save(model.content, out)
     click.echo(f"Wrote {out}. Use it with: --method {method} --set model={out}")
 
@@ -65,12 +64,11 @@ def _check_destination(out: Path, inputs: list[Path | None]) -> None:
         raise InputError(f"{out} is one of the inputs. Give --out another name.")
 
 
-def _train(spec: "Spec", context: "Context") -> "TrainedModel":
-    from aggregation_hub.engine.pipeline import read
-    from aggregation_hub.plugins.blame import blaming, require
+def _train(runner: "Runner") -> "TrainedModel":
+    from aggregation_hub.plugins.blame import require
     from aggregation_hub.plugins.roles import Aggregator, TrainedModel
 
-    questions = [each for each in read(spec, context).questions if len(each.gold)]
+    questions = [each for each in runner.read().questions if len(each.gold)]
     if not questions:
         raise InputError("train needs answers with gold. Give a table of item,label with --gold.")
     if len(questions) > 1:
@@ -78,10 +76,10 @@ def _train(spec: "Spec", context: "Context") -> "TrainedModel":
         raise InputError(
             f"a model learns one question, and {names} have gold. Choose with --label."
         )
-    method = spec.chain.steps(type(questions[0].values))[0]
+    method = runner.spec.chain.steps(type(questions[0].values))[0]
     assert isinstance(method, Aggregator)
-    with blaming(method):
-        model = method.train(questions[0], context)
+    with runner.blaming(method):
+        model = method.train(questions[0], runner.context)
     require(method, isinstance(model, TrainedModel), "a TrainedModel")
     return model
 

@@ -13,20 +13,18 @@ from aggregation_hub.cli._progress import showing_progress
 @click.option("--yes", "-y", is_flag=True, help="Do not ask for confirmation.")
 def command(path: Path, yes: bool) -> None:
     """List what a spec's runs wrote to a server, and remove it."""
-    from aggregation_hub.engine.pipeline import open_context
-    from aggregation_hub.plugins.blame import blaming
+    from aggregation_hub.engine.runner import Runner
     from aggregation_hub.service import locked
     from aggregation_hub.spec import load_spec
 
     spec = load_spec(path)
-    warnings: list[str] = []
+    runner = Runner(spec, dry_run=True)
     with locked(path):
         planned = []
-        context = open_context(spec, warnings, dry_run=True)
         for sink in spec.sinks:
-            with blaming(sink, spec.redact):
-                planned += [(sink, change) for change in sink.plan_removal(context)]
-        for warning in warnings:
+            with runner.blaming(sink):
+                planned += [(sink, change) for change in sink.plan_removal(runner.context)]
+        for warning in runner.warnings:
             click.echo(f"Warning: {warning}")
         if not planned:
             click.echo("Nothing to remove.")
@@ -39,7 +37,7 @@ def command(path: Path, yes: bool) -> None:
             return
         with showing_progress() as progress:
             for done, (sink, change) in enumerate(planned, 1):
-                with blaming(sink, spec.redact):
+                with runner.blaming(sink):
                     change.apply()
                 progress("Removing", done, len(planned))
     click.echo("Removed.")

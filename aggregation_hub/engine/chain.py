@@ -2,63 +2,96 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from aggregation_hub.arrays import IntArray
 from aggregation_hub.engine.gold import calibrate, cross_validate, pin_gold
 from aggregation_hub.errors import InputError
+from aggregation_hub.execution import Answers
+from aggregation_hub.execution.cluster import ClusterBlocks
 from aggregation_hub.model import Annotations, Consensus
-from aggregation_hub.plugins.blame import blaming, verify_array, verify_consensus
+from aggregation_hub.plugins.blame import blaming, require, verify_array, verify_consensus
 from aggregation_hub.plugins.context import Context
-from aggregation_hub.plugins.roles import Aggregator, Filter, Grouper
+from aggregation_hub.plugins.roles import Aggregator, BlockwiseAggregator, Filter, Grouper
+from aggregation_hub.quality import Decided
 from aggregation_hub.result import QuestionResult
 from aggregation_hub.spec import Step
 
 
-def run_chain(
-    steps: Sequence[Step], annotations: Annotations[Any], context: Context
-) -> QuestionResult:
+def run_chain(steps: Sequence[Step], answers: Answers, context: Context) -> QuestionResult:
     """Runs a valid chain: filters and aggregators, ending in an aggregator, then any grouper."""
-    annotations, consensus = decide(steps, annotations, context)
-    warn_unless_converged(consensus, annotations.question, context)
+    annotations, consensus, partitions = decide(steps, answers, context)
+    if not consensus.converged:
+        context.warn(
+            f'The method stopped before it settled on "{annotations.question}". '
+            "Raise its max_iterations if the result must be a fixed point."
+        )
     held_out = None
     if len(annotations.gold):
         aggregators = [step for step in steps if isinstance(step, Aggregator)]
         held_out = cross_validate(
-            lambda part: decide(aggregators, part, context)[1], annotations, context
+            lambda part: decide(aggregators, Answers(part), context).consensus, annotations, context
         )
         consensus = pin_gold(calibrate(consensus, held_out, annotations.gold), annotations.gold)
     groups = None
     if isinstance(steps[-1], Grouper):
         groups = _group(steps[-1], annotations, consensus, context)
-    return QuestionResult(annotations, consensus, tuple(steps), context, groups, held_out)
+    return QuestionResult(
+        annotations, consensus, tuple(steps), context, groups, held_out, partitions
+    )
 
 
-def decide(
-    steps: Sequence[Step], annotations: Annotations[Any], context: Context
-) -> tuple[Annotations[Any], Consensus[Any]]:
+class Outcome(NamedTuple):
     """The answers that the filters leave, and the last aggregator's consensus of them."""
-    consensus = None
+
+    annotations: Annotations[Any]
+    consensus: Consensus[Any]
+    partitions: ClusterBlocks[Decided] | None
+    """On a cluster, each block's answers and consensus. The fields above then have no items."""
+
+
+def decide(steps: Sequence[Step], answers: Answers, context: Context) -> Outcome:
+    """Runs a chain's filters and aggregators."""
+    consensus = partitions = None
     for step in steps:
+        context = replace(context, previous=consensus)
         if isinstance(step, Filter):
-            annotations, consensus = _filter(
-                step, annotations, replace(context, previous=consensus)
-            )
+            annotations, consensus = _filter(step, answers.annotations, context)
+            answers = Answers(annotations)
         elif isinstance(step, Aggregator):
-            with blaming(step):
-                consensus = step.aggregate(annotations, replace(context, previous=consensus))
-            verify_consensus(step, consensus, annotations)
-            consensus = pin_gold(consensus, annotations.gold)
+            consensus, partitions = _aggregate(step, answers, context)
     assert consensus is not None
-    return annotations, consensus
+    return Outcome(answers.annotations, consensus, partitions)
 
 
-def warn_unless_converged(consensus: Consensus[Any], question: str, context: Context) -> None:
-    if not consensus.converged:
-        context.warn(
-            f'The method stopped before it settled on "{question}". '
-            "Raise its max_iterations if the result must be a fixed point."
-        )
+def _aggregate(
+    step: Aggregator[Any], answers: Answers, context: Context
+) -> tuple[Consensus[Any], ClusterBlocks[Decided] | None]:
+    """The consensus, and the blocks that hold its items if those are on a cluster."""
+    with blaming(step):
+        if answers.partitions is None:
+            consensus = step.aggregate(answers.annotations, context)
+            return _accept((answers.annotations, consensus), step)[1], None
+        if not isinstance(step, BlockwiseAggregator):
+            raise InputError(f'"{step.name}" cannot run on a cluster for this kind of answer.')
+        blocks = step.aggregate_blocks(answers.partitions, context)
+        require(step, isinstance(blocks, ClusterBlocks), "blocks made from those it is given")
+        partitions = answers.partitions.zip(blocks).map(_accept, step)
+        partitions.cluster.wait(partitions.partitions, "Checking the consensus")
+        return partitions.first(_without_items), partitions
+
+
+def _accept(decided: Decided, step: Aggregator[Any]) -> Decided:
+    """Holds a consensus to its contract, and gives the gold items their labels."""
+    annotations, consensus = decided
+    verify_consensus(step, consensus, annotations)
+    return annotations, pin_gold(consensus, annotations.gold)
+
+
+def _without_items(decided: Decided) -> Consensus[Any]:
+    """What the consensus of every block has in common, such as the workers' weights."""
+    _, consensus = decided
+    return consensus.take(slice(0))
 
 
 def _filter(

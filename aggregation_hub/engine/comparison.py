@@ -10,12 +10,15 @@ from scipy.special import stdtr
 
 from aggregation_hub.arrays import FloatArray
 from aggregation_hub.engine.chain import decide
+from aggregation_hub.execution import Answers
 from aggregation_hub.model import Annotations
 from aggregation_hub.plugins.context import Context
 from aggregation_hub.plugins.roles import Aggregator
-from aggregation_hub.quality.intervals import share_of
+from aggregation_hub.quality import share_of
 
 _ALPHA = 0.05
+"""The accepted chance of calling any method worse when none is."""
+_BINS = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,14 +44,15 @@ class Trial:
     @property
     def calibration_error(self) -> float:
         """The mean gap between confidence and accuracy, over ten bins of equal width."""
-        bins = np.minimum((self.confidence * 10).astype(int), 9)
+        bins = np.minimum((self.confidence * _BINS).astype(int), _BINS - 1)
         return float(np.abs(np.bincount(bins, self.right - self.confidence)).sum() / len(bins))
 
 
 def try_method(method: Aggregator[Any], annotations: Annotations[Any], context: Context) -> Trial:
     """Runs a method without the gold, and scores it on the gold."""
     gold, start = annotations.gold, time.perf_counter()
-    _, consensus = decide([method], replace(annotations, gold=gold.take(slice(0))), context)
+    without_gold = Answers(replace(annotations, gold=gold.take(slice(0))))
+    consensus = decide([method], without_gold, context).consensus
     seconds = time.perf_counter() - start
     on_gold = consensus.take(gold.items)
     return Trial(method.name, gold.values.similarity(on_gold.values), on_gold.confidence, seconds)

@@ -14,7 +14,10 @@ from threadpoolctl import ThreadpoolController
 from aggregation_hub.execution.blocks import Block, Blocks, Result, Shape, add
 from aggregation_hub.model.annotations import Annotations, V
 
+_ANSWERS_PER_WORKER = 12
+"""Each block returns sums for all workers, which must not outweigh the block itself."""
 _LARGEST_BLOCK = 1 << 19
+"""However many workers there are, a block's temporary arrays stay this small."""
 _libraries = cache(ThreadpoolController)
 
 
@@ -26,8 +29,8 @@ class Threads:
     answers_per_block: int = 1 << 16
 
     def split(self, annotations: Annotations[V]) -> Blocks[Annotations[V]]:
-        # Each block returns sums for all workers, which must not outweigh the block itself.
-        size = max(self.answers_per_block, min(12 * annotations.worker_count, _LARGEST_BLOCK))
+        for_workers = min(_ANSWERS_PER_WORKER * annotations.worker_count, _LARGEST_BLOCK)
+        size = max(self.answers_per_block, for_workers)
         cuts = annotations.items[size - 1 :: size] + 1
         bounds = np.unique([0, *cuts, annotations.item_count]).tolist()
         shape = Shape(

@@ -1,7 +1,7 @@
 """All the answers to one question."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Generic, Self, TypeVar
@@ -170,3 +170,10 @@ class Annotations(Generic[V]):
                 **self.columns,
             }
         )
+
+
+def count_distinct(ids: Sequence["pd.Index[str]"]) -> int:
+    """How many different items, or workers, several questions have."""
+    if len(ids) < 2:
+        return sum(map(len, ids))
+    return ids[0].append(list(ids[1:])).nunique()

@@ -123,6 +123,11 @@ class Grouper(Plugin):
 
     role = "grouper"
 
+    @staticmethod
+    def serves(values_type: type[Values[Any]]) -> bool:
+        """Whether answers of this kind can be grouped."""
+        return issubclass(values_type, Similarities)
+
     @abstractmethod
     def group(
         self,

@@ -8,13 +8,13 @@ import numpy as np
 import pandas as pd
 
 from aggregation_hub.arrays import FloatArray, IntArray
+from aggregation_hub.execution import Blocks
+from aggregation_hub.execution.cluster import ClusterBlocks
 from aggregation_hub.model import Annotations, Consensus
 from aggregation_hub.plugins.context import Context
 from aggregation_hub.plugins.roles import Plugin
-from aggregation_hub.quality import Assessment
-from aggregation_hub.quality.review import REASONS
+from aggregation_hub.quality import REASONS, Assessment, Decided, Estimate, beside, reliability_of
 from aggregation_hub.result.groups import group_tables
-from aggregation_hub.result.record import Counts, question_record
 from aggregation_hub.result.tables import extended, label_column, renamed
 
 _HOST_TABLES = ("review", "label_next", "agreement", "worker_pairs", "confusions", "models")
@@ -22,7 +22,10 @@ _HOST_TABLES = ("review", "label_next", "agreement", "worker_pairs", "confusions
 
 @dataclass(frozen=True, eq=False)
 class QuestionResult:
-    """The answers that were kept, and what was made of them. Statistics are computed on demand."""
+    """The answers that were kept, and what was made of them. Statistics are computed on demand.
+
+    On a cluster, the items stay there: `annotations` and `consensus` have only the workers.
+    """
 
     annotations: Annotations[Any]
     consensus: Consensus[Any]
@@ -31,6 +34,7 @@ class QuestionResult:
     _groups: IntArray | None = None
     held_out: Consensus[Any] | None = None
     """For each gold item, what the chain decides when that item's gold is hidden from it."""
+    _partitions: ClusterBlocks[Decided] | None = None
 
     @property
     def name(self) -> str:
@@ -39,39 +43,44 @@ class QuestionResult:
     @property
     def reliability(self) -> FloatArray:
         """For each worker, the estimated chance that an answer is right."""
-        return self._assessment.reliability.value
+        return self._reliability.value
 
     @cached_property
-    def _assessment(self) -> Assessment:
+    def _blocks(self) -> Blocks[Decided]:
+        """Each block's answers with their consensus, wherever they lie."""
+        if self._partitions:
+            return self._partitions
+        return self._context.executor.split(self.annotations).map(beside, self.consensus)
+
+    @cached_property
+    def _reliability(self) -> Estimate:
+        return self._assessment.reliability if self._assessment else reliability_of(self._blocks)
+
+    @cached_property
+    def _assessment(self) -> Assessment | None:
+        """The statistics that need all the answers in one process."""
+        if self._partitions:
+            return None
         return Assessment(self.annotations, self.consensus, self.held_out, self._context)
 
     def _consensus_table(self) -> pd.DataFrame:
-        annotations, consensus, pairs = self.annotations, self.consensus, self.annotations.pairs
-        columns: dict[str, Any] = {
-            "item": annotations.item_ids,
-            "label": label_column(consensus.values),
-            "confidence": np.minimum(consensus.confidence, 1.0),
-            "answers": annotations.answers_per_item,
-            "tied": consensus.tied,
-        }
-        if pairs:
-            columns |= {
-                "left": pairs.member_ids[pairs.left],
-                "right": pairs.member_ids[pairs.right],
-            }
-        return pd.DataFrame(extended(columns, consensus.item_columns))
+        return consensus_table(self.annotations, self.consensus)
 
+    @cached_property
     def _workers_table(self) -> pd.DataFrame:
         columns = {
             "worker": self.annotations.worker_ids,
             "reliability": self.reliability,
             "weight": self.consensus.weights,
-            "answers": self.annotations.answers_per_worker,
-            **self._assessment.worker_columns,
+            "answers": self._blocks.sum(_answers_per_worker),
+            "reliability_low": self._reliability.low,
+            "reliability_high": self._reliability.high,
+            **(self._assessment.worker_columns if self._assessment else {}),
         }
         return pd.DataFrame(extended(columns, self.consensus.worker_columns))
 
     def _review_table(self) -> pd.DataFrame:
+        assert self._assessment is not None
         annotations, review = self.annotations, self._assessment.review
         positions, codes = pd.factorize(review.alternatives)
         labels, to_text = annotations.values.labels, annotations.values.to_text
@@ -95,13 +104,51 @@ class QuestionResult:
             tables |= group_tables(self.annotations, self.consensus, self._groups)
         return tables
 
+    @cached_property
     def _record(self) -> dict[str, Any]:
-        annotations = self.annotations
-        record = question_record(
-            self.consensus,
-            self.steps,
-            counts=Counts(annotations.item_count, annotations.worker_count, len(annotations)),
-            tied=int(self.consensus.tied.sum()),
-            dropped=annotations.dropped,
-        )
-        return record | {"quality": self._assessment.figures()}
+        """This question's part of `run.json`."""
+        shape = self._blocks.shape
+        return {
+            "kind": self.annotations.kind,
+            "counts": {
+                "items": shape.item_count,
+                "workers": shape.worker_count,
+                "answers": shape.answer_count,
+                "tied": self._blocks.sum(_count_ties),
+            },
+            "dropped": dict(self.annotations.dropped),
+            "chain": [{"use": step.name, "with": _options(step)} for step in self.steps],
+            "converged": bool(self.consensus.converged),
+            "notes": list(self.consensus.notes),
+            **({"quality": self._assessment.figures()} if self._assessment else {}),
+        }
+
+
+def consensus_table(annotations: Annotations[Any], consensus: Consensus[Any]) -> pd.DataFrame:
+    """A row for each item of a question, or of one block of it."""
+    columns: dict[str, Any] = {
+        "item": annotations.item_ids,
+        "label": label_column(consensus.values),
+        "confidence": np.minimum(consensus.confidence, 1.0),
+        "answers": annotations.answers_per_item,
+        "tied": consensus.tied,
+    }
+    if pairs := annotations.pairs:
+        columns |= {"left": pairs.member_ids[pairs.left], "right": pairs.member_ids[pairs.right]}
+    return pd.DataFrame(extended(columns, consensus.item_columns))
+
+
+def _answers_per_worker(block: Decided) -> IntArray:
+    annotations, _ = block
+    return annotations.answers_per_worker
+
+
+def _count_ties(block: Decided) -> int:
+    _, consensus = block
+    return int(np.count_nonzero(consensus.tied))
+
+
+def _options(step: Plugin) -> dict[str, Any]:
+    return step.model_dump(
+        mode="json", fallback=lambda option: getattr(option, "__name__", repr(option))
+    )

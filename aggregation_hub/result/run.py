@@ -1,19 +1,24 @@
 """The outcome of a whole run."""
 
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from importlib.metadata import version
 from typing import Any
 
 import pandas as pd
 
+from aggregation_hub.errors import InputError
 from aggregation_hub.model import Dataset
-from aggregation_hub.quality import models_table
-from aggregation_hub.quality.doubt import highest_first
+from aggregation_hub.model.annotations import count_distinct
+from aggregation_hub.quality import highest_first, models_table
 from aggregation_hub.result.question import QuestionResult
-from aggregation_hub.result.record import Counts, run_record, united
 from aggregation_hub.result.summary import Delivery, summarize
 from aggregation_hub.result.tables import stack, stack_each, with_data
+
+VERSION = 1
+"""Of the format of `run.json`."""
 
 _KEY = ("item", "question")
 
@@ -29,22 +34,31 @@ class RunResult:
     deliveries: list[Delivery] = field(default_factory=list)
     """What each sink changed, or in a dry run would change. The host adds to it as sinks end."""
     dry_run: bool = False
+    _items_on_cluster: int = 0
+    """How many items lie on a cluster, over all questions. In one process there are none."""
 
     @cached_property
     def consensus(self) -> pd.DataFrame:
         """A row per item and question, with the item's own data in the last columns."""
+        if self._items_on_cluster:
+            raise InputError(
+                "a cluster's consensus is not gathered. "
+                "Read consensus.parquet in the sink's folder."
+            )
         table = stack({name: q._consensus_table() for name, q in self.questions.items()})
         return with_data(table, "item", self.dataset.items)
 
     @cached_property
     def workers(self) -> pd.DataFrame:
         """A row per worker and question."""
-        table = stack({name: q._workers_table() for name, q in self.questions.items()})
+        table = stack({name: q._workers_table for name, q in self.questions.items()})
         return with_data(table, "worker", self.dataset.workers)
 
     @cached_property
     def review(self) -> pd.DataFrame:
         """The items most worth a second look, most useful first, with their own data."""
+        if self._items_on_cluster:
+            raise InputError("a cluster makes no review queue. Sort its consensus by confidence.")
         table = stack({name: q._review_table() for name, q in self.questions.items()})
         return with_data(self._highest_first(table, "doubt"), "item", self.dataset.items)
 
@@ -61,7 +75,9 @@ class RunResult:
     @cached_property
     def tables(self) -> Mapping[str, pd.DataFrame]:
         """Every table by name: those above, and others such as `agreement` or `label_next`."""
-        assessments = {name: question._assessment for name, question in self.questions.items()}
+        if self._items_on_cluster:
+            return {"workers": self.workers, **self._method_tables}
+        assessments = {name: q._assessment for name, q in self.questions.items() if q._assessment}
         label_next = stack({name: each.label_next for name, each in assessments.items()})
         return {
             "consensus": self.consensus,
@@ -96,18 +112,23 @@ class RunResult:
     def record(self) -> Mapping[str, Any]:
         """The content of `run.json`."""
         kept = [question.annotations for question in self.questions.values()]
-        return run_record(
-            name=self.name,
-            source=self.dataset.description,
-            counts=Counts(
-                items=len(united(annotations.item_ids for annotations in kept)),
-                workers=len(united(annotations.worker_ids for annotations in kept)),
-                answers=sum(map(len, kept)),
-            ),
-            dropped=self.dataset.dropped,
-            questions={name: question._record() for name, question in self.questions.items()},
-            warnings=self.warnings,
-        )
+        questions = {name: question._record for name, question in self.questions.items()}
+        dropped = sum((Counter(each.dropped) for each in kept), Counter(self.dataset.dropped))
+        return {
+            "version": VERSION,
+            "release": version("aggregation-hub"),
+            "name": self.name,
+            "source": self.dataset.description,
+            "counts": {
+                "items": self._items_on_cluster or count_distinct([each.item_ids for each in kept]),
+                "workers": count_distinct([each.worker_ids for each in kept]),
+                "answers": sum(each["counts"]["answers"] for each in questions.values()),
+            },
+            "dropped": dict(dropped),
+            "questions": questions,
+            "warnings": self.warnings,
+            **({"executor": "dask"} if self._items_on_cluster else {}),
+        }
 
     def __str__(self) -> str:
         return summarize(self.record, self.deliveries, dry_run=self.dry_run)

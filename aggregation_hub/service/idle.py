@@ -9,7 +9,7 @@ from datetime import UTC, datetime, timedelta
 from hashlib import sha256
 from pathlib import Path
 
-from aggregation_hub.engine.pipeline import execute, open_context
+from aggregation_hub.engine.runner import Runner
 from aggregation_hub.errors import HubError
 from aggregation_hub.plugins.blame import blaming
 from aggregation_hub.plugins.context import Context, Progress, no_progress
@@ -41,13 +41,13 @@ class Idle:
 def execute_unless_idle(spec: Spec, *, progress: Progress = no_progress) -> RunResult | Idle:
     """Runs a spec file, unless that would change nothing. Hold the spec's lock."""
     assert spec.state_folder is not None
-    path, context = spec.state_folder / FILE_NAME, open_context(spec, [])
+    path, context = spec.state_folder / FILE_NAME, Runner(spec).context
     started, inputs = datetime.now(UTC), _inputs(spec, context)
     last = _recall(path, started)
     if last and last["inputs"] == inputs and last["outputs"] == _outputs(spec, context):
         return Idle(datetime.fromisoformat(last["started"]), tuple(last["warnings"]))
     path.unlink(missing_ok=True)
-    result = execute(spec, progress=progress)
+    result = Runner(spec, progress=progress).run()
     # The inputs are those from before the run, so what arrives during it still counts as new.
     if inputs and (outputs := _outputs(spec, context)):
         record = {"version": VERSION, "started": started.isoformat(), "warnings": result.warnings}

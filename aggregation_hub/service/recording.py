@@ -8,9 +8,10 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import TypeVar
 
-from aggregation_hub.engine.pipeline import SinkError
+from aggregation_hub.engine.runner import SinkError
 from aggregation_hub.errors import HubError, InputError, NoAnswersError
 from aggregation_hub.result import RunResult
+from aggregation_hub.result.partitioned import consensus_parts
 from aggregation_hub.service.fingerprints import Fingerprints, count_changes, take_fingerprints
 from aggregation_hub.service.history import History, Run
 from aggregation_hub.service.idle import Idle
@@ -98,7 +99,7 @@ def _with_result(
         changes=[_storable(change, spec) for change in changes],
         warnings=[*run.warnings, *(_storable(warning, spec) for warning in result.warnings)],
     )
-    if not result.questions:  # The labels stayed on a cluster.
+    if consensus_parts(result):  # The labels stayed on a cluster.
         return run, None
     after = take_fingerprints(result)
     labels = count_changes(history.fingerprints(), after)

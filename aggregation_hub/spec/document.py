@@ -2,7 +2,8 @@
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -40,6 +41,14 @@ class Document:
         while location and location not in self.lines:
             location = location[:-1]
         return InputError(f"{self.path}:{self.lines.get(location, 1)}: {message}")
+
+    @contextmanager
+    def pointing_at(self, location: Location) -> Iterator[None]:
+        """Makes any `InputError` point at the nearest line to `location`."""
+        try:
+            yield
+        except InputError as error:
+            raise self.error(location, str(error)) from None
 
 
 def read_document(path: Path) -> Document:

@@ -1,100 +1,26 @@
 """From a spec's keys to plugins that are ready to run."""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from aggregation_hub.cluster.plan import Plan
-from aggregation_hub.errors import InputError, suggest
+from aggregation_hub.errors import suggest
 from aggregation_hub.execution import Threads
-from aggregation_hub.kinds import Similarities
 from aggregation_hub.model import Values
 from aggregation_hub.plugins.redaction import redact
-from aggregation_hub.plugins.roles import Aggregator, Filter, Grouper, Plugin, Question, Source
+from aggregation_hub.plugins.roles import Grouper, Question, Source
 from aggregation_hub.registry import Registry, installed, kind_named
 from aggregation_hub.result.sink import Sink
+from aggregation_hub.spec.chain import Chain
+from aggregation_hub.spec.cluster import fit_to_cluster
 from aggregation_hub.spec.document import Document, Location, read_document
 from aggregation_hub.spec.executor import read_executor, refuse_stray_address
 from aggregation_hub.spec.schedule import Schedule
 from aggregation_hub.spec.shape import VERSION, DaskKeys, SpecKeys, Use, validate
 
 SpecLike: TypeAlias = str | os.PathLike[str] | Mapping[str, Any]
-Step: TypeAlias = Filter | Aggregator[Any] | Grouper
-
-DEFAULT_GROUPER = "correlation"
-
-
-@dataclass(frozen=True)
-class Chain:
-    """A chain as a spec gives it. Which classes its names stand for depends on the kind."""
-
-    uses: Sequence[Use]
-    at: Location
-    document: Document
-    registry: Registry
-
-    def steps(self, values_type: type[Values[Any]]) -> list[Step]:
-        """The chain's plugins for one kind. Only `similarity` is grouped, and it always is."""
-        steps: list[Any] = []
-        for position, use in enumerate(self.uses):
-            with _pointing_at(self.document, (*self.at, position)):
-                role = self._role(use)
-                if role is Grouper and values_type is not Similarities:
-                    continue
-                plugin = (
-                    self.registry.aggregator(use.use, values_type)
-                    if role is Aggregator
-                    else self.registry.find(use.use, role)
-                )
-            steps.append(self._build(plugin, position))
-        if values_type is Similarities and not self.has_grouper:
-            steps.append(self.registry.find(DEFAULT_GROUPER, Grouper)())  # type: ignore[type-abstract]
-        return steps
-
-    @property
-    def has_grouper(self) -> bool:
-        return self._role(self.uses[-1]) is Grouper
-
-    @cached_property
-    def candidates(self) -> list[list[Plugin]]:
-        """For each step, every plugin of its name that takes its options. There is at least one."""
-        return [self._candidates(position) for position in range(len(self.uses))]
-
-    def verify(self) -> None:
-        """Finds every fault that does not depend on the kind, before anything is read."""
-        roles = [plugins[0].role for plugins in self.candidates]
-        deciding = roles[:-1] if roles[-1:] == [Grouper.role] else roles
-        if Grouper.role in deciding or deciding[-1:] != [Aggregator.role]:
-            raise self.document.error(
-                self.at,
-                "a chain is any filters and aggregators, ending in an aggregator such as auto, "
-                "and then at most one grouper.",
-            )
-
-    def _candidates(self, position: int) -> list[Plugin]:
-        use = self.uses[position]
-        with _pointing_at(self.document, (*self.at, position)):
-            namesakes = self.registry.named(use.use, self._role(use))
-        plugins, faults = [], []
-        for entry in sorted(namesakes, key=lambda entry: "choice" not in entry.kinds):
-            try:
-                plugins.append(self._build(entry.plugin, position))
-            except InputError as fault:
-                faults.append(fault)
-        if not plugins:
-            raise faults[0]
-        return plugins
-
-    def _role(self, use: Use) -> type[Plugin]:
-        return self.registry.role_of(use.use, Aggregator, Filter, Grouper)
-
-    def _build(self, plugin: type[Plugin], position: int) -> Plugin:
-        options = self.uses[position].options
-        return validate(plugin, options, self.document, (*self.at, position, "with"), plugin.name)
 
 
 @dataclass(frozen=True)
@@ -113,8 +39,8 @@ class Spec:
     schedule: Schedule | None
     registry: Registry
     threads: Threads = Threads()  # noqa: RUF009 (it is frozen)
-    cluster: Plan | None = None
-    """How to run on a cluster, instead of on `threads`."""
+    cluster: DaskKeys | None = None
+    """The cluster to run on, instead of on `threads`."""
 
     @property
     def state_folder(self) -> Path | None:
@@ -131,11 +57,11 @@ class Spec:
                 message = f'the source has no question "{name}". {suggest(name, found)}'
                 raise self.chain.document.error(("questions", name), message)
 
-    def require_groupable(self, kinds: Mapping[str, str]) -> None:
+    def require_groupable(self, kinds: Mapping[str, type[Values[Any]]]) -> None:
         """Raises if a chain has a grouper and none of its questions, of these kinds, is grouped."""
         for chain in (self.chain, *self.chains.values()):
             served = [kind for name, kind in kinds.items() if self.chain_for(name) is chain]
-            if served and chain.has_grouper and Similarities.kind not in served:
+            if served and chain.has_grouper and not any(map(Grouper.serves, served)):
                 raise chain.document.error(
                     (*chain.at, len(chain.uses) - 1),
                     "a grouper needs a question of the kind similarity. Set --kind or `kind`.",
@@ -166,7 +92,7 @@ def load_spec(spec: SpecLike) -> Spec:
     refuse_stray_address(document)
     keys = validate(SpecKeys, document.content, document)
     executor = read_executor(keys.executor, document)
-    with _pointing_at(document, ("plugins",)):
+    with document.pointing_at(("plugins",)):
         registry = installed().with_files(keys.plugins)
     source = _source(keys.source, document, registry)
     chain = Chain(keys.chain, ("chain",), document, registry)
@@ -177,7 +103,7 @@ def load_spec(spec: SpecLike) -> Spec:
             chains[name] = Chain(question.chain, ("questions", name, "chain"), document, registry)
             chains[name].verify()
         if question.kind is not None:
-            with _pointing_at(document, ("questions", name, "kind")):
+            with document.pointing_at(("questions", name, "kind")):
                 values_type = kind_named(question.kind)
             chains.get(name, chain).steps(values_type)
     loaded = Spec(
@@ -195,26 +121,19 @@ def load_spec(spec: SpecLike) -> Spec:
         registry=registry,
     )
     if isinstance(executor, DaskKeys):
-        return replace(loaded, cluster=Plan.of(loaded, executor))
+        sinks = fit_to_cluster(source, loaded.questions, [chain, *chains.values()], loaded.sinks)
+        return replace(loaded, sinks=sinks, cluster=executor)
     return replace(loaded, threads=Threads(executor.count))
 
 
 def _source(use: Use, document: Document, registry: Registry) -> Source:
-    with _pointing_at(document, ("source", "use")):
+    with document.pointing_at(("source", "use")):
         plugin = registry.find(use.use, Source)  # type: ignore[type-abstract]
     return validate(plugin, use.options, document, ("source", "with"), plugin.name)
 
 
 def _sink(use: Use, at: Location, source: Source, document: Document, registry: Registry) -> Sink:
-    with _pointing_at(document, at):
+    with document.pointing_at(at):
         plugin = registry.find(use.use, Sink)  # type: ignore[type-abstract]
         options = plugin.inherit(source, use.options)
     return validate(plugin, options, document, (*at, "with"), plugin.name)
-
-
-@contextmanager
-def _pointing_at(document: Document, at: Location) -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        raise document.error(at, str(error)) from None

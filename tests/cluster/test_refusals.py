@@ -10,8 +10,8 @@ import pytest
 from distributed import LocalCluster
 
 from aggregation_hub import RunError, Threads
-from aggregation_hub.cluster.connection import connect
-from aggregation_hub.engine.pipeline import open_context
+from aggregation_hub.engine.runner import Runner
+from aggregation_hub.execution.dask import connect
 from aggregation_hub.plugins.context import no_progress
 from aggregation_hub.spec import load_spec
 
@@ -86,7 +86,7 @@ def idle_scheduler():
     ids=lambda given: str(given)[:50],
 )
 def test_a_spec_that_cannot_run_is_refused_before_any_connection(hub, monkeypatch, keys, message):
-    monkeypatch.delattr("aggregation_hub.cluster.connection.Client")
+    monkeypatch.delattr("aggregation_hub.execution.dask.Client")
     Path("empty").mkdir()
     Path("mine.py").write_text(LOCAL_SOURCE)
     assert message in hub("run", write(**keys), status=2).stderr
@@ -94,18 +94,19 @@ def test_a_spec_that_cannot_run_is_refused_before_any_connection(hub, monkeypatc
 
 def test_the_number_of_threads_reaches_the_plugins():
     spec = load_spec(write(executor="{use: threads, with: {count: 3}}"))
-    assert open_context(spec, []).executor == Threads(3)
+    assert Runner(spec).context.executor == Threads(3)
 
 
 def test_a_missing_extra_is_named(hub, monkeypatch):
-    monkeypatch.delitem(sys.modules, "aggregation_hub.cluster.connection")
+    monkeypatch.delitem(sys.modules, "aggregation_hub.execution.dask")
+    monkeypatch.delattr("aggregation_hub.execution.dask")
     monkeypatch.setitem(sys.modules, "distributed", None)
     assert 'pip install "aggregation-hub[dask]"' in hub("run", write(), status=2).stderr
 
 
 def test_loading_a_spec_and_every_plugin_does_not_import_dask():
     program = (
-        "import sys, aggregation_hub.engine.pipeline, aggregation_hub.spec as s;"
+        "import sys, aggregation_hub.engine.runner, aggregation_hub.spec as s;"
         f"s.load_spec({write()!r});"
         "sys.exit(sorted({'dask', 'distributed'} & sys.modules.keys()) or None)"
     )
@@ -126,9 +127,8 @@ def test_a_cluster_without_dask_workers_is_not_waited_for_for_ever(hub, idle_sch
 
 
 def test_losing_the_scheduler_ends_the_run(idle_scheduler, monkeypatch):
-    monkeypatch.setattr("aggregation_hub.cluster.connection._require_workers", lambda *_: None)
-    spec = load_spec(write(executor=on(idle_scheduler.scheduler_address)))
-    with connect(spec, no_progress) as cluster:
+    monkeypatch.setattr("aggregation_hub.execution.dask._require_workers", lambda *_: None)
+    with connect(idle_scheduler.scheduler_address, timeout=1, progress=no_progress) as cluster:
         pending = cluster.map(abs, [1])
         idle_scheduler.close()
         with pytest.raises(RunError, match="lost the Dask scheduler"):

@@ -12,8 +12,9 @@ import pytest
 import yaml
 
 from aggregation_hub import InputError, RunError, run
-from aggregation_hub.cluster import connection, shuffle
-from aggregation_hub.engine.pipeline import execute
+from aggregation_hub.engine.runner import Runner
+from aggregation_hub.execution import dask as connection
+from aggregation_hub.execution import shuffle
 from aggregation_hub.spec import load_spec
 from aggregation_hub.testing import simulate_choices
 
@@ -101,8 +102,8 @@ def test_a_cluster_finds_what_one_process_does(client, method):
     [
         ("majority", ("Sorting by item", 1)),
         ("dwmv", ("Writing", 1)),
-        (DAWID_SKENE, ("Aggregating", 3)),
-        ("deepagg_plus", ("Aggregating", 3)),
+        (DAWID_SKENE, ("Passes over the answers", 3)),
+        ("deepagg_plus", ("Passes over the answers", 3)),
     ],
 )
 def test_killing_a_dask_worker_midway_changes_nothing(client, monkeypatch, method, moment):
@@ -120,7 +121,7 @@ def test_killing_a_dask_worker_midway_changes_nothing(client, monkeypatch, metho
             os.kill(client.run(os.getpid, workers=[fullest])[fullest], signal.SIGKILL)
             killed.append(held[fullest])
 
-    execute(load_spec(there(client, method)), progress=kill_the_fullest)
+    Runner(load_spec(there(client, method)), progress=kill_the_fullest).run()
     assert len(killed) == 1
     assert killed[0] > 0
     assert_written_as(run(here(method)))

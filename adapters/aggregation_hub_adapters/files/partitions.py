@@ -9,12 +9,13 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Protocol, Self
+from typing import Self
 from uuid import uuid4
 
 import pandas as pd
 
 from aggregation_hub import Dataset, InputError, Question, RunError, counted
+from aggregation_hub.provisional import Parts
 from aggregation_hub_adapters.files.writing import write_parquet
 from aggregation_hub_adapters.formats.columns import question_key
 from aggregation_hub_adapters.formats.loading import blamed_on, load, suffix
@@ -92,19 +93,6 @@ def _stamp(path: Path) -> tuple[int, int]:
     with blamed_on(str(path)):
         status = path.stat()
     return status.st_size, int(status.st_mtime)
-
-
-class Parts(Protocol):
-    """A table that lies on a cluster."""
-
-    @property
-    def rows(self) -> int: ...
-
-    @property
-    def count(self) -> int: ...
-
-    def each(self, write: Callable[[pd.DataFrame, int], None]) -> None:
-        """Calls `write` with each part and its number, where the part lies, and maybe twice."""
 
 
 def write_parts(parts: Parts, folder: Path) -> None:

@@ -22,8 +22,9 @@ from aggregation_hub import (
     SpecPath,
     counted,
 )
+from aggregation_hub.provisional import consensus_parts
 from aggregation_hub_adapters.files.folders import RECORD, files_at, written_before
-from aggregation_hub_adapters.files.partitions import Parts, holds_parts, write_parts
+from aggregation_hub_adapters.files.partitions import holds_parts, write_parts
 from aggregation_hub_adapters.files.task_file import write_tasks
 from aggregation_hub_adapters.files.writing import to_json, write_csv, write_jsonl, write_parquet
 
@@ -61,19 +62,17 @@ class FilesSink(Sink):
         return self
 
     def by_partition(self) -> Self:
-        """For a cluster: this sink, whose `plan` is then given the consensus in parts."""
+        """For a cluster: this sink, writing Parquet."""
         if self.format != "parquet" and "format" in self.model_fields_set:
             raise InputError("a cluster writes only Parquet. Set `format: parquet`.")
         parquet = self.model_copy(update={"format": "parquet"})
         parquet._spare_inputs([f"{name}.parquet" for name in _USUAL_TABLES])
         return parquet
 
-    def plan(
-        self, result: RunResult, context: Context, consensus: Parts | None = None
-    ) -> list[Change]:
+    def plan(self, result: RunResult, context: Context) -> list[Change]:
         writers: dict[str, Callable[[Path], object]] = {}
         shown = []
-        if consensus:
+        if consensus := consensus_parts(result):
             writers[_PARTS] = partial(write_parts, consensus)
             size = f"{counted(consensus.rows, 'row')} in {counted(consensus.count, 'file')}"
             shown.append(f"{self.folder / _PARTS} ({size})")

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from aggregation_hub.engine.chain import run_chain
+from aggregation_hub.execution import Answers
 from aggregation_hub.model import Annotations, Dataset
 from aggregation_hub.plugins.blame import blaming, require
 from aggregation_hub.plugins.context import Context
@@ -16,8 +17,8 @@ from aggregation_hub.plugins.roles import Plugin, Source
 from aggregation_hub.registry import installed
 from aggregation_hub.result import RunResult
 from aggregation_hub.result.sink import Change, Sink
+from aggregation_hub.spec.chain import Chain
 from aggregation_hub.spec.document import Document
-from aggregation_hub.spec.loading import Chain
 from aggregation_hub.spec.shape import SpecKeys
 from aggregation_hub.testing.conformance.cases import edge_cases, few_answers, read
 from aggregation_hub.testing.conformance.evidence import (
@@ -147,7 +148,9 @@ def _result(dataset: Dataset) -> RunResult:
     keys = SpecKeys.model_validate({"source": "none", "chain": ["majority"]})
     chain, context = Chain(keys.chain, (), Document({}), installed()), Context(warn=lambda _: None)
     questions = {
-        annotations.question: run_chain(chain.steps(type(annotations.values)), annotations, context)
+        annotations.question: run_chain(
+            chain.steps(type(annotations.values)), Answers(annotations), context
+        )
         for annotations in dataset.questions
         if len(annotations)
     }

@@ -8,7 +8,7 @@ from operator import getitem
 import numpy as np
 import pandas as pd
 
-from aggregation_hub.cluster.connection import Cluster, Remote, batched
+from aggregation_hub.execution.cluster import Cluster, Remote, batched
 
 PARTITION = "\0partition"
 """The column that says where each row belongs."""

@@ -1,11 +1,10 @@
-"""A Dask cluster, as three operations on values that stay on it: map, sum and gather.
+"""A `Cluster` on dask.distributed. This is the only module that imports Dask.
 
 Every value is the result of a task, and none is scattered. The scheduler can therefore work out
 again whatever a dead Dask worker held.
 """
 
 import pickle
-import sys
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
@@ -13,13 +12,12 @@ from contextlib import contextmanager
 from dataclasses import dataclass, is_dataclass
 from functools import partial, reduce
 from importlib.metadata import PackageNotFoundError, version
-from typing import Any, TypeAlias
+from types import ModuleType
+from typing import Any
 
 from aggregation_hub.errors import InputError, RunError
 from aggregation_hub.execution.blocks import add
-from aggregation_hub.plugins.context import Progress
-from aggregation_hub.spec import Spec
-from aggregation_hub.spec.executor import ON_DASK
+from aggregation_hub.execution.cluster import Remote, batched
 
 try:
     import cloudpickle
@@ -34,22 +32,19 @@ except ImportError:
         'Install it with: pip install "aggregation-hub[dask]"'
     ) from None
 
-Remote: TypeAlias = Any
-"""A value on the cluster. It is freed when nothing refers to it any more."""
-
 ADDED_AT_ONCE = 4
+"""How many terms of a sum one task adds, which bounds what a Dask worker holds at once."""
 INLINE_BYTES = 100_000
 """A function whose copies for all tasks are smaller goes with each, which saves a round trip."""
 
 
 @dataclass(frozen=True)
-class Cluster:
+class DaskCluster:
     client: Any
     address: str
-    progress: Progress
+    progress: Callable[[str, int, int | None], None]
 
     def map(self, function: Callable[..., Any], *columns: Sequence[Any]) -> list[Remote]:
-        """Starts `function` on each row of remote values, lists of those, or small constants."""
         pickled, count = cloudpickle.dumps(function), len(columns[0])
         with self._explaining_failures(), warnings.catch_warnings():
             # A model of many workers is large, and only as part of a task can it be sent again.
@@ -70,7 +65,6 @@ class Cluster:
             return [held.value for held in self.client.gather(list(values))]
 
     def wait(self, values: Sequence[Remote], activity: str) -> None:
-        """Shows progress until all the values are there, or one of them fails."""
         self.progress(activity, 0, len(values))
         with self._explaining_failures():
             for done, value in enumerate(as_completed(values, loop=self.client.loop), 1):
@@ -93,46 +87,44 @@ class Cluster:
             ) from None
 
 
+def configured_address() -> str | None:
+    """The scheduler's address in Dask's own configuration, if it has one."""
+    address: str | None = dask.config.get("scheduler-address", None)
+    return address
+
+
 @contextmanager
-def connect(spec: Spec, progress: Progress) -> Iterator[Cluster]:
-    """The spec's cluster, once it has shown that it can work."""
-    assert spec.cluster is not None
-    address = spec.cluster.options.address or dask.config.get("scheduler-address", None)
-    if not address:
-        raise spec.chain.document.error(
-            ("executor",),
-            f"dask needs a scheduler's address. Write {ON_DASK}, or set DASK_SCHEDULER_ADDRESS.",
-        )
+def connect(
+    address: str,
+    *,
+    timeout: float,
+    progress: Callable[[str, int, int | None], None],
+    local_modules: Sequence[ModuleType] = (),
+) -> Iterator[DaskCluster]:
+    """The cluster at `address`, once it has shown that it can work.
+
+    The cluster cannot import `local_modules`, so their code is sent along with each task.
+    """
     try:
-        client = Client(address, timeout=spec.cluster.options.timeout, set_as_default=False)
+        client = Client(address, timeout=timeout, set_as_default=False)
     except (OSError, ValueError, RuntimeError) as error:
         raise RunError(
             f"cannot reach a Dask scheduler at {address}: {_root_of(error)}. "
             "Check the address, or start one with `dask scheduler`."
         ) from None
-    _send_local_plugins_whole(spec)
+    for module in local_modules:
+        cloudpickle.register_pickle_by_value(module)
     with client:
-        cluster = Cluster(client, address, progress)
+        cluster = DaskCluster(client, address, progress)
         with cluster._explaining_failures():
-            _require_workers(client, address, spec.cluster.options.timeout)
+            _require_workers(client, address, timeout)
         yield cluster
-
-
-def batched(values: Sequence[Remote], size: int) -> list[list[Remote]]:
-    return [list(values[start : start + size]) for start in range(0, len(values), size)]
 
 
 def _root_of(error: BaseException) -> str:
     while error.__cause__:
         error = error.__cause__
     return str(error).rpartition(": ")[2].rstrip(".") or "no answer in time"
-
-
-def _send_local_plugins_whole(spec: Spec) -> None:
-    """The cluster cannot import the files that the spec lists under `plugins`."""
-    for entry in spec.registry.entries:
-        if entry.origin.endswith(".py"):
-            cloudpickle.register_pickle_by_value(sys.modules[entry.plugin.__module__])
 
 
 def _require_workers(client: Any, address: str, timeout: float) -> None:

@@ -1,0 +1,182 @@
+"""Runs a spec: from its source, through each question's chain, to its sinks."""
+
+import sys
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
+
+from aggregation_hub.engine.chain import run_chain
+from aggregation_hub.errors import HubError, NoAnswersError, RunError
+from aggregation_hub.execution import Answers
+from aggregation_hub.execution.cluster import Cluster
+from aggregation_hub.model import Dataset
+from aggregation_hub.plugins.blame import blaming, require
+from aggregation_hub.plugins.context import Context, Progress, no_progress
+from aggregation_hub.plugins.partitioned import PartitionedSource
+from aggregation_hub.plugins.roles import Plugin
+from aggregation_hub.reading.partitions import PartitionReader
+from aggregation_hub.result import Delivery, RunResult
+from aggregation_hub.result.sink import Sink
+from aggregation_hub.spec import Spec
+from aggregation_hub.spec.cluster import kinds_on_cluster, require_kind
+from aggregation_hub.spec.executor import ON_DASK
+from aggregation_hub.spec.shape import DaskKeys
+
+
+class SinkError(RunError):
+    """A sink failed. The others still ran, and `result` has all that the run found."""
+
+    def __init__(self, result: RunResult) -> None:
+        failed = [delivery for delivery in result.deliveries if delivery.error]
+        super().__init__(" ".join(f"{each.sink}: {each.error}" for each in failed))
+        self.result = result
+
+
+class _Reading(NamedTuple):
+    dataset: Dataset
+    questions: list[Answers]
+    items_on_cluster: int = 0
+
+
+class Runner:
+    """One run of a spec. Every command, and every library call, goes through one of these."""
+
+    def __init__(
+        self, spec: Spec, *, dry_run: bool = False, progress: Progress = no_progress
+    ) -> None:
+        self.spec = spec
+        self.warnings: list[str] = []
+        self.context = Context(
+            seed=spec.seed,
+            executor=spec.threads,
+            warn=self._warn,
+            progress=progress,
+            state_folder=spec.state_folder,
+            dry_run=dry_run,
+        )
+        for fault in spec.registry.broken:
+            self._warn(fault)
+
+    def run(self) -> RunResult:
+        """Does the whole job. Nothing is written until every question has its consensus."""
+        with self._open_source() as reading:
+            result = self._aggregate(self._answered(reading))
+            for sink in self.spec.sinks:
+                result.deliveries.append(self._deliver(sink, result))
+        if any(delivery.error for delivery in result.deliveries):
+            raise SinkError(result)
+        return result
+
+    def read(self) -> Dataset:
+        """What the source has, read into this process, less any question without answers."""
+        return self._answered(self._read_here()).dataset
+
+    def blaming(self, plugin: Plugin) -> AbstractContextManager[None]:
+        """Turns what `plugin` raises into an error that names it, and holds none of the secrets."""
+        return blaming(plugin, self.spec.redact)
+
+    def _warn(self, message: str) -> None:
+        if (message := str(self.spec.redact(message))) not in self.warnings:
+            self.warnings.append(message)
+
+    @contextmanager
+    def _open_source(self) -> Iterator[_Reading]:
+        """The answers, which on a cluster last only as long as the connection."""
+        source, options = self.spec.source, self.spec.cluster
+        if options is None:
+            yield self._read_here()
+            return
+        assert isinstance(source, PartitionedSource)
+        with self.blaming(source):
+            files = source.partitions()
+        with self._connect(options) as cluster:
+            check_kind = partial(require_kind, served=kinds_on_cluster(self.spec.registry))
+            reader = PartitionReader(cluster, files, check_kind, options.answers_per_partition)
+            with self.blaming(source):
+                reading = _Reading(*reader.read(self.spec.questions, self._warn))
+            yield reading
+
+    def _read_here(self) -> _Reading:
+        source = self.spec.source
+        with self.blaming(source):
+            dataset = source.read(self.spec.questions, self.context)
+        require(source, isinstance(dataset, Dataset), "a Dataset")
+        return _Reading(dataset, [Answers(annotations) for annotations in dataset.questions])
+
+    def _connect(self, options: DaskKeys) -> AbstractContextManager[Cluster]:
+        from aggregation_hub.execution import dask  # Dask is an extra, and slow to import.
+
+        if not (address := options.address or dask.configured_address()):
+            raise self.spec.chain.document.error(
+                ("executor",),
+                f"dask needs a scheduler's address. Write {ON_DASK}, "
+                "or set DASK_SCHEDULER_ADDRESS.",
+            )
+        local = [entry for entry in self.spec.registry.entries if entry.origin.endswith(".py")]
+        return dask.connect(
+            address,
+            timeout=options.timeout,
+            progress=self.context.progress,
+            local_modules=[sys.modules[entry.plugin.__module__] for entry in local],
+        )
+
+    def _answered(self, reading: _Reading) -> _Reading:
+        """Checks the questions against the spec, and leaves out those without answers."""
+        spec, dataset = self.spec, reading.dataset
+        every = [answers.annotations for answers in reading.questions]
+        names = [annotations.question for annotations in every]
+        require(spec.source, len(set(names)) == len(names), "each question once")
+        spec.require_questions(names)
+        answered = [answers for answers in reading.questions if len(answers)]
+        if answered:
+            spec.require_groupable({each.question: type(each.values) for each in every})
+        dropped = Counter(dataset.dropped)
+        for answers in reading.questions:
+            if not len(answers):
+                dropped.update(answers.annotations.dropped)
+                self._warn(f'Nobody has answered "{answers.annotations.question}" yet.')
+        dataset = replace(
+            dataset,
+            description=spec.redact(dataset.description),
+            questions=[answers.annotations for answers in answered],
+            dropped=dict(+dropped),
+        )
+        return reading._replace(dataset=dataset, questions=answered)
+
+    def _aggregate(self, reading: _Reading) -> RunResult:
+        dataset, context = reading.dataset, self.context
+        if not reading.questions:
+            raise NoAnswersError.after_reading(dataset.description, dataset.dropped)
+        # A chain that does not fit its kind is found before any question is worked on.
+        chains = [
+            self.spec.chain_for(each.question).steps(type(each.values))
+            for each in dataset.questions
+        ]
+        questions = {}
+        for done, (answers, steps) in enumerate(zip(reading.questions, chains, strict=True)):
+            context.progress("Aggregating", done, len(chains))
+            questions[answers.annotations.question] = run_chain(steps, answers, context)
+        context.progress("Aggregating", len(chains), len(chains))
+        return RunResult(
+            self.spec.name,
+            dataset,
+            questions,
+            self.warnings,
+            dry_run=context.dry_run,
+            _items_on_cluster=reading.items_on_cluster,
+        )
+
+    def _deliver(self, sink: Sink, result: RunResult) -> Delivery:
+        changes = []
+        try:
+            with self.blaming(sink):
+                for change in sink.plan(result, self.context):
+                    if not self.context.dry_run:
+                        change.apply()
+                    changes.append(self.spec.redact(change.description))
+        except HubError as error:
+            return Delivery(sink.name, tuple(changes), str(error))
+        return Delivery(sink.name, tuple(changes))
