@@ -6,17 +6,38 @@ import numpy as np
 
 from aggregation_hub import Annotations, BoolArray, FloatArray, IntArray, Numbers, Ratings
 
-_NORMAL = (2 / np.pi) ** 0.5
-"""The mean gap over the root mean square gap, for normal errors. Heavy tails lower it."""
-_STEP = 0.1
-"""The fall in that ratio from normal tails to the heaviest that are modelled."""
-_PARTNERS = 16
-_FAR = 1e60
+_NORMAL_RATIO = (2 / np.pi) ** 0.5
+"""Geary's ratio, the mean gap over the root mean square gap, for normal errors."""
+_HEAVY_FALL = 0.1
+"""How far that ratio falls from normal tails to the heaviest that are modelled."""
+_PEAKED_FALL = _HEAVY_FALL / 3
+"""A smaller fall, which shows that errors bunch at 0 more than normal ones do."""
+_HEAVIEST_TAILS = 0.5
+"""Student's t with 2 degrees of freedom, the point at which its variance becomes infinite."""
+_KNEE_QUANTILE = 0.1
+"""A logarithmic scale stays linear for this share of the numbers, those nearest to 0."""
+_LOG_SCALE_GAIN = 0.8
+"""A logarithmic scale is used only if it cuts the gaps' quartile ratio to this share or less."""
+_OUTLIER_FENCE = 5
+"""An outlier is this many interquartile ranges from the middle, far beyond Tukey's fences."""
+_CONFIRMING_GAP = 3
+"""An answer is no outlier if another on its item is within this many typical errors of it."""
+_ANSWERS_PER_CHANCE_REPEAT = 1000
+"""On an unbounded scale, an extreme value may recur by chance once in this many answers."""
+_MAX_PARTNERS = 16
+"""Each answer is compared with at most this many others, which keeps the work linear."""
+_DIGITS_BELOW_ERROR = 4
+"""Estimates keep this many decimal digits beyond the size of a typical error."""
+
+# Limits that keep squares, powers of ten and sinh within the range of a float.
+_MAX_MAGNITUDE = 1e60
+_MAX_DIGITS = 200
+_MAX_SINH_ARGUMENT = 400
 
 
 @dataclass(frozen=True)
 class Errors:
-    """A scale on which errors are about 1 in size, and how far to trust a large one."""
+    """The distribution of a crowd's errors, and a scale on which a typical one is 1."""
 
     center: float
     size: float = 1.0
@@ -29,57 +50,82 @@ class Errors:
 
     def standardize(self, numbers: FloatArray) -> FloatArray:
         """The numbers on this scale."""
-        return ((_bend(numbers, self.knee) - self.center) / self.size).clip(-_FAR, _FAR)
+        return ((_bend(numbers, self.knee) - self.center) / self.size).clip(
+            -_MAX_MAGNITUDE, _MAX_MAGNITUDE
+        )
 
     def restore(self, standard: FloatArray) -> FloatArray:
         """The inverse of `standardize`, without the digits far below a usual error."""
-        digits = min(4 - int(np.floor(np.log10(self.size))), 200)
+        digits = min(_DIGITS_BELOW_ERROR - int(np.floor(np.log10(self.size))), _MAX_DIGITS)
         bent = (standard * self.size + self.center).round(digits)
-        return bent if self.knee is None else self.knee * np.sinh(bent.clip(-400, 400))
+        if self.knee is None:
+            return bent
+        return self.knee * np.sinh(bent.clip(-_MAX_SINH_ARGUMENT, _MAX_SINH_ARGUMENT))
 
     def trust(self, squares: FloatArray) -> FloatArray:
-        """The weight of answers with these squared errors."""
+        """The weights that EM for Student's t gives to answers with these squared errors."""
         return (1 + self.tails) / (1 + self.tails * squares)
 
 
 def study_errors(annotations: Annotations[Numbers]) -> Errors:
-    """Finds how heavy the errors' tails are, and whether errors grow with the numbers."""
+    """The errors' size, how heavy their tails are, and whether they grow with the numbers."""
     numbers = _bend(annotations.values.numbers, None)
     one, other = _partners(annotations)
     gaps = np.abs(numbers[one] - numbers[other])
     if not gaps.any():
         return Errors(float(np.median(numbers)))
-    exact = _exactness(annotations, one, other)
-    relative = gaps[gaps > 0] / gaps.max()
-    ratio = relative.mean() * np.sqrt((1 - exact) / (relative**2).mean())
-    # A bounded scale has no room for wild answers, so there it takes more to leave the mean.
-    tails = float(np.clip((_NORMAL - ratio) / _STEP - _is_bounded(annotations), 0, 1)) / 2
-    knee = None
-    if ratio < _NORMAL - _STEP:
-        small = float(np.quantile(np.abs(numbers[numbers != 0]), 0.1))
-        bent = _bend(numbers, small)
-        bent_gaps = np.abs(bent[one] - bent[other])
-        if bent_gaps.any() and _unevenness(bent_gaps) < 0.8 * _unevenness(gaps):
-            knee, numbers, gaps = small, bent, bent_gaps
+
+    exactness = _exactness(annotations, one, other)
+    ratio = _geary_ratio(gaps, exactness)
+    # A bounded scale has no room for outliers, so there it takes a further fall to assume them.
+    heaviness = (_NORMAL_RATIO - ratio) / _HEAVY_FALL - _is_bounded(annotations)
+    tails = float(np.clip(heaviness, 0, 1)) * _HEAVIEST_TAILS
+
+    knee = _find_knee(numbers, one, other) if ratio < _NORMAL_RATIO - _HEAVY_FALL else None
+    if knee is not None:
+        numbers = _bend(numbers, knee)
+        gaps = np.abs(numbers[one] - numbers[other])
+
+    # Two workers who are each exact half of the time agree on a quarter of the items. Among
+    # outliers the median loses little, so there it is enough that they are exact a third of it.
+    enough = 1 / 3 if tails == _HEAVIEST_TAILS else 1 / 2
+    often_exact = bool(ratio < _NORMAL_RATIO - _PEAKED_FALL and exactness > enough**2)
     size = float(np.median(gaps[gaps > 0]))
-    peaked = ratio < _NORMAL - _STEP / 3
-    # Two workers who are each exact half of the time agree on a quarter of the items. Among wild
-    # answers the median loses little, so there it is enough that they are exact a third of it.
-    often_exact = bool(peaked and exact > (1 / 3 if tails == 0.5 else 1 / 2) ** 2)
     return Errors(float(np.median(numbers)), size, tails, knee, often_exact)
 
 
-def find_wild(annotations: Annotations[Numbers], answers: FloatArray) -> BoolArray:
-    """The standardized answers that are far from what most items get, and that nobody echoes.
+def find_outliers(annotations: Annotations[Numbers], answers: FloatArray) -> BoolArray:
+    """Which standardized answers are far from the bulk of all answers, and confirmed by no other.
 
     They matter where they are half of an item's answers or more, and so would take its median.
+    Every item keeps at least one answer.
     """
     low, high = np.quantile(answers, [0.25, 0.75])
-    far = np.abs(answers - (low + high) / 2) > 5 * (high - low + 1)
+    # One typical error is added to the range, which may be 0.
+    far = np.abs(answers - (low + high) / 2) > _OUTLIER_FENCE * (high - low + 1)
     order = np.lexsort((answers, annotations.items))
-    echoed = (np.diff(annotations.items) == 0) & (np.diff(answers[order]) < 3)
-    far[order[1:][echoed]] = far[order[:-1][echoed]] = False
-    return np.asarray(far & (annotations.sum_by_item(~far) > 0)[annotations.items])
+    near_next = (np.diff(annotations.items) == 0) & (np.diff(answers[order]) < _CONFIRMING_GAP)
+    far[order[:-1][near_next]] = False
+    far[order[1:][near_next]] = False
+    keeps_an_answer = annotations.sum_by_item(~far) > 0
+    return np.asarray(far & keeps_an_answer[annotations.items])
+
+
+def _geary_ratio(gaps: FloatArray, exactness: float) -> float:
+    """The mean gap over the root mean square gap. Gaps of 0 count only as far as beyond chance."""
+    relative = gaps[gaps > 0] / gaps.max()
+    return float(relative.mean() * np.sqrt((1 - exactness) / (relative**2).mean()))
+
+
+def _find_knee(numbers: FloatArray, one: IntArray, other: IntArray) -> float | None:
+    """Where the scale should turn logarithmic, or None if that would not even out the gaps."""
+    knee = float(np.quantile(np.abs(numbers[numbers != 0]), _KNEE_QUANTILE))
+    bent = _bend(numbers, knee)
+    gaps = np.abs(numbers[one] - numbers[other])
+    bent_gaps = np.abs(bent[one] - bent[other])
+    if bent_gaps.any() and _quartile_ratio(bent_gaps) < _LOG_SCALE_GAIN * _quartile_ratio(gaps):
+        return knee
+    return None
 
 
 def _exactness(annotations: Annotations[Numbers], one: IntArray, other: IntArray) -> float:
@@ -87,7 +133,7 @@ def _exactness(annotations: Annotations[Numbers], one: IntArray, other: IntArray
     codes = annotations.values.codes
     # A popular answer makes workers agree by chance, and so does the end of a scale.
     inside = (codes > codes.min()) & (codes < codes.max())
-    one, other = (rows[inside[one]] for rows in (one, other))
+    one, other = one[inside[one]], other[inside[one]]
     if not len(one):
         return 0.0
     shares = np.bincount(codes) / len(codes)
@@ -99,28 +145,31 @@ def _is_bounded(annotations: Annotations[Numbers]) -> bool:
     """Whether the answers keep running into a lowest and a highest value."""
     numbers = annotations.values.numbers
     at_ends = min((numbers == numbers.min()).sum(), (numbers == numbers.max()).sum())
-    return isinstance(annotations.values, Ratings) or bool(at_ends > 1 + len(numbers) / 1000)
+    by_chance = 1 + len(numbers) / _ANSWERS_PER_CHANCE_REPEAT
+    return isinstance(annotations.values, Ratings) or bool(at_ends > by_chance)
 
 
 def _partners(annotations: Annotations[Numbers]) -> tuple[IntArray, IntArray]:
     """Pairs of answers to one item: all of them or, on a crowded item, an even sample."""
     order = np.lexsort((annotations.values.codes, annotations.items))
-    starts, sizes = (
-        annotations.offsets[annotations.items],
-        annotations.answers_per_item[annotations.items],
-    )
-    counts = np.minimum(sizes - 1, _PARTNERS)
+    starts = annotations.offsets[annotations.items]
+    sizes = annotations.answers_per_item[annotations.items]
+    counts = np.minimum(sizes - 1, _MAX_PARTNERS)
+    # Picture an item's sorted answers on a ring. Each takes partners at even steps around it.
     rows = np.repeat(np.arange(len(order)), counts)
-    turn = np.arange(len(rows)) - np.repeat(np.cumsum(counts) - counts, counts) + 1
-    steps = turn * sizes[rows] // (counts[rows] + 1)
-    return order[rows], order[starts[rows] + (rows - starts[rows] + steps) % sizes[rows]]
+    nth_partner = np.arange(len(rows)) - np.repeat(np.cumsum(counts) - counts, counts) + 1
+    steps = nth_partner * sizes[rows] // (counts[rows] + 1)
+    partners = starts[rows] + (rows - starts[rows] + steps) % sizes[rows]
+    return order[rows], order[partners]
 
 
 def _bend(numbers: FloatArray, knee: float | None) -> FloatArray:
-    numbers = numbers.clip(-_FAR, _FAR)
+    """The numbers on a scale that is linear below `knee`, if given, and logarithmic above."""
+    numbers = numbers.clip(-_MAX_MAGNITUDE, _MAX_MAGNITUDE)
     return numbers if knee is None else np.arcsinh(numbers / knee)
 
 
-def _unevenness(gaps: FloatArray) -> float:
+def _quartile_ratio(gaps: FloatArray) -> float:
+    """The upper quartile of the gaps above 0, over the lower."""
     lower, upper = np.quantile(gaps[gaps > 0], [0.25, 0.75])
     return float(upper / lower)

@@ -1,4 +1,8 @@
-"""The weighted median of many groups of numbers at once."""
+"""The weighted median of many groups of numbers at once.
+
+numpy's weighted quantile takes one group a call, which is 60 times slower on 20,000 groups of
+5 numbers, and it cannot tell when a group's weight splits evenly.
+"""
 
 import numpy as np
 
@@ -8,7 +12,7 @@ from aggregation_hub import TIE_TOLERANCE, FloatArray, IntArray
 def middle_two(
     groups: IntArray, numbers: FloatArray, weights: FloatArray
 ) -> tuple[FloatArray, FloatArray]:
-    """Each group's weighted median, twice, or the two numbers between which its weight splits.
+    """Each group's lower and upper weighted median. They differ if its weight splits evenly.
 
     `groups` rises from 0 without gaps.
 
@@ -22,10 +26,8 @@ def middle_two(
     steps = weights[order] / np.bincount(groups, weights)[groups]
     steps[starts[1:]] -= 1
     reached = np.cumsum(steps)
-    lower, upper = (
-        starts + np.bincount(groups, reached < 0.5 + margin).astype(int)
-        for margin in (-TIE_TOLERANCE, TIE_TOLERANCE)
-    )
+    lower = starts + np.bincount(groups, reached < 0.5 - TIE_TOLERANCE).astype(int)
+    upper = starts + np.bincount(groups, reached < 0.5 + TIE_TOLERANCE).astype(int)
     return numbers[order[lower]], numbers[order[upper]]
 
 

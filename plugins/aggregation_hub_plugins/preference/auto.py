@@ -1,6 +1,7 @@
 """The default for preferences."""
 
 import numpy as np
+import scipy
 from pydantic import PositiveInt
 
 from aggregation_hub import (
@@ -11,12 +12,22 @@ from aggregation_hub import (
     FloatArray,
     Preferences,
 )
-from aggregation_hub_plugins.numerics.odds import logistic
 from aggregation_hub_plugins.preference.majority import LEFT, RIGHT, TIE
 from aggregation_hub_plugins.preference.ranking import ranking
 from aggregation_hub_plugins.preference.scores import WINS, Fit, fit_scores, sides_seen
 
 _LEVEL = 1e-6
+"""Margins and votes closer than this are equal, since the fit is no more precise."""
+_MIN_VOTE = 0.01
+"""The vote of a worker whose sharpness is 0 or less, so that every pair has some votes."""
+_PRIOR_EVIDENCE = 10
+"""Added to both sides of the estimate of the pairs' variance, which draws it toward 1."""
+_PAIR_VARIANCE_RANGE = (0.25, 25)
+"""Keeps that estimate, which is noisy and may be negative, to deviations from 0.5 to 5."""
+_MARGIN_STEPS = 20
+"""A fixed number of steps is safe, since none of them can overshoot."""
+_PROBIT_SCALE = 1.7
+"""expit(1.7 x) is within 0.01 of the normal distribution function."""
 
 
 class Auto(Aggregator[Preferences]):
@@ -24,7 +35,7 @@ class Auto(Aggregator[Preferences]):
 
     The log-odds that a worker picks the left side are their bias plus their sharpness times the
     difference in score. Sharpness is their weight: 0 for one who guesses, and negative for one who
-    reverses. A pair's winner follows the scores as far as pairs tend to, and then its own answers.
+    reverses. A pair's winner comes from the scores, corrected by the answers on that pair.
     """
 
     name = "auto"
@@ -36,22 +47,31 @@ class Auto(Aggregator[Preferences]):
         self, annotations: Annotations[Preferences], context: Context
     ) -> Consensus[Preferences]:
         fit = fit_scores(annotations, self.max_iterations)
-        margin, left_wins = _margins(annotations, fit)
-        codes, sizes = annotations.values.codes, annotations.answers_per_item
-        say = fit.sharpness.clip(0.01)[annotations.workers]
-        votes = np.array([annotations.sum_by_item(say * (codes == code)) for code in range(3)])
-        lead = votes[TIE] - votes[:TIE].max(axis=0)
+        margin, left_is_ahead = _margins(annotations, fit)
+        codes = annotations.values.codes
+        weights = fit.sharpness.clip(_MIN_VOTE)[annotations.workers]
+        votes = np.array(
+            [annotations.sum_by_item(weights * (codes == code)) for code in (LEFT, RIGHT, TIE)]
+        )
+
+        # The margin picks a side, unless it is 0 or "tie" has the most votes.
+        tie_lead = votes[TIE] - np.maximum(votes[LEFT], votes[RIGHT])
         level = np.abs(margin) < _LEVEL
-        winners = np.where((lead > _LEVEL) | level, TIE, np.where(margin > 0, LEFT, RIGHT))
+        winners = np.where((tie_lead > _LEVEL) | level, TIE, np.where(margin > 0, LEFT, RIGHT))
+        undecided = (np.abs(tie_lead) <= _LEVEL) | (level & (tie_lead < 0))
+
+        # Unanimous answers stand, whatever the scores say.
         first = codes[annotations.offsets[:-1]]
-        unanimous = annotations.sum_by_item(codes == first[annotations.items]) == sizes
+        like_first = annotations.sum_by_item(codes == first[annotations.items])
+        unanimous = like_first == annotations.answers_per_item
         winners = np.where(unanimous, first, winners)
+
         draws = votes[TIE] / votes.sum(axis=0)
-        chances = [left_wins * (1 - draws), (1 - left_wins) * (1 - draws), draws]
+        chances = [left_is_ahead * (1 - draws), (1 - left_is_ahead) * (1 - draws), draws]
         return Consensus(
             values=annotations.values.with_codes(winners),
             confidence=np.choose(winners, chances),
-            tied=~unanimous & ((np.abs(lead) <= _LEVEL) | level & (lead < 0)),
+            tied=undecided & ~unanimous,
             weights=fit.sharpness,
             converged=fit.converged,
             worker_columns={"left_bias": fit.bias},
@@ -62,7 +82,7 @@ class Auto(Aggregator[Preferences]):
 def _margins(annotations: Annotations[Preferences], fit: Fit) -> tuple[FloatArray, FloatArray]:
     """For each pair, the left member's lead and the chance that it is truly ahead.
 
-    A pair may stray from the scores, by as much as answers to one pair are seen to stray together.
+    The lead is the difference in score plus a normal random effect of the pair.
     """
     pairs, by_item = annotations.pairs, annotations.sum_by_item
     assert pairs is not None
@@ -70,16 +90,32 @@ def _margins(annotations: Annotations[Preferences], fit: Fit) -> tuple[FloatArra
     sharpness = fit.sharpness[annotations.workers]
     lean = fit.bias[annotations.workers] * sides_seen(annotations)
 
-    def evidence(margins: FloatArray) -> tuple[FloatArray, FloatArray]:
-        chances = logistic(sharpness * margins[annotations.items] + lean)
-        surprise = WINS[annotations.values.codes] - chances
-        return sharpness * surprise, sharpness**2 * chances * (1 - chances)
+    def derivatives(margins: FloatArray) -> tuple[FloatArray, FloatArray]:
+        """Each answer's gradient of the log-likelihood, and its Fisher information."""
+        chances = scipy.special.expit(sharpness * margins[annotations.items] + lean)
+        residuals = WINS[annotations.values.codes] - chances
+        return sharpness * residuals, sharpness**2 * chances * (1 - chances)
 
-    together, possible = ((by_item(part) ** 2).sum() - (part**2).sum() for part in evidence(gaps))
-    straying = float(np.clip((together + 10) / (possible + 10), 0.25, 25))
-    margins, steepest = gaps, by_item(sharpness**2) / 4 + 1 / straying
-    for _ in range(20):
-        pull, information = evidence(margins)
-        margins = margins + (by_item(pull) - (margins - gaps) / straying) / steepest
-    # A logistic curve this steep is close to the normal distribution's.
-    return margins, logistic(1.7 * margins * np.sqrt(by_item(information) + 1 / (straying + 1)))
+    variance = _pair_variance(annotations, *derivatives(gaps))
+    # A logistic's curvature is at most 1/4, and a step that assumes as much cannot overshoot.
+    max_curvature = by_item(sharpness**2) / 4 + 1 / variance
+    margins = gaps
+    for _ in range(_MARGIN_STEPS):
+        gradient, information = derivatives(margins)
+        margins = margins + (by_item(gradient) - (margins - gaps) / variance) / max_curvature
+    precision = by_item(information) + 1 / (variance + 1)
+    return margins, scipy.special.expit(_PROBIT_SCALE * margins * np.sqrt(precision))
+
+
+def _pair_variance(
+    annotations: Annotations[Preferences], gradient: FloatArray, information: FloatArray
+) -> float:
+    """The variance of the pairs' random effects, from how answers to one pair err together."""
+
+    def cross_products(per_answer: FloatArray) -> float:
+        """The sum of products over every two different answers to the same pair."""
+        return float((annotations.sum_by_item(per_answer) ** 2).sum() - (per_answer**2).sum())
+
+    observed = cross_products(gradient) + _PRIOR_EVIDENCE
+    expected_at_variance_1 = cross_products(information) + _PRIOR_EVIDENCE
+    return float(np.clip(observed / expected_at_variance_1, *_PAIR_VARIANCE_RANGE))

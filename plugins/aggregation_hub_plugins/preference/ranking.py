@@ -9,7 +9,10 @@ from aggregation_hub import Annotations, Context, FloatArray, Preferences, count
 def ranking(
     annotations: Annotations[Preferences], scores: FloatArray, context: Context
 ) -> dict[str, pd.DataFrame]:
-    """The table `ranking`, best first. Comparisons join each `component`, and 1 is the largest."""
+    """The table `ranking`, best first.
+
+    Members share a `component` if a chain of comparisons joins them. Component 1 is the largest.
+    """
     from scipy.sparse import coo_array, csgraph
 
     pairs = annotations.pairs
@@ -20,7 +23,8 @@ def ranking(
     sizes = np.bincount(joined)
     # A filter can leave a member in no pair, and then nothing is known about it.
     compared = sizes[joined] > 1
-    components = np.argsort(np.argsort(-sizes, kind="stable"))[joined]
+    rank_by_size = np.argsort(np.argsort(-sizes, kind="stable"))
+    components = rank_by_size[joined]
     if len(apart := pairs.member_ids[compared & (components > 0)]):
         context.warn(
             f'In "{annotations.question}", {counted(len(apart), "item")}, such as '

@@ -3,101 +3,141 @@
 from typing import NamedTuple
 
 import numpy as np
+import scipy
 
-from aggregation_hub import Annotations, FloatArray, Preferences
-from aggregation_hub_plugins.numerics.odds import logistic
+from aggregation_hub import Annotations, FloatArray, IntArray, Preferences
 
 WINS = np.array([1.0, 0.0, 0.5])
-"""The left member's part of the win, for each outcome."""
+"""How much of a win each outcome is for the left member: left, right and tie."""
+
 _GOLD_SHARPNESS = 4.0
+"""The prior sharpness of gold, against a worker's 1."""
 _INFORMATION = 1 / 6
-"""What an answer tells of its log-odds: p(1 - p), averaged over all chances p."""
+"""An answer's Fisher information about its log-odds: p(1 - p), averaged over all chances p."""
+_MIN_LOG_ODDS = -500
+"""Keeps a chance from rounding to 0, whose logarithm would end the search."""
 
 
 class Fit(NamedTuple):
     scores: FloatArray
+    """For each member."""
     sharpness: FloatArray
+    """For each worker, the factor from a difference in score to their log-odds."""
     bias: FloatArray
+    """For each worker, their log-odds of picking the left of two equal members."""
     converged: bool
 
 
 def fit_scores(annotations: Annotations[Preferences], max_iterations: int) -> Fit:
-    """The likeliest values under standard normal priors, centred on 1 for sharpness.
-
-    If a better model is always shown on the left, that looks just like a crowd that favours the
-    left. So the crowd has a bias only as far as members change sides, and a member's prior score
-    depends on the side that it keeps to.
-    """
-    from scipy.optimize import minimize
-    from scipy.sparse import csr_array
-
-    pairs, gold = annotations.pairs, annotations.gold
-    assert pairs is not None
-    # Gold joins in as one more worker, who is very sharp and saw no sides.
-    items = np.concatenate([annotations.items, gold.items])
-    workers = np.concatenate([annotations.workers, np.full(len(gold), annotations.worker_count)])
-    wins = WINS[np.concatenate([annotations.values.codes, gold.values.codes])]
-    sides = np.concatenate([sides_seen(annotations), np.zeros(len(gold))])
-    usual = np.append(np.ones(annotations.worker_count), _GOLD_SHARPNESS)
-    left, right, members = pairs.left[items], pairs.right[items], len(pairs.member_ids)
-    both = np.concatenate([left, right])
-    seen = csr_array((np.ones(len(both)), (both, np.tile(workers, 2))), (members, len(usual)))
-    per_member = np.bincount(both, minlength=members)
-    per_worker = np.bincount(workers, minlength=len(usual))
-    shares = np.append(annotations.answers_per_worker, 0) / len(annotations)
-
-    def by_member(per_answer: FloatArray) -> FloatArray:
-        on_left, on_right = (np.bincount(side, per_answer, members) for side in (left, right))
-        return np.asarray(on_left - on_right, dtype=float)
-
-    leftness = by_member(sides) / per_member.clip(1)
-    changing = 1 - np.abs(by_member(sides)).sum() / (2 * len(annotations))
-    overall = [changing**2 * len(items), ((leftness[left] - leftness[right]) ** 2).sum()]
-    # Steps in proportion to each parameter's uncertainty make the search much shorter.
-    units = (
-        1 + _INFORMATION * np.concatenate([per_member, per_worker, per_worker, overall])
-    ) ** -0.5
-
-    def unpack(point: FloatArray) -> tuple[FloatArray, FloatArray, FloatArray]:
-        cuts = [members, members + len(usual), -2, -1]
-        score, extra, bias, crowd_bias, merit_of_left = np.split(point * units, cuts)
-        bias = bias - shares @ bias + changing * crowd_bias
-        return score + merit_of_left * leftness, usual + extra, bias
-
-    def cost(point: FloatArray) -> tuple[float, FloatArray]:
-        scores, sharpness, bias = unpack(point)
-        gaps, slopes = scores[left] - scores[right], sharpness[workers]
-        log_odds = (slopes * gaps + bias[workers] * sides).clip(-500)
-        chances = logistic(log_odds)
-        errors = chances - wins
-        for_scores = by_member(errors * slopes)
-        for_bias = np.bincount(workers, errors * sides, len(usual))
-        # Laplace's term for the doubt in each score. Without it, scores that rest on few answers
-        # would bend to one worker, who would then look very sharp.
-        precision = 1 + _INFORMATION * (seen @ sharpness**2)
-        for_doubt = _INFORMATION * sharpness * (seen.T @ (1 / precision))
-        gradient = [
-            for_scores,
-            np.bincount(workers, errors * gaps, len(usual)) + for_doubt,
-            for_bias - shares * for_bias.sum(),
-            [changing * for_bias.sum(), for_scores @ leftness],
-        ]
-        parameters = point * units
-        loss = (1 - wins) @ log_odds - np.log(chances).sum()
-        loss += (parameters @ parameters + np.log(precision).sum()) / 2
-        return float(loss), (np.concatenate(gradient) + parameters) * units
-
-    found = minimize(
-        cost,
-        np.zeros(len(units)),
+    """The maximum a posteriori fit under standard normal priors, centred on 1 for sharpness."""
+    posterior = _Posterior(annotations)
+    found = scipy.optimize.minimize(
+        posterior.loss_and_gradient,
+        np.zeros(len(posterior.units)),
         jac=True,
         method="L-BFGS-B",
         options={"maxiter": max_iterations, "ftol": 1e-7, "gtol": 1e-6},
     )
-    scores, sharpness, bias = unpack(found.x)
-    return Fit(scores, sharpness[:-1], bias[:-1], found.nit < max_iterations)
+    scores, sharpness, bias = posterior.unpack(found.x)
+    workers = slice(annotations.worker_count)
+    return Fit(scores, sharpness[workers], bias[workers], found.nit < max_iterations)
 
 
 def sides_seen(annotations: Annotations[Preferences]) -> FloatArray:
     """For each answer, 1 if the worker saw the pair in its own order, and -1 if reversed."""
     return np.where(annotations.columns.get("swapped", np.zeros(len(annotations))), -1.0, 1.0)
+
+
+class _Posterior:
+    """The function to minimise. Gold joins in as one last voter, who is sharp and saw no sides.
+
+    A point of the search holds, in order: each member's score, each voter's sharpness less its
+    prior, each voter's own bias, the crowd's bias, and the merit of being shown on the left.
+
+    The last two exist because a better member that is always shown on the left looks just like a
+    crowd that favours the left. So the crowd has a bias only as far as members change sides, and
+    a member's prior score depends on the side that it keeps to.
+    """
+
+    def __init__(self, annotations: Annotations[Preferences]) -> None:
+        pairs, gold = annotations.pairs, annotations.gold
+        assert pairs is not None
+        self.member_count = len(pairs.member_ids)
+        self.voter_count = annotations.worker_count + 1
+
+        # By vote: the answers, then the gold.
+        items = np.concatenate([annotations.items, gold.items])
+        self.left, self.right = pairs.left[items], pairs.right[items]
+        self.voters = np.append(annotations.workers, np.full(len(gold), annotations.worker_count))
+        self.wins = WINS[np.concatenate([annotations.values.codes, gold.values.codes])]
+        self.sides = np.concatenate([sides_seen(annotations), np.zeros(len(gold))])
+
+        # By voter.
+        self.prior_sharpness = np.append(np.ones(annotations.worker_count), _GOLD_SHARPNESS)
+        self.answer_shares = np.append(annotations.answers_per_worker, 0) / len(annotations)
+
+        # By member. `leftness` runs from -1, always shown on the right, to 1, always on the left.
+        members = np.concatenate([self.left, self.right])
+        votes_per_member = np.bincount(members, minlength=self.member_count)
+        self.votes_by_member_and_voter = scipy.sparse.csr_array(
+            (np.ones(len(members)), (members, np.tile(self.voters, 2))),
+            (self.member_count, self.voter_count),
+        )
+        surplus_on_left = self._left_minus_right(self.sides)
+        self.leftness = surplus_on_left / votes_per_member.clip(1)
+        self.side_changing = 1 - np.abs(surplus_on_left).sum() / (2 * len(annotations))
+
+        self.units = self._standard_errors(votes_per_member)
+
+    def unpack(self, point: FloatArray) -> tuple[FloatArray, FloatArray, FloatArray]:
+        """The members' scores, and the voters' sharpness and bias, at a point of the search."""
+        ends = np.cumsum([self.member_count, self.voter_count, self.voter_count, 1])
+        score, extra_sharpness, own_bias, crowd_bias, merit_of_left = np.split(
+            point * self.units, ends
+        )
+        bias = own_bias - self.answer_shares @ own_bias + self.side_changing * crowd_bias
+        return score + merit_of_left * self.leftness, self.prior_sharpness + extra_sharpness, bias
+
+    def loss_and_gradient(self, point: FloatArray) -> tuple[float, FloatArray]:
+        """The negative log-posterior at a point of the search, and its gradient there."""
+        parameters = point * self.units
+        scores, sharpness, bias = self.unpack(point)
+        gaps = scores[self.left] - scores[self.right]
+        slopes = sharpness[self.voters]
+        log_odds = (slopes * gaps + bias[self.voters] * self.sides).clip(_MIN_LOG_ODDS)
+        chances = scipy.special.expit(log_odds)
+        # Laplace's approximation integrates each score out. Without its term, scores that rest on
+        # few answers would bend to one worker, who would then look very sharp.
+        votes = self.votes_by_member_and_voter
+        score_precision = 1 + _INFORMATION * (votes @ sharpness**2)
+
+        cross_entropy = (1 - self.wins) @ log_odds - np.log(chances).sum()
+        penalty = (parameters @ parameters + np.log(score_precision).sum()) / 2
+
+        errors = chances - self.wins
+        by_score = self._left_minus_right(errors * slopes)
+        by_sharpness = self._sum_by_voter(errors * gaps)
+        by_sharpness += _INFORMATION * sharpness * (votes.T @ (1 / score_precision))
+        by_bias = self._sum_by_voter(errors * self.sides)
+        by_own_bias = by_bias - self.answer_shares * by_bias.sum()
+        by_crowd_bias = self.side_changing * by_bias.sum()
+        by_merit_of_left = by_score @ self.leftness
+        gradient = np.hstack([by_score, by_sharpness, by_own_bias, by_crowd_bias, by_merit_of_left])
+        return float(cross_entropy + penalty), (gradient + parameters) * self.units
+
+    def _standard_errors(self, votes_per_member: IntArray) -> FloatArray:
+        """Each parameter's rough standard error. A search in these units is much shorter."""
+        per_voter = np.bincount(self.voters, minlength=self.voter_count)
+        on_crowd_bias = self.side_changing**2 * len(self.voters)
+        on_merit_of_left = ((self.leftness[self.left] - self.leftness[self.right]) ** 2).sum()
+        votes = np.hstack([votes_per_member, per_voter, per_voter, on_crowd_bias, on_merit_of_left])
+        return np.asarray((1 + _INFORMATION * votes) ** -0.5)
+
+    def _left_minus_right(self, per_vote: FloatArray) -> FloatArray:
+        """For each member, the sum over votes where it is the pair's left, less where its right."""
+        as_left = np.bincount(self.left, per_vote, self.member_count)
+        as_right = np.bincount(self.right, per_vote, self.member_count)
+        return np.asarray(as_left - as_right, dtype=float)
+
+    def _sum_by_voter(self, per_vote: FloatArray) -> FloatArray:
+        return np.asarray(np.bincount(self.voters, per_vote, self.voter_count), dtype=float)
