@@ -6,13 +6,15 @@ import numpy as np
 
 from aggregation_hub import FloatArray, IntArray
 from aggregation_hub_plugins.choice.deepagg_plus.layout import Layout
-from aggregation_hub_plugins.choice.deepagg_plus.workers import WORKER_FEATURES, WorkerModel
+from aggregation_hub_plugins.choice.deepagg_plus.summaries import PRIOR_ANSWERS, WORKER_FEATURES
+from aggregation_hub_plugins.choice.deepagg_plus.workers import WorkerModel
 from aggregation_hub_plugins.choice.posterior import at_least
 
 ANSWER_FEATURES = WORKER_FEATURES + 15
 SLOT_FEATURES = 9
 
 _EMPTY_SLOT = -40.0
+"""A log-probability that rules a slot out, and is finite so that gradients stay finite."""
 
 
 class Features(NamedTuple):
@@ -39,87 +41,153 @@ class Features(NamedTuple):
     """Slots by items: far below 0 where the slot holds no label, and 0 elsewhere."""
 
 
+class _SlotTables(NamedTuple):
+    """Each is slots by items."""
+
+    prior: FloatArray
+    log_prior: FloatArray
+    is_other: FloatArray
+    """1 in the slot that stands for all the labels without one of their own."""
+    drift: FloatArray
+    """`WorkerModel.drift`, compressed."""
+    dissent: FloatArray
+    """How far the second opinion is above the posterior."""
+
+
+class _MatrixEvidence(NamedTuple):
+    """What the confusion matrices say about each answer. It is all 0 without them."""
+
+    by_worker: FloatArray
+    by_crowd: FloatArray
+    worker_margin: FloatArray
+    """`by_worker` in the slot of the label given."""
+    crowd_margin: FloatArray
+    leaning: FloatArray
+
+
 def describe(layout: Layout, posterior: FloatArray, model: WorkerModel) -> Features:
     """The features of one block for one step."""
     block, slots, dtype = layout.block, layout.slots, posterior.dtype
-    items, workers, labels = block.items, block.workers, slots.label_count
     chosen = (slots.chosen == np.arange(len(posterior))[:, None]).astype(dtype)
     right = posterior.take(layout.own)
-    accuracy = (model.right[workers] - right + 3 * model.accuracy) / (model.answers[workers] + 2)
-    accuracy = accuracy.clip(1e-3, 1 - 1e-3)
+    accuracy = _accuracy_without_answer(block.workers, right, model)
+    # scipy's logit rounds otherwise in 32 bits, which would change what stored models give.
     logit = np.log(accuracy / (1 - accuracy))
+    consulted = layout.opinion[:, 0].sum()  # 1 if there is a second opinion, or else 0.
+    log_opinion = consulted * np.log(layout.opinion + 0.01)
+    tables = _slot_tables(layout, posterior, model, consulted)
+    evidence = _matrix_evidence(layout, posterior, model, tables.prior, chosen, accuracy)
+    item_size = (np.log(np.minimum(block.answers_per_item, 50)) - 1.5).astype(dtype)
+    with_agreeing, with_disagreeing, strongest = _redundancy(layout, model.correlation)
 
-    prior = np.append(model.prior, dtype.type(0))[slots.labels]
+    of_answers = {
+        "worker's accuracy": logit - 1,
+        "chance of being right": 2 * right - 1,
+        "agreement with the item's others": 2 * layout.agreement - 1,
+        "answers on the item": item_size[block.items],
+        "confidence in the item": 4 * posterior.max(axis=0)[block.items] - 3,
+        "label's prior": tables.log_prior.take(layout.own) / 2 + 0.5,
+        "label's drift": tables.drift.take(layout.own),
+        "second opinion's dissent": tables.dissent.take(layout.own),
+        "worker's leaning to the label": evidence.leaning,
+        "evidence by the worker's matrix": evidence.worker_margin,
+        "evidence by the crowd's matrix": evidence.crowd_margin,
+        "strongest evidence against another label": (
+            (evidence.by_worker * chosen - evidence.by_worker).max(axis=0) / 2
+        ),
+        "correlation with those who agree": with_agreeing,
+        "correlation with those who disagree": with_disagreeing,
+        "strongest correlation": strongest,
+    }
+    of_slots = {
+        "share of the votes": 2 * layout.shares - 1,
+        "has no vote": layout.shares == 0,
+        "posterior": 2 * posterior - 1,
+        "prior": tables.log_prior / 2 + 0.5,
+        "answers on the item": item_size,
+        "stands for the other labels": tables.is_other,
+        "drift": tables.drift,
+        "second opinion's dissent": tables.dissent,
+        "second opinion": log_opinion / 2 + consulted,
+    }
+    answers = np.empty((ANSWER_FEATURES, len(block)), dtype)
+    model.worker_features.take(block.workers, axis=1, out=answers[:WORKER_FEATURES], mode="clip")
+    for row, feature in enumerate(of_answers.values(), WORKER_FEATURES):
+        answers[row] = feature
+    return Features(
+        crowd=model.crowd_features,
+        answers=answers,
+        slots=np.array(np.broadcast_arrays(*of_slots.values()), dtype),
+        log_odds=logit + float(np.log(slots.label_count - 1)),
+        by_worker=evidence.by_worker,
+        by_crowd=evidence.by_crowd,
+        chosen=chosen,
+        log_prior=tables.log_prior,
+        log_opinion=log_opinion,
+        empty=(tables.prior == 0) * dtype.type(_EMPTY_SLOT),
+    )
+
+
+def _accuracy_without_answer(
+    workers: IntArray, right: FloatArray, model: WorkerModel
+) -> FloatArray:
+    """For each answer, its worker's accuracy on their other answers, shrunk toward the crowd's."""
+    hits = model.right[workers] - right + PRIOR_ANSWERS * model.accuracy
+    tries = model.answers[workers] + (PRIOR_ANSWERS - 1)
+    return (hits / tries).clip(1e-3, 1 - 1e-3)
+
+
+def _slot_tables(
+    layout: Layout, posterior: FloatArray, model: WorkerModel, consulted: float
+) -> _SlotTables:
+    slots, for_no_label = layout.slots, posterior.dtype.type(0)
+    prior = np.append(model.prior, for_no_label)[slots.labels]
     is_other = np.zeros_like(posterior)
     if not slots.complete:
-        prior[-1], is_other[-1] = (1 - prior.sum(axis=0)).clip(1e-3), 1
-    log_prior = np.log(prior.clip(1e-4))
-    drift = np.arcsinh(3 * np.append(model.drift, dtype.type(0)))[slots.labels]
-    consulted = layout.opinion[:, 0].sum()
-    dissent = 3 * (layout.opinion - consulted * posterior)
-    log_opinion = consulted * np.log(layout.opinion + 0.01)
-
-    by_worker = by_crowd = np.zeros_like(chosen)
-    leaning = worker_margin = crowd_margin = np.zeros_like(right)
-    if layout.cells is not None:
-        cells = layout.cells.astype(np.intp)
-        crowd = _look_up(model.crowd_confusion, cells)
-        when_wrong = (1 - accuracy) / (1 - model.accuracy)
-        expected = crowd * (when_wrong + chosen * (accuracy / model.accuracy - when_wrong))
-        strength, itself = 2 + min(labels, 30) / 2, _look_up(posterior, items)
-        own = at_least(0, _look_up(model.confusion, cells) - itself) + strength * expected.clip(
-            0, 1
-        )
-        own /= at_least(0, _look_up(model.row_totals, cells) - itself) + strength
-        priors = _look_up(prior, items)
-        by_worker, by_crowd = _against_prior(own, priors), _against_prior(crowd, priors)
-        worker_margin, crowd_margin = (
-            np.einsum("sa,sa->a", each, chosen) for each in (by_worker, by_crowd)
-        )
-        leaning = model.leaning.take(workers * labels + block.values.codes)
-
-    crowded = (np.log(np.minimum(block.answers_per_item, 50)) - 1.5).astype(dtype)
-    answers = np.empty((ANSWER_FEATURES, len(block)), dtype)
-    model.worker_features.take(workers, axis=1, out=answers[:WORKER_FEATURES], mode="clip")
-    own_features = (
-        logit - 1,
-        2 * right - 1,
-        2 * layout.agreement - 1,
-        crowded[items],
-        4 * posterior.max(axis=0)[items] - 3,
-        log_prior.take(layout.own) / 2 + 0.5,
-        drift.take(layout.own),
-        dissent.take(layout.own),
-        leaning,
-        worker_margin,
-        crowd_margin,
-        (by_worker * chosen - by_worker).max(axis=0) / 2,
-        *_redundancy(layout, model.correlation),
+        prior[-1] = (1 - prior.sum(axis=0)).clip(1e-3)
+        is_other[-1] = 1
+    return _SlotTables(
+        prior=prior,
+        log_prior=np.log(prior.clip(1e-4)),
+        is_other=is_other,
+        drift=np.arcsinh(3 * np.append(model.drift, for_no_label))[slots.labels],
+        dissent=3 * (layout.opinion - consulted * posterior),
     )
-    for row, feature in enumerate(own_features, WORKER_FEATURES):
-        answers[row] = feature
-    per_slot = np.broadcast_arrays(
-        2 * layout.shares - 1,
-        layout.shares == 0,
-        2 * posterior - 1,
-        log_prior / 2 + 0.5,
-        crowded,
-        is_other,
-        drift,
-        dissent,
-        log_opinion / 2 + consulted,
-    )
-    return Features(
-        model.crowd_features,
-        answers,
-        np.array(per_slot, dtype),
-        logit + float(np.log(labels - 1)),
-        by_worker,
-        by_crowd,
-        chosen,
-        log_prior,
-        log_opinion,
-        (prior == 0) * dtype.type(_EMPTY_SLOT),
+
+
+def _matrix_evidence(
+    layout: Layout,
+    posterior: FloatArray,
+    model: WorkerModel,
+    prior: FloatArray,
+    chosen: FloatArray,
+    accuracy: FloatArray,
+) -> _MatrixEvidence:
+    """Each answer's likelihood under its worker's matrix, less that answer, and the crowd's."""
+    if layout.cells is None:
+        per_slot, per_answer = np.zeros_like(chosen), np.zeros_like(accuracy)
+        return _MatrixEvidence(per_slot, per_slot, per_answer, per_answer, per_answer)
+    block, labels, cells = layout.block, layout.slots.label_count, layout.cells.astype(np.intp)
+
+    # The prior for a worker's matrix is the crowd's, rescaled to the worker's accuracy.
+    crowd = _look_up(model.crowd_confusion, cells)
+    when_right = accuracy / model.accuracy
+    when_wrong = (1 - accuracy) / (1 - model.accuracy)
+    expected = (crowd * (when_wrong + chosen * (when_right - when_wrong))).clip(0, 1)
+    prior_answers = 2 + min(labels, 30) / 2  # A longer row takes more answers to learn.
+
+    this_answer = _look_up(posterior, block.items)
+    own = at_least(0, _look_up(model.confusion, cells) - this_answer) + prior_answers * expected
+    own /= at_least(0, _look_up(model.row_totals, cells) - this_answer) + prior_answers
+
+    priors = _look_up(prior, block.items)
+    by_worker, by_crowd = _against_prior(own, priors), _against_prior(crowd, priors)
+    return _MatrixEvidence(
+        by_worker=by_worker,
+        by_crowd=by_crowd,
+        worker_margin=np.einsum("sa,sa->a", by_worker, chosen),
+        crowd_margin=np.einsum("sa,sa->a", by_crowd, chosen),
+        leaning=model.leaning.take(block.workers * labels + block.values.codes),
     )
 
 
@@ -134,9 +202,9 @@ def _against_prior(likelihood: FloatArray, prior: FloatArray) -> FloatArray:
 
 
 def _redundancy(layout: Layout, correlation: FloatArray) -> FloatArray:
-    """For each answer, how much its worker errs together with those who answered beside it.
+    """For each answer, its worker's error correlation with the item's other regulars.
 
-    The rows are the correlation with those who agree here, with those who don't, and the strongest.
+    The rows are the sum over those who agree here, the sum over the rest, and the maximum.
     """
     redundancy = np.zeros((3, len(layout.block)), correlation.dtype)
     rows, seats = layout.regular_at

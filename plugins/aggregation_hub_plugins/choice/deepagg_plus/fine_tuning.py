@@ -24,8 +24,15 @@ from aggregation_hub_plugins.choice.deepagg_plus.pretraining import simulated_le
 from aggregation_hub_plugins.choice.majority import Majority
 
 MIN_GOLD = 40
+"""This leaves 10 items to test on."""
 _HELD_OUT = 0.25
 _ANSWERS_PER_LESSON = 12_000
+"""A larger job is subsampled to about this size, which bounds the time of an update."""
+_EVEN_MIX_GOLD = 300
+"""With this much gold, half of the lessons are the user's. A little gold is soon learned by heart,
+so simulated crowds make up the rest."""
+_LEARNING_RATE = 1e-3
+"""An eighth of that of pretraining, so that the network keeps what it knows."""
 
 
 def fine_tune(
@@ -43,15 +50,14 @@ def fine_tune(
         )
     held_out = random.permutation(len(gold)) < _HELD_OUT * len(gold)
     taught = replace(annotations, gold=gold.take(~held_out))
-    # A little gold is soon learned by heart, so simulated crowds stay in the mix.
-    own_share = len(taught.gold) / (len(taught.gold) + 300)
+    own_share = len(taught.gold) / (len(taught.gold) + _EVEN_MIX_GOLD)
 
     def lesson(random: np.random.Generator) -> Lesson:
-        return (
-            _subsample(taught, random) if random.random() < own_share else simulated_lesson(random)
-        )
+        if random.random() < own_share:
+            return _subsample(taught, random)
+        return simulated_lesson(random)
 
-    tuned = learn(start, lesson, updates, 1e-3, random, context.progress)
+    tuned = learn(start, lesson, updates, _LEARNING_RATE, random, context.progress)
     blocks = context.executor.split(_without_gold(annotations))
     test = gold.take(held_out)
     before, after = (_accuracy(predict(weights, blocks), test) for weights in (start, tuned))
@@ -71,7 +77,7 @@ def _without_gold(annotations: Annotations[Choices]) -> Annotations[Choices]:
 
 
 def _subsample(annotations: Annotations[Choices], random: np.random.Generator) -> Lesson:
-    """Some of the items, with some of their gold to be found."""
+    """A lesson on a random part of the items, whose gold is hidden and serves as the truth."""
     share = min(1.0, _ANSWERS_PER_LESSON / len(annotations)) * random.uniform(0.6, 1)
     stays = random.random(annotations.item_count) < share
     stays[random.choice(annotations.gold.items, MIN_GOLD // 2, replace=False)] = True
@@ -80,8 +86,5 @@ def _subsample(annotations: Annotations[Choices], random: np.random.Generator) -
 
 
 def _accuracy(blocks: Blocks[Consensus[Choices]], gold: Gold[Choices]) -> float:
-    return float(
-        gold.values.similarity(
-            Consensus.concatenate(blocks.collect()).values.take(gold.items)
-        ).mean()
-    )
+    labels = Consensus.concatenate(blocks.collect()).values.take(gold.items)
+    return float(gold.values.similarity(labels).mean())

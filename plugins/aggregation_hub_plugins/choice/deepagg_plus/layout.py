@@ -20,10 +20,12 @@ from aggregation_hub_plugins.choice.ebcc import EBCC
 from aggregation_hub_plugins.choice.slots import MAX_SLOTS, Slots
 
 MAX_CONFUSION_CELLS = 1 << 23
+"""With more cells in all the workers' confusion matrices, the network does without them."""
 REGULARS = 20
-"""Shared errors are measured pair by pair among this many of the busiest workers."""
+"""The regulars are at most this many of the busiest workers, whose errors are compared in pairs."""
 
 _SECOND_OPINION = EBCC(subtypes=3, starts=1, max_iterations=12, tolerance=0)
+"""A short fit of fixed length, as the network saw it in training."""
 
 
 class Census(NamedTuple):
@@ -74,7 +76,6 @@ class Layout:
     ) -> Self:
         slots, opinion = parts
         block, side = slots.block, matrix_side(slots.label_count)
-        own, votes = slots.chosen * block.item_count + block.items, slots.votes()
         cells = None
         if with_confusion:
             rows = block.workers * side + slots.labels.take(block.items, axis=1)
@@ -84,16 +85,17 @@ class Layout:
         is_regular = seat[block.workers] >= 0
         shared = block.sum_by_item(is_regular) >= 2
         regular = np.flatnonzero(is_regular & shared[block.items])
+        place_among_shared = np.cumsum(shared) - 1
         return cls(
-            slots,
-            own,
-            (votes / block.answers_per_item).astype(dtype),
-            _agreement(slots).astype(dtype),
-            np.ascontiguousarray(opinion, dtype),
-            cells,
-            regular,
-            ((np.cumsum(shared) - 1)[block.items[regular]], seat[block.workers[regular]]),
-            len(regulars),
+            slots=slots,
+            own=slots.chosen * block.item_count + block.items,
+            shares=(slots.votes() / block.answers_per_item).astype(dtype),
+            agreement=_agreement(slots).astype(dtype),
+            opinion=np.ascontiguousarray(opinion, dtype),
+            cells=cells,
+            regular=regular,
+            regular_at=(place_among_shared[block.items[regular]], seat[block.workers[regular]]),
+            regular_count=len(regulars),
         )
 
 
@@ -145,11 +147,11 @@ def _census(slots: Slots) -> Census:
     gold = np.full(block.item_count, -1)
     gold[block.gold.items] = block.gold.values.codes
     return Census(
-        block.answers_per_worker.astype(float),
-        block.sum_by_worker(block.answers_per_item[block.items] > 1),
-        block.sum_by_worker(_agreement(slots)),
-        block.sum_by_worker(gold[block.items] >= 0),
-        block.sum_by_worker(gold[block.items] == block.values.codes),
-        np.bincount(block.values.codes, minlength=slots.label_count).astype(float),
-        float(np.log(block.answers_per_item).sum()),
+        answers=block.answers_per_worker.astype(float),
+        overlapping=block.sum_by_worker(block.answers_per_item[block.items] > 1),
+        agreement=block.sum_by_worker(_agreement(slots)),
+        on_gold=block.sum_by_worker(gold[block.items] >= 0),
+        right_on_gold=block.sum_by_worker(gold[block.items] == block.values.codes),
+        said=np.bincount(block.values.codes, minlength=slots.label_count).astype(float),
+        log_overlap=float(np.log(block.answers_per_item).sum()),
     )

@@ -14,6 +14,13 @@ from aggregation_hub_plugins.choice.deepagg_plus.network import STEPS, forward
 from aggregation_hub_plugins.choice.deepagg_plus.refinement import in_numpy, refine
 
 _CROWDS_PER_UPDATE = 3
+"""The batch size. Crowds differ so much that the gradient of a single one is noisy."""
+_WARM_UP_PARTS = 20
+"""The learning rate rises during the first of this many parts of training, and then falls to 0."""
+_STEP_WEIGHTS = (0.2, 0.35, 0.45)
+"""Of the losses after an early step, a later one and the last, which is the one that users get."""
+_HALF_WEIGHT_ITEMS = 60
+"""A lesson with this many graded items counts half, since a small one's loss is mostly noise."""
 
 
 class Lesson(NamedTuple):
@@ -33,16 +40,15 @@ def learn(
     random: np.random.Generator,
     progress: Callable[[str, int, int], None],
 ) -> dict[str, FloatArray]:
-    """AdamW, with the learning rate on one cycle that peaks at `rate`."""
+    """The weights after `updates` steps of AdamW, whose learning rate peaks near `rate`."""
     weights = {
         name: torch.tensor(array, dtype=torch.float32, requires_grad=True)
         for name, array in start.items()
     }
     optimizer = torch.optim.AdamW(weights.values(), rate, betas=(0.9, 0.99), weight_decay=0.01)
     for update in range(updates):
-        optimizer.param_groups[0]["lr"] = rate * min(
-            20 * (update + 1) / updates, 1 - update / updates
-        )
+        rising, falling = _WARM_UP_PARTS * (update + 1) / updates, 1 - update / updates
+        optimizer.param_groups[0]["lr"] = rate * min(rising, falling)
         optimizer.zero_grad()
         for _ in range(_CROWDS_PER_UPDATE):
             _loss(weights, lessons(random), random).backward()
@@ -65,25 +71,20 @@ def _loss(weights: Mapping[str, torch.Tensor], lesson: Lesson, random: np.random
     plain = {name: tensor.detach().numpy() for name, tensor in weights.items()}
 
     def sum_by_item(table: torch.Tensor) -> torch.Tensor:
-        return table.new_zeros(len(table), annotations.item_count).scatter_add(
-            1, items.expand_as(table), table
-        )
+        sums = table.new_zeros(len(table), annotations.item_count)
+        return sums.scatter_add(1, items.expand_as(table), table)
 
     def network(layout: Layout, features: Features) -> FloatArray:
         if next(steps) not in graded:
             return in_numpy(plain, layout, features)
-        log_posterior = forward(
-            weights, Features(*map(torch.from_numpy, features)), sum_by_item, torch
-        )
+        tensors = Features(*map(torch.from_numpy, features))
+        log_posterior = forward(weights, tensors, sum_by_item, torch)
         right = layout.slots.holding(truth).argmax(axis=0)
         losses.append(-log_posterior[torch.tensor(right), torch.tensor(truth.items)].mean())
         return np.asarray(log_posterior.detach().exp().numpy())
 
     whole = Threads(1, answers_per_block=len(annotations)).split(annotations)
-    refine(
-        *lay_out(whole, np.float32, consult=lesson.consult, max_cells=lesson.max_cells),
-        network,
-        np.float32,
-    )
-    # Against a small crowd's mean loss, which is mostly noise, a large one's says more.
-    return torch.stack(losses) @ torch.tensor([0.2, 0.35, 0.45]) * (len(truth) / (len(truth) + 60))
+    layouts, census = lay_out(whole, np.float32, consult=lesson.consult, max_cells=lesson.max_cells)
+    refine(layouts, census, network, np.float32)
+    weight = len(truth) / (len(truth) + _HALF_WEIGHT_ITEMS)
+    return torch.stack(losses) @ torch.tensor(_STEP_WEIGHTS) * weight

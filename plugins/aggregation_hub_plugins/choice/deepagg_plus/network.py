@@ -15,11 +15,18 @@ from aggregation_hub_plugins.choice.deepagg_plus.features import (
     SLOT_FEATURES,
     Features,
 )
-from aggregation_hub_plugins.choice.deepagg_plus.workers import CROWD_FEATURES
+from aggregation_hub_plugins.choice.deepagg_plus.summaries import CROWD_FEATURES
 from aggregation_hub_plugins.choice.model_file import ModelFormat
-from aggregation_hub_plugins.choice.posterior import at_least
+from aggregation_hub_plugins.choice.posterior import MIN_LOG_RATIO, at_least
 
 STEPS = 8
+"""How often the network is applied. It is trained for this number, and sees which step it is at."""
+
+_CONTEXT = 32
+"""The length of the vector that describes the crowd to both MLPs."""
+_DRAFT_FEATURES = 4
+_BASE_TRUST = 0.3
+"""The weight of each worker model where the MLP gives 0, so that training starts from a vote."""
 
 
 def _mlp_shapes(name: str, inputs: int, hidden: int, outputs: int) -> dict[str, tuple[int, ...]]:
@@ -33,12 +40,11 @@ def _mlp_shapes(name: str, inputs: int, hidden: int, outputs: int) -> dict[str, 
     }
 
 
-_CONTEXT = 32
 SHAPES = {
     "crowd.first": (_CONTEXT, CROWD_FEATURES),
     "crowd.bias": (_CONTEXT,),
     **_mlp_shapes("answer", ANSWER_FEATURES, 32, 5),
-    **_mlp_shapes("slot", SLOT_FEATURES + 4, 24, 4),
+    **_mlp_shapes("slot", SLOT_FEATURES + _DRAFT_FEATURES, 24, 4),
 }
 FORMAT = ModelFormat("deepagg_plus", 1, SHAPES)
 
@@ -51,25 +57,45 @@ def forward(
 ) -> Any:
     """The next log-posterior, as slots by items. `xp` is numpy or torch."""
     context = xp.tanh(weights["crowd.first"] @ features.crowd + weights["crowd.bias"])
-    bias, on_accuracy, on_worker, on_crowd, remark = _mlp(
-        weights, "answer", features.answers, context, xp
-    )
-    vote = bias + (0.3 + on_accuracy) * features.log_odds
+    draft, remarks = _weigh_answers(weights, features, context, sum_by_item, xp)
+    return _calibrate(weights, features, context, draft, remarks, xp)
+
+
+def _weigh_answers(
+    weights: Mapping[str, Any],
+    features: Features,
+    context: Any,
+    sum_by_item: Callable[[Any], Any],
+    xp: ModuleType,
+) -> tuple[Any, Any]:
+    """A draft log-posterior, and a learned message from the answers, both as slots by items."""
+    outputs = _mlp(weights, "answer", features.answers, context, xp)
+    bias, on_accuracy, on_worker, on_crowd, remark = outputs
+    vote = bias + (_BASE_TRUST + on_accuracy) * features.log_odds
     evidence = sum_by_item(
         features.chosen * vote
-        + (0.3 + on_worker) * features.by_worker
+        + (_BASE_TRUST + on_worker) * features.by_worker
         + on_crowd * features.by_crowd
     )
     draft = _log_softmax(evidence + features.log_prior + features.empty, xp)
+    return draft, _asinh(sum_by_item(features.chosen * remark), xp)
+
+
+def _calibrate(
+    weights: Mapping[str, Any],
+    features: Features,
+    context: Any,
+    draft: Any,
+    remarks: Any,
+    xp: ModuleType,
+) -> Any:
+    """The log-posterior: the draft tempered, shifted, and mixed with the prior and the opinion."""
     doubt, chance = xp.log(1 - draft), xp.exp(draft)
-    remarks = _asinh(sum_by_item(features.chosen * remark), xp)
-    summary = xp.stack(
-        [doubt - 1, 2 * chance - 1, 0 * chance + 2 * xp.amax(chance, axis=0) - 1, remarks]
-    )
-    inputs = xp.concatenate([features.slots, summary]).reshape(SLOT_FEATURES + 4, -1)
-    sharpness, shift, on_prior, on_opinion = _mlp(weights, "slot", inputs, context, xp).reshape(
-        4, *draft.shape
-    )
+    leading = xp.zeros_like(chance) + 2 * xp.amax(chance, axis=0) - 1
+    of_draft = xp.stack([doubt - 1, 2 * chance - 1, leading, remarks])
+    inputs = xp.concatenate([features.slots, of_draft]).reshape(SLOT_FEATURES + _DRAFT_FEATURES, -1)
+    outputs = _mlp(weights, "slot", inputs, context, xp).reshape(-1, *draft.shape)
+    sharpness, shift, on_prior, on_opinion = outputs
     scores = (1 + xp.tanh(sharpness)) / 2 * draft + 2 * shift + on_prior * features.log_prior
     return _log_softmax(scores + on_opinion * features.log_opinion + features.empty, xp)
 
@@ -87,10 +113,10 @@ def _mlp(weights: Mapping[str, Any], name: str, values: Any, context: Any, xp: M
 def _asinh(values: Any, xp: ModuleType) -> Any:
     if xp is not np:
         return xp.asinh(values)
-    # numpy's own is not vectorised on most processors.
+    # numpy's own is not vectorised on most processors, where it takes over three times as long.
     return np.copysign(np.log(np.abs(values) + np.sqrt(values * values + 1)), values)
 
 
 def _log_softmax(scores: Any, xp: ModuleType) -> Any:
-    shifted = (scores - xp.amax(scores, axis=0)).clip(-60, np.inf)
+    shifted = (scores - xp.amax(scores, axis=0)).clip(MIN_LOG_RATIO, np.inf)
     return shifted - xp.log(xp.exp(shifted).sum(axis=0))

@@ -6,13 +6,26 @@ from pathlib import Path
 
 import numpy as np
 
-from aggregation_hub import Annotations, Blocks, Choices, Consensus, Context, FloatArray
+from aggregation_hub import (
+    TIE_TOLERANCE,
+    Annotations,
+    Blocks,
+    Choices,
+    Consensus,
+    Context,
+    FloatArray,
+)
 from aggregation_hub_plugins.choice.deepagg_plus.layout import lay_out
 from aggregation_hub_plugins.choice.deepagg_plus.refinement import State, in_numpy, refine
 from aggregation_hub_plugins.choice.majority import Majority
 from aggregation_hub_plugins.choice.posterior import working_precision
 
 SHIPPED = Path(__file__).with_name("weights.safetensors")
+
+_UNVOTED_CEILING = 0.99
+"""A label that nobody gave gets at most this share of the best voted label's probability."""
+_TIE_TOLERANCE_32_BITS = 1e-5
+"""About a hundred times the rounding error of 32 bits, which builds up over the steps."""
 
 
 def predict(
@@ -32,11 +45,11 @@ def predict(
 
 def _decide(state: State, weights: FloatArray) -> Consensus[Choices]:
     layout, posterior = state
-    tolerance = 1e-9 if posterior.dtype == np.float64 else 1e-5
+    tolerance = TIE_TOLERANCE if posterior.dtype == np.float64 else _TIE_TOLERANCE_32_BITS
     # A label that nobody gave may come close to winning, which marks the item for review, but a
     # consensus that overrules every worker could not be explained to them.
     named = layout.slots.labels < layout.slots.label_count
     voted = named & (layout.shares > 0)
-    ceiling = 0.99 * np.where(voted, posterior, 0).max(axis=0)
+    ceiling = _UNVOTED_CEILING * np.where(voted, posterior, 0).max(axis=0)
     posterior = np.where(named & ~voted, np.minimum(posterior, ceiling), posterior).astype(float)
     return layout.slots.decide(posterior / posterior.sum(axis=0), weights, tolerance)

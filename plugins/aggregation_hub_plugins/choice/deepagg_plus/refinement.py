@@ -9,12 +9,8 @@ from aggregation_hub import Blocks, FloatArray
 from aggregation_hub_plugins.choice.deepagg_plus.features import Features, describe
 from aggregation_hub_plugins.choice.deepagg_plus.layout import Census, Layout
 from aggregation_hub_plugins.choice.deepagg_plus.network import STEPS, forward
-from aggregation_hub_plugins.choice.deepagg_plus.workers import (
-    Sums,
-    WorkerModel,
-    build_model,
-    sum_block,
-)
+from aggregation_hub_plugins.choice.deepagg_plus.sums import Sums, sum_block
+from aggregation_hub_plugins.choice.deepagg_plus.workers import WorkerModel, build_model
 
 Network = Callable[[Layout, Features], FloatArray]
 """From a block's features to its next posterior."""
@@ -28,7 +24,7 @@ class State(NamedTuple):
 def refine(
     layouts: Blocks[Layout], census: Census, network: Network, dtype: Any
 ) -> tuple[Blocks[State], WorkerModel]:
-    """Takes turns at modelling the workers and at asking the network."""
+    """The final posteriors and worker model, after `STEPS` rounds of refitting each in turn."""
     states = layouts.map(lambda layout: State(layout, layout.shares))
     for step in range(STEPS):
         model = build_model(states.sum(_sums), census, layouts.shape, step, dtype)
@@ -51,6 +47,5 @@ def _sums(state: State) -> Sums:
 
 def _step(state: State, model: WorkerModel, network: Network) -> State:
     layout = state.layout
-    return State(
-        layout, network(layout, describe(layout, layout.slots.with_gold(state.posterior), model))
-    )
+    features = describe(layout, layout.slots.with_gold(state.posterior), model)
+    return State(layout, network(layout, features))

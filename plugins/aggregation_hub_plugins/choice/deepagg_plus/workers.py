@@ -1,32 +1,20 @@
-"""What a posterior says about the workers: sums over a block, and a model from all the sums."""
+"""The model of the workers that a posterior implies: the counterpart of EM's M-step."""
 
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from aggregation_hub import FloatArray, Shape
-from aggregation_hub_plugins.choice.deepagg_plus.layout import Census, Layout, matrix_side
-
-WORKER_FEATURES = 9
-CROWD_FEATURES = 18
-
-
-class Sums(NamedTuple):
-    """Expectations under the posterior. The first three are by worker."""
-
-    right: FloatArray
-    wrong_with_others: FloatArray
-    ease: FloatArray
-    """The posterior's confidence in the items that the worker answered."""
-    items: FloatArray
-    """By label."""
-    with_opinion: FloatArray
-    """The overlap of the second opinion with 1, with the posterior, and with the votes."""
-    confusion: FloatArray
-    """By worker, true label and label given, flattened. Empty if there is no room for it."""
-    pairs: FloatArray
-    """For each two regulars, their shared items, and the products and squares of their luck."""
+from aggregation_hub_plugins.choice.deepagg_plus.layout import Census, matrix_side
+from aggregation_hub_plugins.choice.deepagg_plus.summaries import (
+    PRIOR_ANSWERS,
+    Confusions,
+    Crowd,
+    summarize_crowd,
+    summarize_workers,
+)
+from aggregation_hub_plugins.choice.deepagg_plus.sums import Sums, error_correlation
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,9 +22,13 @@ class WorkerModel:
     """The tables from which each answer's features are looked up."""
 
     answers: FloatArray
+    """By worker: how many answers they gave."""
     right: FloatArray
+    """By worker: how many of those are expected to be right."""
     accuracy: float
+    """The crowd's."""
     prior: FloatArray
+    """By label: its share of the true labels."""
     drift: FloatArray
     """By label: the logarithm of how much more of it the posterior has than the answers."""
     confusion: FloatArray
@@ -51,140 +43,64 @@ class WorkerModel:
     crowd_features: FloatArray
 
 
-def sum_block(layout: Layout, posterior: FloatArray) -> Sums:
-    """One block's part of the sums."""
-    block, side = layout.block, matrix_side(layout.slots.label_count)
-    right = posterior.take(layout.own)
-    confusion: Any = np.empty(0)
-    if layout.cells is not None:
-        at_answers = posterior.take(block.items, axis=1).ravel()
-        confusion = np.bincount(layout.cells.ravel(), at_answers, block.worker_count * side**2)
-    return Sums(
-        block.sum_by_worker(right),
-        block.sum_by_worker((1 - right) * layout.agreement),
-        block.sum_by_worker(posterior.max(axis=0)[block.items]),
-        np.bincount(layout.slots.labels.ravel(), posterior.ravel(), side).astype(float),
-        np.array(
-            [
-                layout.opinion.sum(),
-                np.vdot(layout.opinion, posterior),
-                np.vdot(layout.opinion, layout.shares),
-            ],
-            float,
-        ),
-        confusion,
-        _pair_sums(layout, posterior),
+def build_model(sums: Sums, census: Census, shape: Shape, step: int, dtype: Any) -> WorkerModel:
+    """Turns the sums of all blocks into the tables for the next step."""
+    crowd = _estimate_crowd(sums, census, shape)
+    confusions = _study_confusions(sums, census, shape, crowd)
+    side = matrix_side(len(shape.labels))
+    of_workers = summarize_workers(sums, census, shape, crowd, confusions)
+    of_crowd = summarize_crowd(sums, census, shape, crowd, confusions, step)
+    return WorkerModel(
+        answers=census.answers.astype(dtype),
+        right=sums.right.astype(dtype),
+        accuracy=float(crowd.accuracy),
+        prior=crowd.prior.astype(dtype),
+        drift=np.log(crowd.prior / crowd.frequency).astype(dtype),
+        confusion=sums.confusion.astype(dtype),
+        row_totals=np.repeat(confusions.row_totals.ravel(), side).astype(dtype),
+        crowd_confusion=np.tile(confusions.crowd_matrix.ravel(), shape.worker_count).astype(dtype),
+        leaning=confusions.leaning.astype(dtype),
+        correlation=crowd.correlation.astype(dtype),
+        worker_features=np.array(of_workers, dtype),
+        crowd_features=np.array(of_crowd, dtype),
     )
 
 
-def _pair_sums(layout: Layout, posterior: FloatArray) -> FloatArray:
-    """Moments of being right, for each two regulars on the items that both answered.
-
-    They are kept apart by slot, since two workers who are both weak on one class are independent.
-    """
-    count, (rows, seats) = layout.regular_count, layout.regular_at
-    slots, items = layout.slots, layout.block.items[layout.regular]
-    sums = np.zeros((3, len(posterior) if slots.complete else 1, count, count))
-    if not len(rows):
-        return sums
-    present = np.zeros((rows[-1] + 1, count), posterior.dtype)
-    present[rows, seats] = 1
-    chosen = np.full(present.shape, -1, np.int8)
-    chosen[rows, seats] = slots.chosen[layout.regular]
-    chances = posterior[:, items[np.flatnonzero(np.diff(rows, prepend=-1))]]
-    for slot, chance in enumerate(chances):
-        right = (chosen == slot).astype(posterior.dtype)
-        weighted = right.T * chance
-        stratum = slot if slots.complete else 0
-        sums[:, stratum] += [(present.T * chance) @ present, weighted @ present, weighted @ right]
-    return sums
+def _estimate_crowd(sums: Sums, census: Census, shape: Shape) -> Crowd:
+    """The crowd's rates, smoothed by Laplace's rule (add 1) or by Jeffreys' (add 1/2)."""
+    true_labels = sums.items[: len(shape.labels)] + 1
+    given_labels = census.said + 0.5
+    return Crowd(
+        accuracy=(sums.right.sum() + 1) / (shape.answer_count + 2),
+        agreement=(census.agreement.sum() + 0.5) / (census.overlapping.sum() + 1),
+        prior=true_labels / true_labels.sum(),
+        frequency=given_labels / given_labels.sum(),
+        correlation=error_correlation(sums),
+    )
 
 
-def _correlation(pairs: FloatArray) -> FloatArray:
-    shared, right, both = pairs
-    shared = shared + 1e-6
-    covariance = (both - right * right.transpose(0, 2, 1) / shared).sum(axis=0)
-    variance = (right - right**2 / shared).sum(axis=0).clip(0)
-    correlation: FloatArray = covariance / (np.sqrt(variance * variance.T) + 3)
-    np.fill_diagonal(correlation, 0)
-    return correlation
-
-
-def build_model(sums: Sums, census: Census, shape: Shape, step: int, dtype: Any) -> WorkerModel:
-    """Turns the sums of all blocks into the tables for the next step."""
+def _study_confusions(sums: Sums, census: Census, shape: Shape, crowd: Crowd) -> Confusions:
+    if not len(sums.confusion):
+        empty, zeros = np.empty(0), np.zeros(shape.worker_count)
+        return Confusions(empty, empty, empty, zeros, zeros, 0.0)
     labels, side = len(shape.labels), matrix_side(len(shape.labels))
-    answers, total = census.answers, shape.answer_count
-    accuracy = (sums.right.sum() + 1) / (total + 2)
-    prior = (sums.items[:labels] + 1) / (sums.items[:labels] + 1).sum()
-    frequency = (census.said + 0.5) / (census.said + 0.5).sum()
-    agreement = (census.agreement.sum() + 0.5) / (census.overlapping.sum() + 1)
-    correlation = _correlation(sums.pairs)
+    confusion = sums.confusion.reshape(-1, side, side)  # By worker, true label and label given.
 
-    row_totals = crowd_confusion = leaning = np.empty(0)
-    informative = lopsided = np.zeros(len(answers))
-    patterned = 0.0
-    if len(sums.confusion):
-        confusion = sums.confusion.reshape(-1, side, side)
-        even = np.where(np.eye(side), accuracy, (1 - accuracy) / (side - 1))
-        counts = confusion.sum(axis=0)
-        crowd = (counts + side * even) / (counts.sum(axis=1, keepdims=True) + side)
-        rows = np.einsum("wtg->wt", confusion)
-        said = np.einsum("wtg->wg", confusion)[:, :labels]
-        habits = (said + 3 * frequency) / (answers[:, None] + 3)
-        leaning = np.log(habits / frequency)
-        lopsided = np.einsum("wg,wg->w", habits, leaning)
-        by_chance = np.einsum("wg,wg->w", said, rows[:, :labels]) / answers
-        informative = (sums.right - by_chance) / (answers - by_chance + 2)
-        patterned = float((counts * np.log(crowd / even)).sum() / total)
-        row_totals = np.repeat(rows.ravel(), side)
-        crowd_confusion = np.tile(crowd.ravel(), len(answers))
+    # The crowd's matrix is smoothed toward one whose errors are spread evenly.
+    even = np.where(np.eye(side), crowd.accuracy, (1 - crowd.accuracy) / (side - 1))
+    counts = confusion.sum(axis=0)
+    crowd_matrix = (counts + side * even) / (counts.sum(axis=1, keepdims=True) + side)
 
-    skill = (sums.right + 3 * accuracy) / (answers + 3)
-    worker_features = [
-        1 / np.sqrt(answers),
-        answers / shape.item_count,
-        2 * ((census.agreement + 3 * agreement) / (census.overlapping + 3) - agreement),
-        2 * (sums.wrong_with_others + 0.2) / (answers - sums.right + 1),
-        4 * (sums.ease - answers * sums.ease.sum() / total) / (answers + 3),
-        2 * informative - 1,
-        np.sqrt(lopsided.clip(0) + 0.01),
-        4 * (census.right_on_gold - skill * census.on_gold) / (census.on_gold + 5),
-        census.on_gold / (census.on_gold + 10),
-    ]
-    consulted, with_posterior, with_votes = sums.with_opinion / shape.item_count
-    chance = frequency @ frequency
-    overlaps = sums.pairs[0].sum(axis=0) * (1 - np.eye(len(correlation)))
-    crowd_features = [
-        2 / (step + 1) - 1,
-        np.log(min(labels, 200)) / 2 - 1,
-        4 * (accuracy - 0.75),
-        2 * (agreement - chance) / (1.01 - chance) - 1,
-        2 * chance - 1,
-        2 * prior @ prior - 1,
-        min(census.log_overlap / shape.item_count, 3.5) - 1.5,
-        np.log(min(total**2 / float(answers @ answers), 200)) / 2 - 1,
-        np.log(min(shape.item_count, 1500)) / 2 - 2.5,
-        5 * (sums.ease.sum() / total - 0.8),
-        8 * np.sqrt((skill - accuracy) ** 2 @ answers / total + 1e-4) - 1,
-        3 * np.sqrt(max(patterned, 0) + 0.01) - 1,
-        5 * (correlation * overlaps).sum() / (overlaps.sum() + 1),
-        float(not len(sums.confusion)),
-        3 * np.abs(prior - frequency).sum() - 0.5,
-        consulted,
-        5 * (with_posterior - 0.8 * consulted),
-        5 * (with_votes - 0.7 * consulted),
-    ]
-    return WorkerModel(
-        answers.astype(dtype),
-        sums.right.astype(dtype),
-        float(accuracy),
-        prior.astype(dtype),
-        np.log(prior / frequency).astype(dtype),
-        sums.confusion.astype(dtype),
-        row_totals.astype(dtype),
-        crowd_confusion.astype(dtype),
-        leaning.astype(dtype),
-        correlation.astype(dtype),
-        np.array(worker_features, dtype),
-        np.array(crowd_features, dtype),
+    row_totals = np.einsum("wtg->wt", confusion)
+    said = np.einsum("wtg->wg", confusion)[:, :labels]
+    habits = (said + PRIOR_ANSWERS * crowd.frequency) / (census.answers[:, None] + PRIOR_ANSWERS)
+    leaning = np.log(habits / crowd.frequency)
+    right_by_chance = np.einsum("wg,wg->w", said, row_totals[:, :labels]) / census.answers
+    return Confusions(
+        row_totals=row_totals,
+        crowd_matrix=crowd_matrix,
+        leaning=leaning,
+        habit_divergence=np.einsum("wg,wg->w", habits, leaning),
+        kappa=(sums.right - right_by_chance) / (census.answers - right_by_chance + 2),
+        error_structure=float((counts * np.log(crowd_matrix / even)).sum() / shape.answer_count),
     )
