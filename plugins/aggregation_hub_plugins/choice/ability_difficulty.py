@@ -8,12 +8,15 @@ from collections.abc import Callable
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
+import scipy
 from pydantic import NonNegativeFloat, PositiveInt
 
 from aggregation_hub import Aggregator, Annotations, Choices, Consensus, Context, FloatArray
 from aggregation_hub_plugins.choice.support import Chances
 from aggregation_hub_plugins.choice.tally import Tally
 
+# The standard deviations of the normal priors. Discrimination's is tight, since an item has few
+# answers to learn it from. Difficulty's sets the unit, and workers may differ more than items do.
 _LOG_DISCRIMINATION_SPREAD = 0.3
 _ABILITY_SPREAD = 1.5
 _DIFFICULTY_SPREAD = 1.0
@@ -66,7 +69,7 @@ class _Model(NamedTuple):
         return np.asarray(np.exp(self.log_discrimination)[annotations.items] * margin)
 
     def knowing(self, annotations: Annotations[Choices]) -> FloatArray:
-        return np.asarray((1 + np.tanh(self.log_odds(annotations) / 2)) / 2)
+        return np.asarray(scipy.special.expit(self.log_odds(annotations)))
 
 
 def _improve(model: _Model, annotations: Annotations[Choices], knew: FloatArray) -> None:

@@ -17,6 +17,9 @@ from aggregation_hub import (
 from aggregation_hub_plugins.choice.slots import Slots
 
 _PRIOR_ANSWERS = 15.0
+"""Each worker starts with this many answers at the crowd's error."""
+_MIN_PRIOR_ERROR = 1e-6
+"""Keeps precisions finite when all workers agree."""
 
 
 class BWA(BlockwiseAggregator[Choices]):
@@ -43,12 +46,12 @@ class BWA(BlockwiseAggregator[Choices]):
         errors, totals = indexed.sum(_errors, None)
         # Against the vote shares z, the squared errors add up to the sum of z (1 - z).
         spread = errors.sum() / (shape.answer_count * labels)
-        prior_error = max(_PRIOR_ANSWERS * 4 * (1 - 1 / labels) * spread, 1e-6)
+        # z (1 - z) is at most 1/4. It is rescaled to reach the error rate of guessing there.
+        prior_error = max(_PRIOR_ANSWERS * 4 * (1 - 1 / labels) * spread, _MIN_PRIOR_ERROR)
         converged = False
         for _ in range(self.max_iterations):
-            model = _Model(
-                (_PRIOR_ANSWERS + answers) / (prior_error + errors), totals / shape.item_count
-            )
+            precision = (_PRIOR_ANSWERS + answers) / (prior_error + errors)
+            model = _Model(precision, mean=totals / shape.item_count)
             previous, (errors, totals) = errors, indexed.sum(_errors, model)
             if converged := bool(np.abs(errors - previous).sum() <= self.tolerance * errors.sum()):
                 break
@@ -90,6 +93,7 @@ def _said(indexed: _Indexed) -> FloatArray:
 
 
 def _estimate(indexed: _Indexed, model: _Model | None) -> FloatArray:
+    """Slots by items: the precision-weighted mean of the votes, or the plain one at the start."""
     slots = indexed.slots
     if model is None:
         return (

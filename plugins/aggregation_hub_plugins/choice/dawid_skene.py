@@ -29,7 +29,9 @@ from aggregation_hub_plugins.choice.posterior import (
 )
 
 MAX_CELLS = 1 << 25
+"""In all the matrices together, which then take 256 MiB."""
 MAX_LABELS = 100
+"""With more, a worker's matrix has far more cells than they have answers to fill."""
 
 
 class DawidSkene(BlockwiseAggregator[Choices]):
@@ -64,6 +66,7 @@ class DawidSkene(BlockwiseAggregator[Choices]):
         return indexed.map(_decide, self._maximize(counts), converged)
 
     def _maximize(self, counts: "_Counts") -> "_Model":
+        """The M-step. Matrices here are by worker, label given and true label."""
         labels = len(counts.items)
         answers = counts.answers.reshape(-1, labels, labels)
         crowd = answers.sum(axis=0) + 1 / labels

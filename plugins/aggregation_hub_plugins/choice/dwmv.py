@@ -115,12 +115,12 @@ def _matches(vote: _Vote) -> tuple[FloatArray, FloatArray]:
 
 
 def _positive_matches(vote: _Vote, positive: int) -> tuple[FloatArray, FloatArray]:
+    """Dice's numerator and denominator for each worker, on the positive label."""
     block = vote.tally.annotations
     said = block.values.codes == positive
     voted = said == (vote.won[vote.tally.chosen] == 1)
-    return 2 * block.sum_by_worker(said & voted), block.sum_by_worker(said) + block.sum_by_worker(
-        voted
-    )
+    sizes = block.sum_by_worker(said) + block.sum_by_worker(voted)
+    return 2 * block.sum_by_worker(said & voted), sizes
 
 
 def _matches_by_label(vote: _Vote) -> tuple[FloatArray, FloatArray]:

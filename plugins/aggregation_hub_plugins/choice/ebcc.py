@@ -19,6 +19,7 @@ from aggregation_hub import (
 from aggregation_hub_plugins.choice.dawid_skene import has_room_for_matrices
 from aggregation_hub_plugins.choice.one_coin import fit_one_coin
 from aggregation_hub_plugins.choice.posterior import (
+    MIN_LOG_RATIO,
     at_least,
     incidence,
     softmax,
@@ -27,7 +28,14 @@ from aggregation_hub_plugins.choice.posterior import (
     working_precision,
 )
 
-_PRIOR_RIGHT, _PRIOR_WRONG, _PRIOR_SUBTYPE = 4.0, 1.0, 0.01
+_PRIOR_RIGHT, _PRIOR_WRONG = 4.0, 1.0
+"""The Dirichlet prior on a worker's answers, which says that workers are better than chance."""
+_PRIOR_SUBTYPE = 0.01
+"""The Dirichlet prior on a class's subtypes. Far below 1, it empties those that are not needed."""
+_MIN_CLASS_PRIOR = 1e-3
+"""Keeps the Dirichlet prior on classes proper when a label has no votes."""
+_RULED_OUT = 1e9
+"""Taken off the log-score of each class that gold rules out."""
 
 
 class EBCC(BlockwiseAggregator[Choices]):
@@ -77,8 +85,9 @@ class EBCC(BlockwiseAggregator[Choices]):
     def _fit(
         self, indexed: Blocks["_Indexed"], leanings: FloatArray | None
     ) -> tuple[float, "_Model", bool]:
+        """From one start: the evidence lower bound, the model, and whether it converged."""
         counts = indexed.sum(_start, self.subtypes, leanings)
-        class_prior = counts.items.sum(axis=1) + 1e-3
+        class_prior = counts.items.sum(axis=1) + _MIN_CLASS_PRIOR
         bound = -np.inf
         for _ in range(self.max_iterations):
             model = _update(counts, class_prior)
@@ -119,7 +128,7 @@ def _index(block: Annotations[Choices], dtype: Any) -> _Indexed:
 
 
 def _count(indexed: _Indexed, posterior: FloatArray, log_evidence: float) -> _Counts:
-    """`posterior` is by class, subtype and item."""
+    """The expected counts under a posterior, which is by class, subtype and item."""
     by_item = np.ascontiguousarray(
         posterior.reshape(-1, indexed.block.item_count).T, indexed.given.dtype
     )
@@ -133,22 +142,24 @@ def _said(indexed: _Indexed) -> FloatArray:
 
 
 def _start(indexed: _Indexed, subtypes: int, leanings: FloatArray | None) -> _Counts:
+    """The first counts: classes by the vote shares, each split into its subtypes."""
     shares = with_gold(vote_shares(indexed.block), indexed.block).T
     split: FloatArray
     if leanings is None:
+        # A binomial in the vote share, so that clear and contested items start apart.
         last = subtypes - 1
         split = np.stack(
             [comb(last, m) * shares**m * (1 - shares) ** (last - m) for m in range(subtypes)],
             axis=1,
         )
     else:
-        split = softmax(
-            indexed.given @ leanings / np.sqrt(indexed.block.answers_per_item)[:, None]
-        ).T
+        pulls = indexed.given @ leanings / np.sqrt(indexed.block.answers_per_item)[:, None]
+        split = softmax(pulls).T
     return _count(indexed, shares[:, None] * split, 0.0)
 
 
 def _scores(indexed: _Indexed, model: _Model) -> FloatArray:
+    """The unnormalised log-posterior, by class, subtype and item."""
     by_item = indexed.given @ model.log_answer.astype(indexed.given.dtype)
     scores: FloatArray = np.ascontiguousarray(by_item.T).reshape(*model.log_prior.shape, -1)
     scores += model.log_prior[:, :, None].astype(scores.dtype)
@@ -159,8 +170,7 @@ def _normalize(scores: FloatArray) -> tuple[FloatArray, float]:
     """The posterior, in place of the scores, and the logarithm of the evidence."""
     best = scores.max(axis=(0, 1))
     scores -= best
-    # Emptied subtypes score so low that exp would work on denormal numbers, which is slow.
-    np.exp(at_least(-60, scores), out=scores)
+    np.exp(at_least(MIN_LOG_RATIO, scores), out=scores)
     totals = scores.sum(axis=(0, 1))
     scores /= totals
     return scores, float((best + np.log(totals)).sum(dtype=float))
@@ -168,7 +178,8 @@ def _normalize(scores: FloatArray) -> tuple[FloatArray, float]:
 
 def _step(indexed: _Indexed, model: _Model) -> _Counts:
     scores, gold = _scores(indexed, model), indexed.block.gold
-    scores[:, :, gold.items] -= 1e9 * (np.arange(len(scores))[:, None, None] != gold.values.codes)
+    against_gold = np.arange(len(scores))[:, None, None] != gold.values.codes
+    scores[:, :, gold.items] -= _RULED_OUT * against_gold
     return _count(indexed, *_normalize(scores))
 
 
@@ -184,6 +195,7 @@ def _dirichlet(counts: FloatArray, prior: FloatArray) -> tuple[FloatArray, float
 
 
 def _update(counts: _Counts, class_prior: FloatArray) -> _Model:
+    """The Dirichlet posteriors of the answers, the subtypes and the classes, given the counts."""
     labels, subtypes = counts.items.shape
     answers = counts.answers.reshape(labels, -1, labels, subtypes)
     answer_prior = np.where(np.eye(labels), _PRIOR_RIGHT, _PRIOR_WRONG)[:, None, :, None]

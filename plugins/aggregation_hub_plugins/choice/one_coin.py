@@ -10,6 +10,7 @@ from aggregation_hub import Annotations, Blocks, Choices, Consensus, FloatArray
 from aggregation_hub_plugins.choice.tally import Tally
 
 _PRIOR_ANSWERS = 4.0
+"""Each worker starts with this many answers at the crowd's accuracy."""
 _NOTE = "With so many labels, each worker got one accuracy instead of a confusion matrix."
 
 
@@ -24,15 +25,15 @@ def fit_one_coin(
         right = tallies.sum(_right, accuracy)
         crowd = (right.sum() + 1) / (answers.sum() + 2)
         previous, accuracy = accuracy, (right + _PRIOR_ANSWERS * crowd) / (answers + _PRIOR_ANSWERS)
-        if (
-            converged := previous is not None
-            and np.abs(accuracy - previous) @ answers < tolerance * answers.sum()
-        ):
+        if previous is None:
+            continue
+        if converged := bool(np.abs(accuracy - previous) @ answers < tolerance * answers.sum()):
             break
-    return tallies.map(_decide, accuracy, bool(converged))
+    return tallies.map(_decide, accuracy, converged)
 
 
 def _posterior(tally: Tally, accuracy: FloatArray | None) -> FloatArray:
+    """Each candidate's chance of being right, or its share of the votes at the start."""
     if accuracy is None:
         return tally.shares(np.ones(tally.annotations.worker_count))
     labels = len(tally.annotations.values.labels)

@@ -22,6 +22,7 @@ from aggregation_hub import (
 from aggregation_hub_plugins.choice.tally import Tally
 
 MAX_SLOTS = 12
+"""Time and memory grow with this. Few items are given more different labels."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,6 +12,7 @@ from aggregation_hub import Choices, Consensus, FloatArray
 from aggregation_hub_plugins.choice.tally import Tally
 
 MAX_PROBABILITIES = 1 << 25
+"""The most cells in a table of items by labels, which then takes 256 MiB."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,6 +10,9 @@ import numpy as np
 
 from aggregation_hub import TIE_TOLERANCE, Annotations, BoolArray, Consensus, FloatArray, IntArray
 
+_CELLS_PER_ANSWER = 4
+"""Up to this size, a table of items by labels finds the candidates without a sort."""
+
 
 @dataclass(frozen=True, eq=False)
 class Tally:
@@ -29,7 +32,7 @@ class Tally:
     def of(cls, annotations: Annotations[Any]) -> Self:
         width = len(annotations.values.labels)
         cells = annotations.items * width + annotations.values.codes
-        if annotations.item_count * width <= 4 * len(annotations):
+        if annotations.item_count * width <= _CELLS_PER_ANSWER * len(annotations):
             given = np.zeros(annotations.item_count * width, dtype=bool)
             given[cells] = True
             candidates, chosen = np.flatnonzero(given), (np.cumsum(given) - 1)[cells]

@@ -15,8 +15,11 @@ from aggregation_hub_plugins.grouping.evidence import weigh_answers, weigh_selec
 from aggregation_hub_plugins.grouping.partition import SignedGraph
 
 _ROUNDS = 5
+"""Each round samples groupings, and then refits the workers' error rates to the samples."""
 _MAX_STEPS = 100
+"""Of Gibbs sampling, in a round."""
 _PAIRS_PER_ROUND = 5_000_000
+"""Each step visits every judged pair, so a large job takes fewer steps to stay near this work."""
 
 
 class Correlation(Grouper):
@@ -44,7 +47,8 @@ class Correlation(Grouper):
             weights = weigh_answers(annotations, alike) + selection.judged
             return SignedGraph(pairs, weights, selection.unjudged)
 
-        graph = weigh((np.where(consensus.tied, 0.5, consensus.values.alike) + votes) / 2)
+        decided = np.where(consensus.tied, 0.5, consensus.values.alike)
+        graph = weigh((decided + votes) / 2)
         groups = graph.climb(np.arange(len(pairs.member_ids)), random)
         alike: FloatArray = graph.together(groups).astype(float)
         steps = min(_MAX_STEPS, len(groups), 1 + _PAIRS_PER_ROUND // annotations.item_count)

@@ -8,12 +8,19 @@ import scipy
 from aggregation_hub import Annotations, BoolArray, FloatArray, Pairs, Similarities
 
 _PRIOR_ANSWERS = 5.0
+"""A worker starts with this many answers at the crowd's accuracy, and the crowd at the next."""
 _PRIOR_ACCURACY = 0.75
+"""Halfway from guessing to perfect."""
 _DECEPTIVE_PAIRS = 0.002
+"""The share of pairs assumed to deceive every worker. It caps a pair's odds at 500 to 1."""
 _GOLD_LOG_ODDS = 1e4
+"""Outweighs over a thousand judged pairs, yet is finite so that gold can contradict itself."""
 _SAMPLED_PATHS = 20_000
+"""Estimates a share with a standard error under 0.004."""
 _MAX_JUDGED_SHARE = 0.9
+"""Of alike pairs. At 1, a single unjudged pair would forbid a group."""
 _MIN_MATCHING_SHARE = 0.5
+"""A lower share means over three matches a member, too many for the matching of two lists."""
 
 
 class Selection(NamedTuple):
@@ -29,7 +36,6 @@ def weigh_answers(annotations: Annotations[Similarities], alike: FloatArray) -> 
     if_alike = _likelihoods(annotations, alike, right=said)
     if_unlike = _likelihoods(annotations, 1 - alike, right=~said)
     log_odds = annotations.sum_by_item(np.log(if_alike / if_unlike))
-    # Some pairs deceive every worker, so no number of answers makes one certain.
     doubt = np.log(_DECEPTIVE_PAIRS)
     log_odds = np.logaddexp(log_odds, doubt) - np.logaddexp(log_odds + doubt, 0)
     gold = annotations.gold
@@ -39,12 +45,16 @@ def weigh_answers(annotations: Annotations[Similarities], alike: FloatArray) -> 
 
 
 def weigh_selection(pairs: Pairs, alike: BoolArray, random: np.random.Generator) -> Selection:
-    """Zero where pairs were chosen blindly. Where likely ones were, the others are less likely."""
+    """What being judged, or not, says about a pair.
+
+    It is nothing if pairs were picked at random. If likely matches were picked, a pair that was
+    left out is less likely to be alike.
+    """
     members = len(pairs.member_ids)
     of_all = len(pairs.left) / (members * (members - 1) / 2)
-    of_alike = _share_judged_if_alike(pairs, alike, random) or _share_judged_if_matching(
-        pairs, alike
-    )
+    of_alike = _share_judged_if_alike(pairs, alike, random)
+    if not of_alike:
+        of_alike = _share_judged_if_matching(pairs, alike)
     of_alike = min(of_alike, _MAX_JUDGED_SHARE)
     if of_alike <= of_all:
         return Selection(0.0, 0.0)
@@ -56,7 +66,10 @@ def weigh_selection(pairs: Pairs, alike: BoolArray, random: np.random.Generator)
 def _likelihoods(
     annotations: Annotations[Similarities], chances: FloatArray, right: BoolArray
 ) -> FloatArray:
-    """The chance of each answer on pairs of one sort, to which each belongs with `chances`."""
+    """The likelihood of each answer, supposing that its pair is in one class: alike, or unlike.
+
+    `chances` is each pair's chance of being in that class, and `right` the answers that say so.
+    """
     counted = chances[annotations.items]
     hits, tries = annotations.sum_by_worker(counted * right), annotations.sum_by_worker(counted)
     crowd = (hits.sum() + _PRIOR_ANSWERS * _PRIOR_ACCURACY) / (tries.sum() + _PRIOR_ANSWERS)
@@ -72,6 +85,7 @@ def _share_judged_if_alike(pairs: Pairs, alike: BoolArray, random: np.random.Gen
     if not alike.any():
         return 0.0
     links = _both_ways(pairs.take(alike))
+    # A path is a random link from a middle member, and a second one from the same member.
     first = random.integers(links.nnz, size=_SAMPLED_PATHS)
     middle = np.searchsorted(links.indptr, first, side="right") - 1
     second = random.integers(links.indptr[middle], links.indptr[middle + 1])

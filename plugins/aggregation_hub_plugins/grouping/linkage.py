@@ -9,10 +9,16 @@ from aggregation_hub import TIE_TOLERANCE, BoolArray, FloatArray, InputError, In
 Linkage: TypeAlias = Literal["average", "complete", "single"]
 
 MAX_LINKS = 12_000_000
+"""Bounds memory: a link takes up to 24 bytes, and merging holds several copies."""
 
 _BATCH = 500
+"""Small components are clustered together, about this many rows at once, to save calls to scipy."""
 _MAX_DENSE = 4_000
+"""The most rows for scipy's linkage, whose square table of distances then takes 128 MB."""
 _PRODUCTS_AT_ONCE = 4_000_000
+"""Overlaps are computed in slices of about this many entries, to bound memory."""
+_GOLDEN_RATIO = 0.6180339887498949
+"""Its multiples, modulo 1, scatter positions evenly without any randomness."""
 
 
 class _Links(NamedTuple):
@@ -92,8 +98,9 @@ def _merge_sparsely(sets: Any, linkage: Linkage, threshold: float) -> IntArray:
 
 
 def _mutually_nearest(links: _Links, count: int) -> _Links:
+    """The links that are the strongest of both their ends."""
     # Were equal links ranked by position, a run of them would give only one merge a round.
-    scrambled = np.arange(len(links.one)) * 0.6180339887498949 % 1
+    scrambled = np.arange(len(links.one)) * _GOLDEN_RATIO % 1
     links = links.take(np.lexsort((scrambled, links.similarity)))
     ranks, nearest = np.arange(len(links.one)), np.zeros(count, dtype=np.int64)
     np.maximum.at(nearest, links.one, ranks)

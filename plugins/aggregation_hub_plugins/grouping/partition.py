@@ -11,7 +11,9 @@ import scipy
 from aggregation_hub import BoolArray, FloatArray, IntArray, Pairs
 
 _LEAST_GAIN = 1e-6
+"""A move must gain more than this, so that rounding errors cannot keep the search going."""
 _MOVING_SHARE = 0.25
+"""The share of members redrawn at once. If all were, neighbours would keep swapping groups."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,29 +57,40 @@ class SignedGraph:
         This Gibbs sampling leaves the local peaks on which `climb` stops. It gives the last groups,
         and the share of the steps that each judged pair spent inside a group.
         """
-        count = len(groups)
         # The diagonal keeps a member's own group among its choices.
-        edges = self._edges + _LEAST_GAIN * scipy.sparse.eye_array(count, format="csr")
+        edges = self._edges + _LEAST_GAIN * scipy.sparse.eye_array(len(groups), format="csr")
         time_together = np.zeros(len(self.weights))
         for _ in range(steps):
-            _, groups, sizes = np.unique(groups, return_inverse=True, return_counts=True)
-            movers = np.flatnonzero(random.random(count) < _MOVING_SHARE)
-            pull = edges[movers] @ scipy.sparse.csr_array(
-                (np.ones(count), groups, np.arange(count + 1))
-            )
-            mover = np.repeat(np.arange(len(movers)), np.diff(pull.indptr))
-            others = sizes[pull.indices] - (pull.indices == groups[movers][mover])
-            prior = np.log(np.maximum(others, _LEAST_GAIN) / np.sqrt(len(sizes)))
-            # The more surely alike pairs were picked for judging, the less a group's size adds.
-            prior *= np.exp(self.unjudged)
-            # The highest of log-odds plus Gumbel noise is a draw from those odds.
-            draws = pull.data + self.unjudged * others + prior + random.gumbel(size=len(mover))
-            joins = draws == np.maximum.reduceat(draws, pull.indptr[:-1])[mover]
-            joins &= draws > random.gumbel(size=len(movers))[mover]
-            groups[movers] = count + movers
-            groups[movers[mover[joins]]] = pull.indices[joins]
+            groups = self._redraw(edges, groups, random)
             time_together += self.together(groups)
         return groups, time_together / steps
+
+    def _redraw(self, edges: Any, groups: IntArray, random: np.random.Generator) -> IntArray:
+        """The groups after one step, in which some members each draw a nearby or a new group."""
+        count = len(groups)
+        _, groups, sizes = np.unique(groups, return_inverse=True, return_counts=True)
+        movers = np.flatnonzero(random.random(count) < _MOVING_SHARE)
+
+        # An option is a mover and a group that it has an edge to. `pull` has an entry for each.
+        membership = scipy.sparse.csr_array((np.ones(count), groups, np.arange(count + 1)))
+        pull = edges[movers] @ membership
+        mover = np.repeat(np.arange(len(movers)), np.diff(pull.indptr))
+        target = pull.indices
+
+        # As in a Chinese restaurant process, a group attracts in proportion to its other members.
+        # The more surely alike pairs were picked for judging, the less its size adds.
+        others = sizes[target] - (target == groups[movers][mover])
+        prior = np.log(np.maximum(others, _LEAST_GAIN) / np.sqrt(len(sizes)))
+        log_odds = pull.data + self.unjudged * others + prior * np.exp(self.unjudged)
+
+        # The highest of log-odds plus Gumbel noise is a draw from those odds. A new group has 0.
+        draws = log_odds + random.gumbel(size=len(mover))
+        draws_of_new_group = random.gumbel(size=len(movers))
+        is_best = draws == np.maximum.reduceat(draws, pull.indptr[:-1])[mover]
+        joins = is_best & (draws > draws_of_new_group[mover])
+        groups[movers] = count + movers
+        groups[movers[mover[joins]]] = target[joins]
+        return groups
 
     def _connected_parts(self, groups: IntArray) -> IntArray:
         """Splits each group that has lost the members who held it together."""
@@ -102,7 +115,11 @@ def _between(edges: Any, groups: IntArray) -> Any:
 def _move(
     edges: Any, sizes: FloatArray, start: IntArray, per_pair: float, random: np.random.Generator
 ) -> IntArray:
-    """Moves one node at a time to its best group. A node stands for `sizes[node]` members."""
+    """The groups after moving one node at a time to its best group, until none gains by moving.
+
+    This is the local moving of the Leiden algorithm. A node stands for `sizes[node]` members, and
+    every two members in a group add `per_pair` besides their edge.
+    """
     groups, node_sizes = start.tolist(), sizes.tolist()
     group_sizes = np.bincount(start, sizes).tolist()
     bounds = edges.indptr.tolist()
@@ -119,7 +136,7 @@ def _move(
             pull[group] = pull.get(group, 0.0) + weight
         group_sizes[own] -= size
         best, most = own, pull[own] + per_pair * size * group_sizes[own]
-        if most < -_LEAST_GAIN:
+        if most < -_LEAST_GAIN:  # The node is better off in a new group of its own.
             best, most = len(group_sizes), 0.0
             group_sizes.append(0.0)
         for group, weight in pull.items():
@@ -127,7 +144,9 @@ def _move(
                 best, most = group, gain
         groups[node] = best
         group_sizes[best] += size
-        for neighbour in neighbours if best != own else ():
+        if best == own:
+            continue
+        for neighbour in neighbours:
             if not queued[neighbour]:
                 queued[neighbour] = True
                 queue.append(neighbour)

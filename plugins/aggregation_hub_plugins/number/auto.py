@@ -17,11 +17,11 @@ from aggregation_hub import (
     Numbers,
     Ratings,
 )
+from aggregation_hub.provisional import middle_two
 from aggregation_hub_plugins.number.errors import study_errors
 from aggregation_hub_plugins.number.majority import decide
 from aggregation_hub_plugins.number.model import fit_model
 from aggregation_hub_plugins.numerics.agreement import confirmed
-from aggregation_hub_plugins.numerics.medians import middle_two
 
 _VOTE_GAIN = 4
 """A worker's vote in the median is log(1 + this x precision), so no one worker can decide it."""

@@ -14,7 +14,7 @@ from aggregation_hub import (
     Numbers,
     Ratings,
 )
-from aggregation_hub_plugins.numerics.medians import middle_two
+from aggregation_hub.provisional import middle_two
 
 
 class Majority(Aggregator[Numbers]):

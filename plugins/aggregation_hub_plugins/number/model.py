@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from aggregation_hub import Annotations, FloatArray, Numbers
+from aggregation_hub.provisional import weighted_median
 from aggregation_hub_plugins.number.errors import Errors, find_outliers
-from aggregation_hub_plugins.numerics.medians import median
 
 _WORKER_PRIOR = 10.0
 """Each worker starts with this many answers like the crowd's."""
@@ -54,7 +54,7 @@ def fit_model(annotations: Annotations[Numbers], errors: Errors, max_iterations:
     checked = (annotations.answers_per_item[items] > 1) | np.isin(items, gold.items)
     sizes = annotations.sum_by_item(checked), annotations.sum_by_worker(checked)
 
-    truth = median(items, answers, included)
+    truth = weighted_median(items, answers, included)
     truth[gold.items] = known
     truth_variance = 1 / annotations.answers_per_item
     offset: FloatArray = np.zeros(annotations.worker_count)

@@ -8,6 +8,7 @@ from pydantic import PositiveInt
 from aggregation_hub import (
     Aggregator,
     Annotations,
+    BoolArray,
     Consensus,
     Context,
     FloatArray,
@@ -40,9 +41,8 @@ class Auto(Aggregator[Taxonomies]):
         known = nodes.known(lambda node, gold: node in Taxonomies.nodes(gold))
         parents = _parents(nodes)
         forks = self._weigh_forks(nodes, parents, known)
-        support = _downward(
-            np.multiply, nodes.per_proposal(forks.chances[: len(nodes.marked)]), nodes, parents
-        )
+        given_parent = nodes.per_proposal(forks.chances[: len(nodes.marked)])
+        support = _downward(np.multiply, given_parent, nodes, parents)
         converged = forks.converged
         branches = np.array([len(label) > 1 for label in annotations.values.labels])
         several = annotations.sum_by_item(branches[annotations.values.codes]) > 0
@@ -54,9 +54,8 @@ class Auto(Aggregator[Taxonomies]):
                 drawn_freely=False,
                 max_iterations=self.max_iterations,
             )
-            support = np.where(
-                several[nodes.items], _downward(np.minimum, found.real, nodes, parents), support
-            )
+            one_by_one = _downward(np.minimum, found.real, nodes, parents)
+            support = np.where(several[nodes.items], one_by_one, support)
             converged &= found.converged
         kept, tied = back_off(nodes, support)
         return nodes.decide(
@@ -68,31 +67,52 @@ class Auto(Aggregator[Taxonomies]):
         )
 
     def _weigh_forks(self, nodes: Proposals[Node], parents: IntArray, known: FloatArray) -> Verdict:
-        """Weighs a vote for each mark, and then one for each place where an answer stops."""
-        annotations, marked = nodes.annotations, nodes.marked
+        """The chance that each vote at a fork of the tree is right.
+
+        The votes are first each mark, which turns from its parent to its node, and then each stop,
+        where an answer ends at a node that has children.
+        """
+        marked, worker_count = nodes.marked, nodes.annotations.worker_count
         children = Counter(node[:-1] for node in set(nodes.things))
-        below = np.array([children[node] for node in nodes.things])
-        beside = np.array([children[node[:-1]] for node in nodes.things]) - (parents < 0)
-        above = parents[marked]
-        passed = (nodes.answers * len(nodes) + above)[above >= 0]
-        stops = ~np.isin(nodes.answers * len(nodes) + marked, passed) & (below[marked] > 0)
-        ends = known.copy()
-        ends[parents[(known == 1) & (parents >= 0)]] = 0
-        # Below a wrong turn no vote is right or wrong.
-        turns = np.where((parents < 0) | (known[parents] == 1), known, np.nan)
-        ends[known == 0] = np.nan
-        roots = len(nodes) + nodes.items[marked]
+        wrong_stops = np.array([children[node] for node in nodes.things])
+        # A turn's rivals are its siblings and stopping, but nobody can stop at the root.
+        wrong_turns = np.array([children[node[:-1]] for node in nodes.things]) - (parents < 0)
+
+        # Each item's root is a fork too, numbered after the nodes.
+        forks = np.where(parents[marked] < 0, len(nodes) + nodes.items[marked], parents[marked])
+        is_stop = _ends_a_path(nodes, parents) & (wrong_stops[marked] > 0)
+        stops = marked[is_stop]
+        right_turns, right_stops = _known_moves(parents, known)
         # A worker who often stops early may still choose well, so stopping has its own accuracy.
         return weigh_rivals(
-            np.concatenate([np.where(above < 0, roots, above), marked[stops]]),
-            np.concatenate([marked, marked[stops]]),
-            np.concatenate([nodes.workers, nodes.workers[stops] + annotations.worker_count]),
-            np.concatenate([turns[marked], ends[marked[stops]]]),
-            voter_count=2 * annotations.worker_count,
-            wrong_options=np.concatenate([beside[marked], below[marked[stops]]]),
+            np.concatenate([forks, stops]),
+            np.concatenate([marked, stops]),
+            np.concatenate([nodes.workers, nodes.workers[is_stop] + worker_count]),
+            np.concatenate([right_turns[marked], right_stops[stops]]),
+            voter_count=2 * worker_count,
+            wrong_options=np.concatenate([wrong_turns[marked], wrong_stops[stops]]),
             guesswork=True,
             max_iterations=self.max_iterations,
         )
+
+
+def _ends_a_path(nodes: Proposals[Node], parents: IntArray) -> BoolArray:
+    """For each mark, whether its answer marks no child of its node."""
+    above, first_key = parents[nodes.marked], nodes.answers * len(nodes)
+    passed_through = (first_key + above)[above >= 0]
+    return ~np.isin(first_key + nodes.marked, passed_through)
+
+
+def _known_moves(parents: IntArray, known: FloatArray) -> tuple[FloatArray, FloatArray]:
+    """For each node, whether gold says that turning to it is right, and that stopping at it is.
+
+    Each is 1, 0, or NaN where it is unknown. Below a wrong turn, no move is right or wrong.
+    """
+    turns = np.where((parents < 0) | (known[parents] == 1), known, np.nan)
+    stops = known.copy()
+    stops[parents[(known == 1) & (parents >= 0)]] = 0
+    stops[known == 0] = np.nan
+    return turns, stops
 
 
 def _parents(nodes: Proposals[Node]) -> IntArray:

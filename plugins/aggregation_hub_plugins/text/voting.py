@@ -59,7 +59,11 @@ def revise(
 
 
 def write_out(keys: Keys, answers: Sequence[Words], weights: Sequence[float]) -> str:
-    """The words with case and punctuation: as in an answer that has them all, or one by one."""
+    """The text of these words, with case and punctuation restored from the answers.
+
+    It is the heaviest answer with exactly these words or, if there is none, each word's heaviest
+    spelling.
+    """
     whole: defaultdict[str, float] = defaultdict(float)
     for answer, weight in zip(answers, weights, strict=True):
         if answer.keys == keys:
@@ -77,6 +81,7 @@ def write_out(keys: Keys, answers: Sequence[Words], weights: Sequence[float]) ->
 
 
 def _changes(draft: Keys, answer: Keys) -> Iterator[tuple[_Slot, str]]:
+    """Each slot where the answer departs from the draft, with its word there, or "" for none."""
     for tag, start, stop, first, last in Levenshtein.opcodes(draft, answer).as_list():
         if tag == "insert":
             yield from (((start, index - last), answer[index]) for index in range(first, last))
@@ -87,6 +92,7 @@ def _changes(draft: Keys, answer: Keys) -> Iterator[tuple[_Slot, str]]:
 
 
 def _score(key: str, options: dict[str, float]) -> float:
+    """A word's own votes, plus a part of those for words that are spelt like it."""
     near = sum(
         weight * Levenshtein.normalized_similarity(key, other)
         for other, weight in options.items()

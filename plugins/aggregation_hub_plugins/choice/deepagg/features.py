@@ -59,7 +59,11 @@ def thirds(scores: FloatArray) -> FloatArray:
 def _by_third(
     per_answer: FloatArray, owners: IntArray, overall: FloatArray, parts: FloatArray, met: IntArray
 ) -> FloatArray:
-    """Each owner's mean on what it met in each third. With nothing there, its overall mean."""
+    """For each owner, its `overall` mean and then its mean of `per_answer` in each third.
+
+    The owners of the answers are their workers and `met` their items, or the other way round.
+    `parts` is the `thirds` of those met. A third without answers gets the overall mean.
+    """
     columns = [overall]
     for part in parts:
         total = np.bincount(owners, weights := part[met])

@@ -23,7 +23,8 @@ def refine(
     while len(seen) < max_iterations and hash(sheet.tobytes()) not in seen:
         seen.append(hash(sheet.tobytes()))
         success, sheet = step(sheet)
-    period = len(seen) - seen.index(last) if (last := hash(sheet.tobytes())) in seen else 0
+    last = hash(sheet.tobytes())
+    period = len(seen) - seen.index(last) if last in seen else 0
     # Where there is no fixed point, each sheet of the cycle has the same claim.
     for _ in range(period - 1):
         more, sheet = step(sheet)
