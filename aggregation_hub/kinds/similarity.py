@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.random import Generator
 
-from aggregation_hub.arrays import BoolArray
+from aggregation_hub.arrays import BoolArray, FloatArray
 from aggregation_hub.errors import InputError, suggest
 from aggregation_hub.kinds.choice import Choices
 from aggregation_hub.kinds.simulation import slip
@@ -69,6 +69,10 @@ class Similarities(Choices):
     def concatenate(cls, parts: Sequence[Self]) -> Self:
         """The codes mean the same in every part, whatever its words are."""
         return parts[0].with_codes(np.concatenate([part.codes for part in parts]))
+
+    def similarity(self, other: Self) -> FloatArray:
+        """By code, since another column, such as a model's, may have its own words."""
+        return np.equal(self.codes, other.codes).astype(float)
 
     @classmethod
     def simulate_truth(cls, items: Sequence[Any], random: Generator) -> list[str]:

@@ -1,16 +1,14 @@
-"""How good the answers and the workers are, worked out once for every kind."""
+"""Statistics on the quality of the answers, the workers and the labels, for any kind and method.
+
+`evidence` counts and compares one question's answers, once. `agreement`, `workers` and `items`
+each turn that `Evidence` into their own statistics, and an `Assessment` gathers them.
+"""
 
 from aggregation_hub.quality.assessment import Assessment
-from aggregation_hub.quality.doubt import highest_first
+from aggregation_hub.quality.evidence import Decided, beside, estimate_reliability, reliability_of
 from aggregation_hub.quality.intervals import Estimate, share_of
+from aggregation_hub.quality.items import REASONS, highest_first
 from aggregation_hub.quality.models import models_table
-from aggregation_hub.quality.reliability import (
-    Decided,
-    beside,
-    estimate_reliability,
-    reliability_of,
-)
-from aggregation_hub.quality.review import REASONS
 
 __all__ = [
     "REASONS",

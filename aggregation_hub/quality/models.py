@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from aggregation_hub.kinds import Numbers, Similarities
-from aggregation_hub.model import Annotations, Consensus
+from aggregation_hub.arrays import FloatArray
+from aggregation_hub.model import Annotations, Consensus, Values
 from aggregation_hub.quality.intervals import ratio, share_of
 
 
@@ -18,28 +18,30 @@ def models_table(
     rows = np.flatnonzero((items >= 0) & ~consensus.tied[items])
     items, models = items[rows], predictions.workers[rows]
     decided, predicted = consensus.values.take(items), predictions.values.take(rows)
-    if isinstance(decided, Similarities):
-        # A model may have its own words for alike and unlike.
-        similarity = np.equal(decided.codes, predicted.codes).astype(float)
-    elif isinstance(decided, Numbers):
-        # The answers do the comparing, since they set the scale of numbers.
-        similarity = np.fromiter(map(annotations.values.compare, decided, predicted), float)
-    else:
-        similarity = decided.similarity(predicted)
+    similarity = _similarity(annotations.values, decided, predicted)
     on_gold = np.isin(items, annotations.gold.items)
 
-    def total(per_row: Any) -> Any:
+    def sum_by_model(per_row: Any = None) -> Any:
         return np.bincount(models, per_row, predictions.worker_count)
 
-    agreement = share_of(ratio(total(similarity), total(None)), total(None))
+    scored, scored_on_gold = sum_by_model(), sum_by_model(on_gold)
+    agreement = share_of(ratio(sum_by_model(similarity), scored), scored)
     return pd.DataFrame(
         {
             "model": predictions.worker_ids,
             "agreement": agreement.value,
             "low": agreement.low,
             "high": agreement.high,
-            "items": total(None),
-            "gold_answers": total(on_gold).astype(int),
-            "gold_accuracy": ratio(total(similarity * on_gold), total(on_gold)),
+            "items": scored,
+            "gold_answers": scored_on_gold.astype(int),
+            "gold_accuracy": ratio(sum_by_model(similarity * on_gold), scored_on_gold),
         }
     )
+
+
+def _similarity(answers: Values[Any], decided: Values[Any], predicted: Values[Any]) -> FloatArray:
+    """The similarity of each prediction to the consensus."""
+    if answers.positions() is None:
+        return decided.similarity(predicted)
+    # Labels on a scale are compared by the answers' column, whose spread sets the unit.
+    return np.fromiter(map(answers.compare, decided, predicted), float)

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from aggregation_hub import KINDS, aggregate
-from aggregation_hub.quality import worker_pairs
+from aggregation_hub.quality.evidence import pairs as worker_pairs
 from aggregation_hub.testing import simulate, simulate_choices
 
 FOUR_RATERS = {"a": "123321412...", "b": "1233224125.3", "c": ".3332342251.", "d": "12332441251."}

@@ -1,0 +1,66 @@
+"""Response patterns: the distinct sets of votes that items received."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from aggregation_hub.arrays import FloatArray, IntArray
+from aggregation_hub.quality.evidence import Evidence, Votes
+
+
+@dataclass(frozen=True, eq=False)
+class Patterns:
+    """The items with two or more answers, merged where they have the same votes.
+
+    Such items add the same to every coefficient. With a few classes there are few patterns, and
+    merging makes the agreement table about eight times faster.
+    """
+
+    votes: Votes
+    """Grouped by pattern."""
+    source_votes: IntArray
+    """For each of `votes`, its position among the whole question's."""
+    sizes: IntArray
+    """For each pattern, the number of answers in one of its items."""
+    items: IntArray
+    """For each pattern, the number of items that have it."""
+
+    @classmethod
+    def of(cls, evidence: Evidence) -> Self:
+        votes, sizes = evidence.votes, evidence.annotations.answers_per_item
+        compared = np.flatnonzero(sizes > 1)
+        pattern_of_item, _ = pd.factorize(_fingerprints(votes)[compared])
+        # Patterns are numbered as they appear, so the first item of each sets a new maximum.
+        is_first = np.diff(np.maximum.accumulate(pattern_of_item), prepend=-1) > 0
+        examples = compared[is_first]
+
+        is_example = np.zeros(len(sizes), dtype=bool)
+        is_example[examples] = True
+        rows = np.flatnonzero(is_example[votes.groups])
+        groups = np.repeat(np.arange(len(examples)), votes.votes_per_group[examples])
+        kept = Votes(groups, votes.values.take(rows), votes.counts[rows], np.arange(len(rows)))
+        return cls(kept, rows, sizes[examples], np.bincount(pattern_of_item))
+
+    @cached_property
+    def shares(self) -> FloatArray:
+        """For each vote, its share of one item's answers."""
+        return self.votes.counts / self.sizes[self.votes.groups]
+
+    @cached_property
+    def answers(self) -> FloatArray:
+        """For each vote, the answers that it stands for in all the items of its pattern."""
+        return self.votes.counts * self.items[self.votes.groups].astype(float)
+
+    def mean(self, per_vote: FloatArray | IntArray) -> FloatArray:
+        """For each pattern, the mean over one item's answers."""
+        return self.votes.sum_by_group(self.shares * per_vote)
+
+
+def _fingerprints(votes: Votes) -> IntArray:
+    """For each group, a 64-bit hash of its votes: the sum of a hash of each answer's label."""
+    # From 1, since the hash of 0 is 0.
+    label_hashes = pd.util.hash_array(np.arange(1, len(votes.values.labels) + 1)).view(np.int64)
+    return np.add.reduceat(label_hashes[votes.values.codes] * votes.counts, votes.starts[:-1])

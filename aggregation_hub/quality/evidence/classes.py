@@ -1,0 +1,47 @@
+"""The classes that labels use, for the statistics that are given class by class."""
+
+from dataclasses import dataclass
+from itertools import chain
+from typing import Any, Self
+
+import numpy as np
+import scipy
+
+from aggregation_hub.model import Values
+
+
+@dataclass(frozen=True, eq=False)
+class Classes:
+    """The classes in some columns of labels. The kind says which classes a label has."""
+
+    names: list[str]
+    _indicators: list[tuple[Values[Any], Any]]
+    """Each column, with a sparse indicator matrix of its distinct labels by classes."""
+
+    @classmethod
+    def of(cls, *columns: Values[Any]) -> Self:
+        distinct = list({id(values.labels): values for values in columns}.values())
+        classes = [[set(values.classes(label)) for label in values.labels] for values in distinct]
+        names = list(dict.fromkeys(chain.from_iterable(chain.from_iterable(classes))))
+        # Labels that are classes keep their own order, in which a rating of 10 comes after 9.
+        if not columns[0].one_class:
+            names.sort()
+        matrices = [_indicator_matrix(per_label, names) for per_label in classes]
+        return cls(names, list(zip(distinct, matrices, strict=True)))
+
+    def indicators(self, values: Values[Any]) -> Any:
+        """A sparse matrix of rows by classes, with a 1 where the row's label has the class.
+
+        `values` must share its `labels` with one of the columns that this was made of.
+        """
+        matrix = next(each for column, each in self._indicators if column.labels is values.labels)
+        return matrix[values.codes]
+
+
+def _indicator_matrix(classes_per_label: list[set[str]], names: list[str]) -> Any:
+    code_of = {name: code for code, name in enumerate(names)}
+    codes = np.array([code_of[name] for name in chain(*classes_per_label)], dtype=np.int32)
+    starts = np.cumsum([0, *map(len, classes_per_label)], dtype=np.int32)
+    layout = (np.ones(len(codes), np.int32), codes, starts)
+    shape = (len(classes_per_label), len(names))
+    return scipy.sparse.csr_array(layout, shape=shape).sorted_indices()

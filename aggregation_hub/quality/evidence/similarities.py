@@ -1,0 +1,113 @@
+"""The similarities among the votes of each group, sampled where there are too many to compare."""
+
+from typing import Any
+
+import numpy as np
+import scipy
+
+from aggregation_hub.arrays import FloatArray, IntArray
+from aggregation_hub.model import Values
+from aggregation_hub.quality.evidence.votes import Votes
+
+_COMPARISON_BUDGET = 12_000
+"""Every pair of about 100 labels. Comparing two texts or two sets of boxes is slow."""
+_MIN_SAMPLE = 2
+"""The fewest answers that a vote is compared with, however far the budget is overrun."""
+_COMPARISONS_PER_BATCH = 1 << 20
+"""Bounds the memory of the temporary arrays."""
+_GOLDEN_RATIO = (5**0.5 - 1) / 2
+"""The fractional parts of its multiples spread evenly between 0 and 1."""
+
+
+def similarity_matrix(votes: Votes, others: Votes, limit: int | None = None) -> Any:
+    """A sparse matrix of `votes` by `others`, with the similarity of each two in the same group.
+
+    `matrix @ others.counts` is then each vote's total similarity to its group's answers. Where a
+    group of `others` has over `limit` votes, a weighted sample of `limit` answers stands for it,
+    and that total is an estimate. By default, `limit` shares a fixed budget among the votes.
+    """
+    same_label = _same_label(votes, others)
+    if votes.values.right_or_wrong:
+        return same_label
+    limit = limit or _affordable_sample(votes)
+    parts = [
+        _different_labels(votes, others, batch, limit) for batch in _batches(votes, others, limit)
+    ]
+    return same_label + scipy.sparse.vstack(parts, format="csr")
+
+
+def _affordable_sample(votes: Votes) -> int:
+    """How many others each vote can be compared with."""
+    label_count = len(votes.values.labels)
+    if label_count**2 <= _COMPARISON_BUDGET:
+        return label_count
+    return max(_MIN_SAMPLE, _COMPARISON_BUDGET // len(votes))
+
+
+def _batches(votes: Votes, others: Votes, limit: int) -> list[IntArray]:
+    """The positions of the votes, cut into runs with about equal numbers of comparisons."""
+    comparisons = np.cumsum(np.minimum(others.votes_per_group[votes.groups], limit))
+    bounds = np.arange(_COMPARISONS_PER_BATCH, comparisons[-1], _COMPARISONS_PER_BATCH)
+    return np.split(np.arange(len(votes)), np.searchsorted(comparisons, bounds))
+
+
+def _same_label(votes: Votes, others: Votes) -> Any:
+    """The matrix's entries for equal labels, which are 1 and are never sampled."""
+    if others is votes:
+        return scipy.sparse.eye_array(len(votes), format="csr")
+    label_count = len(votes.values.labels)
+    keys = votes.groups * label_count + votes.values.codes
+    other_keys = others.groups * label_count + others.values.codes
+    _, rows, columns = np.intersect1d(keys, other_keys, assume_unique=True, return_indices=True)
+    return scipy.sparse.csr_array((np.ones(len(rows)), (rows, columns)), (len(votes), len(others)))
+
+
+def _different_labels(votes: Votes, others: Votes, batch: IntArray, limit: int) -> Any:
+    """The matrix's rows for the votes in `batch`, with 0 where the labels are equal."""
+    groups = votes.groups[batch]
+    row_lengths = np.minimum(others.votes_per_group[groups], limit)
+    row_starts = np.concatenate([[0], np.cumsum(row_lengths)])
+
+    # From here on, arrays have an entry for each comparison.
+    codes = np.repeat(votes.values.codes[batch], row_lengths)
+    turns = np.arange(len(codes)) - np.repeat(row_starts[:-1], row_lengths)
+    partners = np.repeat(others.starts[groups], row_lengths) + turns
+    weights = np.ones(len(codes))
+
+    crowded = others.votes_per_group[groups] > limit
+    sampled = np.repeat(crowded, row_lengths)
+    # Each label starts its sample elsewhere, so that the errors of small samples cancel out.
+    steps = turns[sampled] + codes[sampled] * _GOLDEN_RATIO % 1
+    partners[sampled], weights[sampled] = _systematic_sample(
+        others, np.repeat(groups[crowded], limit), steps, limit
+    )
+
+    entries = weights * _similarity_if_different(votes.values, codes, others.values.codes[partners])
+    layout = (entries, partners.astype(np.int32), row_starts.astype(np.int32))
+    return scipy.sparse.csr_array(layout, shape=(len(batch), len(others)))
+
+
+def _systematic_sample(
+    votes: Votes, groups: IntArray, steps: FloatArray, sample_size: int
+) -> tuple[IntArray, FloatArray]:
+    """For each draw, the vote that it hits, and the weight that makes the sample unbiased.
+
+    A group's answers are laid out in a row of `sample_size` equal steps, and a draw takes the
+    answer that lies `steps` along it.
+    """
+    first_answer = votes.answers_before[votes.starts[groups]]
+    spacing = (votes.answers_before[votes.starts[groups + 1]] - first_answer) / sample_size
+    answers = first_answer + (steps * spacing).astype(int)
+    drawn = np.searchsorted(votes.answers_before, answers, side="right") - 1
+    return drawn, spacing / votes.counts[drawn]
+
+
+def _similarity_if_different(values: Values[Any], one: IntArray, other: IntArray) -> FloatArray:
+    """The similarity of each two codes' labels, or 0 where the codes are equal."""
+    different = one != other
+    # With the lower code first, a kind that compares each distinct pair once has half as many.
+    lower = values.with_codes(np.minimum(one, other)[different])
+    higher = values.with_codes(np.maximum(one, other)[different])
+    similarity = np.zeros(len(one))
+    similarity[different] = lower.similarity(higher)
+    return similarity

@@ -1,0 +1,152 @@
+"""Finds pairs of workers whose answers are too alike to be independent.
+
+Two copiers can carry the consensus, and then look like two experts. But for independent workers,
+agreement beyond chance is the product of their two skills, and an expert also agrees unusually
+well with everyone else. So the check has three steps:
+
+1. Take as suspects the pairs who differ far less often than is usual.
+2. Estimate each suspect's skill from their agreement with outsiders, who are not suspects.
+3. Flag the pairs who differ significantly less than two workers of that skill would.
+"""
+
+import numpy as np
+
+from aggregation_hub.arrays import BoolArray, FloatArray
+from aggregation_hub.quality.evidence import Evidence, WorkerPairs
+from aggregation_hub.quality.intervals import ratio
+from aggregation_hub.quality.workers.findings import Findings, shortfall_surprise
+from aggregation_hub.quality.workers.skill import Skill, measure_skill
+from aggregation_hub.wording import quoted
+
+_MIN_SHARED = 40
+"""Two good workers often agree on all of a shorter run of items."""
+_SUSPECT_SHARES = (0.5, 0.15)
+"""Suspects differ at under this share of the usual rate. The second is for a small team, in which
+the first leaves no outsiders."""
+_MAX_USUAL_RATE = 0.4
+"""Caps the usual rate of differing, so that in a noisy crowd not all good workers are suspects."""
+
+_PRIOR_SKILL = 1.2
+"""A suspect's prior skill, where typical is 1: close agreement gets the benefit of the doubt."""
+_PRIOR_SPREAD = 0.25
+"""The prior's standard deviation, which puts its 95% range at about 0.7 to 1.7."""
+_EXPERT_ERRORS = 2.5
+"""A suspect this many standard deviations above the outsiders is an expert, whatever the prior."""
+_UPPER_BOUND_ERRORS = 2
+"""An expert is credited with the top of their skill's 95% interval."""
+
+_MAX_SHARE_OF_EXPECTED = 0.4
+"""Copiers differ by under this share of the expected distance. The margin is wide because hard
+items make honest workers err together."""
+_FALSE_ALARM_RATE = 0.05
+"""The significance level for one worker, over all of their partners."""
+_CLEARLY_LATER = 0.8
+"""A worker who answered this share of the items later is the copier, and the other is cleared."""
+
+
+def copying(evidence: Evidence, peer_weights: FloatArray, among: BoolArray) -> Findings:
+    """The workers who differ from another far less than their skill can explain."""
+    pairs = evidence.pairs.take(among[evidence.pairs.one] & among[evidence.pairs.other])
+    for share in _SUSPECT_SHARES:
+        suspects = _suspects(evidence, pairs, share)
+        if not len(suspects):
+            break
+        expected = _distance_if_independent(evidence, suspects, peer_weights)
+        if expected.any():
+            caught = _is_too_alike(suspects, expected, pairs)
+            return _name_copiers(suspects.take(caught).busiest()) if caught.any() else ()
+    return ()
+
+
+def _suspects(evidence: Evidence, pairs: WorkerPairs, share: float) -> WorkerPairs:
+    """The pairs whose rate of differing is under `share` of that of any two answers to an item."""
+    sizes, counts = evidence.annotations.answers_per_item, evidence.votes.counts
+    identical_meetings, all_meetings = counts @ (counts - 1.0), sizes @ (sizes - 1.0)
+    usual_rate = np.minimum(1 - ratio(identical_meetings, all_meetings), _MAX_USUAL_RATE)
+    rate = 1 - pairs.identical / pairs.shared
+    return pairs.take((rate < share * usual_rate) & (pairs.shared >= _MIN_SHARED)).busiest()
+
+
+def _distance_if_independent(
+    evidence: Evidence, suspects: WorkerPairs, peer_weights: FloatArray
+) -> FloatArray:
+    """For each pair, the mean distance that their skills predict, or 0 if those are unknown."""
+    outsider_weights = peer_weights.copy()
+    outsider_weights[suspects.one] = 0
+    outsider_weights[suspects.other] = 0
+    skill = measure_skill(evidence, outsider_weights)
+    relative_skill = _relative_skill(skill, _skill_of_peers(evidence, skill, outsider_weights))
+    excess = relative_skill[suspects.one] * relative_skill[suspects.other] * skill.typical
+    return np.asarray(np.nan_to_num(suspects.mean(suspects.chance_distance) - excess))
+
+
+def _skill_of_peers(evidence: Evidence, skill: Skill, weights: FloatArray) -> FloatArray:
+    """For each worker, the weighted mean relative skill of those who answered the same items."""
+    annotations = evidence.annotations
+
+    def sum_over_items_answered(per_worker: FloatArray) -> FloatArray:
+        per_item = annotations.sum_by_item(per_worker[annotations.workers])
+        return annotations.sum_by_worker(per_item[annotations.items])
+
+    relative = np.nan_to_num(skill.excess / skill.typical)
+    return ratio(sum_over_items_answered(weights * relative), sum_over_items_answered(weights))
+
+
+def _relative_skill(skill: Skill, peers_skill: FloatArray) -> FloatArray:
+    """Each worker's skill, where the typical outsider's is 1.
+
+    What is measured is the worker's skill times their peers', plus normal noise. With a normal
+    prior, the estimate is the posterior mean, so agreement with poor peers moves it little.
+    """
+    measured, error = skill.excess / skill.typical, skill.error / skill.typical
+    prior_weight = (error / _PRIOR_SPREAD) ** 2
+    posterior_mean = ratio(
+        peers_skill.clip(0) * measured + prior_weight * _PRIOR_SKILL, peers_skill**2 + prior_weight
+    )
+    # The prior would drag a flawless worker down, and two such would then look like copiers.
+    spread = np.hypot(error, _PRIOR_SPREAD * peers_skill)
+    is_expert = measured - peers_skill > _EXPERT_ERRORS * spread
+    upper_bound = ratio(measured + _UPPER_BOUND_ERRORS * error, peers_skill)
+    return np.where(is_expert, upper_bound, posterior_mean.clip(0))
+
+
+def _is_too_alike(suspects: WorkerPairs, expected: FloatArray, all_pairs: WorkerPairs) -> BoolArray:
+    """For each pair, whether their distance is both far and significantly below `expected`."""
+    observed = suspects.mean(suspects.observed_distance)
+    # Among many partners, one is bound to agree by luck: Bonferroni's correction.
+    partners = np.bincount(np.concatenate([all_pairs.one, all_pairs.other]))
+    tests = np.maximum(partners[suspects.one], partners[suspects.other])
+    surprise = shortfall_surprise(suspects.shared, observed, expected)
+    is_significant = surprise > np.log(tests / _FALSE_ALARM_RATE)
+    return np.asarray((observed < _MAX_SHARE_OF_EXPECTED * expected) & is_significant)
+
+
+def _name_copiers(pairs: WorkerPairs) -> Findings:
+    """The worker of each pair who clearly answered later, or else both."""
+    worker_ids = pairs.annotations.worker_ids
+    one_later, other_later = _shares_answered_later(pairs)
+    for pair in range(len(pairs)):
+        one, other = int(pairs.one[pair]), int(pairs.other[pair])
+        if one_later[pair] >= _CLEARLY_LATER:
+            sources = {one: other}
+        elif other_later[pair] >= _CLEARLY_LATER:
+            sources = {other: one}
+        else:
+            sources = {one: other, other: one}
+        order = (
+            "and mostly after them" if len(sources) == 1 else "though either could be the copier"
+        )
+        same = f"{pairs.identical[pair]:,} of {pairs.shared[pair]:,} items"
+        for copier, source in sources.items():
+            reason = f"Gave the same answer as {quoted(worker_ids[source])} on {same}"
+            yield copier, f"{reason}, more than skill explains, {order}."
+
+
+def _shares_answered_later(pairs: WorkerPairs) -> tuple[FloatArray, FloatArray]:
+    """For each pair, the share of items that its first worker answered later, and its second."""
+    one_later, other_later = np.zeros(len(pairs)), np.zeros(len(pairs))
+    if (times := pairs.annotations.columns.get("timestamp")) is not None:
+        for pair, one_time, other_time in pairs.meetings(times.astype("datetime64[us]")):
+            one_later += np.bincount(pair, one_time > other_time, len(pairs))
+            other_later += np.bincount(pair, other_time > one_time, len(pairs))
+    return one_later / pairs.shared, other_later / pairs.shared
