@@ -10,6 +10,11 @@ FloatArray: TypeAlias = NDArray[np.floating[Any]]
 BoolArray: TypeAlias = NDArray[np.bool_]
 Rows: TypeAlias = IntArray | BoolArray | slice
 
+_INT64_BITS = 63
+"""The bits of an int64 besides its sign."""
+_SLOTS_PER_NUMBER = 8
+"""With a lookup table of up to this many slots per number, ranking needs no sort."""
+
 
 def freeze(*arrays: NDArray[Any]) -> None:
     """Makes arrays read-only, so that one plugin cannot change what the next one sees."""
@@ -18,7 +23,7 @@ def freeze(*arrays: NDArray[Any]) -> None:
 
 
 def renumber(codes: IntArray, count: int) -> tuple[IntArray, BoolArray]:
-    """Closes the gaps that unused codes leave. Returns the new codes, and which were in use."""
+    """The codes without the gaps that unused ones leave, and which of the old ones were used."""
     used = np.zeros(count, dtype=bool)
     used[codes] = True
     return (codes if used.all() else (np.cumsum(used) - 1).take(codes)), used
@@ -36,29 +41,46 @@ def expand(offsets: IntArray, groups: IntArray) -> tuple[IntArray, IntArray]:
 
 
 def rank(numbers: IntArray) -> tuple[IntArray, IntArray]:
-    """For numbers from 0 up: each one's position among the distinct ones, and those, in order."""
-    if (count := int(numbers.max()) + 1) <= 8 * len(numbers):
-        used = np.zeros(count, dtype=bool)
-        used[numbers] = True
-        distinct, ranks = np.flatnonzero(used), np.empty(count, np.min_scalar_type(count))
-        ranks[distinct] = np.arange(len(distinct))
-        return ranks.take(numbers).astype(np.int64), distinct
+    """For numbers from 0 up: each one's position among the distinct ones, and those, in order.
+
+    This is `np.unique` with `return_inverse`, but several times quicker.
+    """
+    slots = int(numbers.max()) + 1
+    if slots <= _SLOTS_PER_NUMBER * len(numbers):
+        return _rank_by_lookup(numbers, slots)
     order, ordered = sort(numbers)
     is_new = np.diff(ordered, prepend=-1) > 0
-    codes = np.empty_like(numbers)
-    codes[order] = np.cumsum(is_new) - 1
-    return codes, ordered[is_new]
+    ranks = np.empty_like(numbers)
+    ranks[order] = np.cumsum(is_new) - 1
+    return ranks, ordered[is_new]
 
 
 def sort(numbers: IntArray) -> tuple[IntArray, IntArray]:
     """For numbers from 0 up: the stable order that sorts them, and the sorted numbers."""
     row_bits = len(numbers).bit_length()
-    if int(numbers.max(initial=0)).bit_length() + row_bits > 63:
-        order = np.argsort(numbers, kind="stable")
-        return order, numbers[order]
-    # numpy sorts values many times faster than positions, so each carries its row in its low bits.
-    order, packed = np.arange(len(numbers)), numbers << row_bits
-    packed |= order
+    if int(numbers.max(initial=0)).bit_length() + row_bits <= _INT64_BITS:
+        return _sort_with_rows_attached(numbers, row_bits)
+    order = np.argsort(numbers, kind="stable")
+    return order, numbers[order]
+
+
+def _rank_by_lookup(numbers: IntArray, slots: int) -> tuple[IntArray, IntArray]:
+    is_used = np.zeros(slots, dtype=bool)
+    is_used[numbers] = True
+    distinct = np.flatnonzero(is_used)
+    rank_of = np.empty(slots, np.min_scalar_type(slots))  # A narrow table stays in the cache.
+    rank_of[distinct] = np.arange(len(distinct))
+    return rank_of.take(numbers).astype(np.int64), distinct
+
+
+def _sort_with_rows_attached(numbers: IntArray, row_bits: int) -> tuple[IntArray, IntArray]:
+    """`sort` for numbers that leave room to carry their own row in their lowest bits.
+
+    numpy sorts values many times faster than it finds the order that would sort them.
+    """
+    packed = numbers << row_bits
+    packed |= np.arange(len(numbers))
     packed.sort()
-    np.bitwise_and(packed, (1 << row_bits) - 1, out=order)
-    return order, np.right_shift(packed, row_bits, out=packed)
+    rows = packed & ((1 << row_bits) - 1)
+    packed >>= row_bits
+    return rows, packed
