@@ -3,6 +3,7 @@ from click.testing import CliRunner
 from hypothesis import HealthCheck, settings
 
 from aggregation_hub.cli import main
+from aggregation_hub.plugins.local_files import LocalFiles
 
 settings.register_profile(
     "seeded",
@@ -38,3 +39,9 @@ def hub(tmp_path, monkeypatch):
         return result
 
     return invoke
+
+
+@pytest.fixture(autouse=True)
+def _forget_local_kinds(monkeypatch):
+    """A local file's kinds last as long as the process, and must not reach the next test."""
+    monkeypatch.setattr("aggregation_hub.registry._LOCAL", LocalFiles())

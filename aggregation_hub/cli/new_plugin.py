@@ -21,6 +21,7 @@ _USES = {
     "grouper": "chain: [auto, $name]",
     "source": "source:\n  use: $name\n  with: {database: answers.sqlite}",
     "sink": "sinks:\n  - use: $name\n    with: {path: labels.json}",
+    "kind": "questions:\n  label: {kind: $name}",
 }
 """How a spec names a new plugin of each role."""
 
@@ -82,5 +83,7 @@ def _verify(name: str, module: str) -> None:
     for entry in installed().entries:
         if entry.plugin.name == name:
             raise InputError(f'{entry.origin} already has a plugin "{name}". Choose another name.')
+    if kind := installed().kinds.get(name):
+        raise InputError(f'{kind.origin} already has a kind "{name}". Choose another name.')
     if find_spec(module):
         raise InputError(f"a package {module} is already installed. Choose another name.")

@@ -13,7 +13,7 @@ import click
 from aggregation_hub.cli import _options
 
 if TYPE_CHECKING:
-    from aggregation_hub.registry import Entry
+    from aggregation_hub.registry import Entry, KindEntry, Registry
 
 
 @click.command("plugins")
@@ -21,38 +21,58 @@ if TYPE_CHECKING:
 @click.option("--json", "as_json", is_flag=True, help="Print JSON, for programs.")
 @_options.plugin_files
 def command(name: str | None, as_json: bool, plugins: tuple[Path, ...]) -> None:
-    """List the installed plugins, or explain one."""
+    """List the installed plugins and kinds, or explain one."""
     from aggregation_hub.registry import installed
 
     registry = installed().with_files(plugins)
-    entries = registry.named(name) if name else registry.entries
-    described = [_describe(entry) for entry in sorted(entries, key=_place)]
+    described = _describe_all(registry, name)
     if as_json:
         click.echo(json.dumps(described, indent=2))
     elif name:
         click.echo("\n\n".join(map(_explain, described)))
     else:
-        _list(described)
+        _list(described, list(registry.kinds))
     for fault in registry.broken:
         click.echo(f"Warning: {fault}", err=True)
 
 
-def _place(entry: "Entry") -> tuple[int, str, list[int]]:
+def _describe_all(registry: "Registry", name: str | None) -> list[dict[str, Any]]:
+    """Every plugin and then every kind, or only those with this name."""
     from aggregation_hub.plugins.hooks import ROLES
-    from aggregation_hub.registry import KINDS
 
-    role = ROLES.index(entry.plugin.role)
-    return role, entry.plugin.name, [list(KINDS).index(kind) for kind in entry.kinds]
+    def place(plugin: dict[str, Any]) -> tuple[int, str, list[int]]:
+        kinds = [list(registry.kinds).index(kind) for kind in plugin["kinds"]]
+        is_general = len(kinds) == len(registry.kinds)  # A fallback follows what it stands in for.
+        return ROLES.index(plugin["role"]), plugin["name"], [is_general, *kinds]
+
+    entries = [entry for entry in registry.entries if name in (None, entry.plugin.name)]
+    kinds = [entry for kind, entry in registry.kinds.items() if name in (None, kind)]
+    if name and not entries and not kinds:
+        registry.named(name)  # Raises, with the nearest name.
+    plugins = sorted((_describe(entry, registry) for entry in entries), key=place)
+    return [*plugins, *map(_describe_kind, kinds)]
 
 
-def _describe(entry: "Entry") -> dict[str, Any]:
+def _describe_kind(entry: "KindEntry") -> dict[str, Any]:
+    summary = inspect.cleandoc(entry.values_type.__doc__ or "")
+    return {
+        "name": entry.values_type.kind,
+        "role": "kind",
+        "kinds": [],
+        "origin": entry.origin,
+        "description": f"{summary}\nA label is {entry.values_type.expects}.".strip(),
+        "options": {},
+    }
+
+
+def _describe(entry: "Entry", registry: "Registry") -> dict[str, Any]:
     from aggregation_hub.spec.json_schema import Lenient
 
     schema = entry.plugin.model_json_schema(schema_generator=Lenient)
     return {
         "name": entry.plugin.name,
         "role": entry.plugin.role,
-        "kinds": list(entry.kinds),
+        "kinds": [kind for kind in entry.kinds if kind in registry.kinds],
         "origin": entry.origin,
         "description": inspect.cleandoc(entry.plugin.__doc__ or ""),
         "options": {
@@ -82,12 +102,10 @@ def _terms(option: dict[str, Any]) -> str:
     return f" ({'; '.join(terms)})" if terms else ""
 
 
-def _list(plugins: list[dict[str, Any]]) -> None:
+def _list(plugins: list[dict[str, Any]], all_kinds: list[str]) -> None:
     """A table for each origin, in which an aggregator's classes for several kinds share a row."""
     from rich.console import Console
     from rich.table import Column, Table
-
-    from aggregation_hub.registry import KINDS
 
     console = Console(markup=False, highlight=False, emoji=False)
     for origin in sorted({plugin["origin"] for plugin in plugins}):
@@ -97,9 +115,9 @@ def _list(plugins: list[dict[str, Any]]) -> None:
         own = (plugin for plugin in plugins if plugin["origin"] == origin)
         for (role, name), group in groupby(own, key=itemgetter("role", "name")):
             classes = list(group)
-            kinds = [kind for kind in KINDS if any(kind in each["kinds"] for each in classes)]
+            kinds = [kind for kind in all_kinds if any(kind in each["kinds"] for each in classes)]
             options = dict.fromkeys(option for each in classes for option in each["options"])
-            served = "all" if len(kinds) == len(KINDS) else ", ".join(kinds)
+            served = "all" if len(kinds) == len(all_kinds) else ", ".join(kinds)
             table.add_row(role, name, served, ", ".join(options))
         click.echo(f"From {origin}:")
         console.print(table)

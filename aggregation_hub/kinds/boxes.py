@@ -7,12 +7,14 @@ from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.random import Generator
 
 from aggregation_hub.arrays import FloatArray, IntArray
 from aggregation_hub.kinds.attributes import RegionChoices
 from aggregation_hub.kinds.medians import robust_mean, weighted_median
 from aggregation_hub.kinds.rectangles import middle_rectangles, polygon_ious, upright_ious
 from aggregation_hub.kinds.regions import Regions, first_object
+from aggregation_hub.kinds.simulation import pick, slip
 
 _NO_SCALING = (100, 100)
 """The size of an image on which a percentage is a pixel."""
@@ -20,6 +22,7 @@ _LARGEST_COORDINATE = 1e15
 """Near this a float stops telling one pixel from the next."""
 _DECIMALS = 9
 """A fused box is rounded to this many, which hides the noise of turning it there and back."""
+_SIMULATED_CLASSES = ("a", "b", "c")
 
 
 class Box(NamedTuple):
@@ -121,6 +124,21 @@ class Boxes(Regions[Box]):
         rows = (fused.round(_DECIMALS) + 0.0).tolist()  # Adding zero turns -0.0 into 0.0.
         return [_fused_box(group, row) for group, row in zip(groups, rows, strict=True)]
 
+    @classmethod
+    def simulate_truth(cls, items: Sequence[Any], random: Generator) -> list[tuple[Box, ...]]:
+        return [
+            tuple(sorted(_simulate_box(random) for _ in range(random.integers(5)))) for _ in items
+        ]
+
+    @classmethod
+    def simulate_answers(
+        cls, truths: Sequence[tuple[Box, ...]], accuracies: Sequence[float], random: Generator
+    ) -> list[tuple[Box, ...]]:
+        return [
+            _simulate_answer(truth, accuracy, random)
+            for truth, accuracy in zip(truths, accuracies, strict=True)
+        ]
+
 
 def _ious(boxes: Sequence[Box], ones: IntArray, others: IntArray) -> FloatArray:
     """The IoU of `boxes[ones]` with `boxes[others]`. Only turned ones are cut as polygons."""
@@ -155,3 +173,24 @@ def _rotations(boxes: Sequence[Box]) -> FloatArray:
 def _pixels_per_unit(boxes: Sequence[Box]) -> FloatArray:
     """For each box, the factors that turn its x, y, width and height into pixels."""
     return np.tile(np.array([box.image_size or _NO_SCALING for box in boxes]) / 100, 2)
+
+
+def _simulate_box(random: Generator) -> Box:
+    """A box with sides of 30 to 120 pixels, whose corner is anywhere in 600 by 400."""
+    x, y, width, height = random.uniform([0, 0, 30, 30], [600, 400, 120, 120]).round(1).tolist()
+    return Box(x, y, width, height, pick(_SIMULATED_CLASSES, random))
+
+
+def _simulate_answer(truth: tuple[Box, ...], accuracy: float, random: Generator) -> tuple[Box, ...]:
+    """A worker misses boxes and draws loosely. Half as often, they mislabel one or invent one."""
+    care = (1 + accuracy) / 2
+    boxes = [_simulate_box(random)] if random.random() > care else []
+    for box in truth:
+        if random.random() < accuracy:
+            sizes = (box.width, box.height, box.width, box.height)
+            errors = random.normal(0, 0.3 * (1 - accuracy), 4) * sizes
+            x, y, width, height = np.abs(errors + box[:4]).round(1).tolist()
+            boxes.append(
+                Box(x, y, width, height, slip(box.label, _SIMULATED_CLASSES, care, random))
+            )
+    return tuple(sorted(boxes))

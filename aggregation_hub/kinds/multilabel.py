@@ -1,10 +1,16 @@
 """The kind `multilabel`: any number of classes."""
 
+from collections.abc import Sequence
 from typing import Any
+
+from numpy.random import Generator
 
 from aggregation_hub.kinds.dice import dice
 from aggregation_hub.kinds.parsing import parse_list, parse_name
 from aggregation_hub.model.values import Values
+
+_SIMULATED_CLASSES = tuple("abcdefgh")
+_SHARE_THAT_APPLY = 0.3
 
 
 class Multilabels(Values[tuple[str, ...]]):
@@ -39,3 +45,24 @@ class Multilabels(Values[tuple[str, ...]]):
 
     def compare(self, one: tuple[str, ...], other: tuple[str, ...]) -> float:
         return dice(len(set(one) & set(other)), len(one), len(other))
+
+    @classmethod
+    def simulate_truth(cls, items: Sequence[Any], random: Generator) -> list[tuple[str, ...]]:
+        return [
+            tuple(name for name in _SIMULATED_CLASSES if random.random() < _SHARE_THAT_APPLY)
+            for _ in items
+        ]
+
+    @classmethod
+    def simulate_answers(
+        cls, truths: Sequence[tuple[str, ...]], accuracies: Sequence[float], random: Generator
+    ) -> list[tuple[str, ...]]:
+        """Workers add a wrong class a quarter as often as they miss a right one."""
+        return [
+            tuple(
+                name
+                for name in _SIMULATED_CLASSES
+                if random.random() < (accuracy if name in truth else (1 - accuracy) / 4)
+            )
+            for truth, accuracy in zip(truths, accuracies, strict=True)
+        ]

@@ -1,10 +1,12 @@
 """The kinds `number` and `rating`."""
 
 import math
+from collections.abc import Sequence
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
+from numpy.random import Generator
 
 from aggregation_hub.arrays import FloatArray, IntArray
 from aggregation_hub.model.values import Values
@@ -63,6 +65,20 @@ class Numbers(Values[float]):
             vars(column).update(_distinct=self._distinct, scale=self.scale)
         return column
 
+    @classmethod
+    def simulate_truth(cls, items: Sequence[Any], random: Generator) -> list[float]:
+        return [round(random.uniform(0, 100), 2) for _ in items]
+
+    @classmethod
+    def simulate_answers(
+        cls, truths: Sequence[float], accuracies: Sequence[float], random: Generator
+    ) -> list[float]:
+        """Normal errors, whose deviation is 40 at an accuracy of 0."""
+        return [
+            round(random.normal(truth, 40 * (1 - accuracy)), 2)
+            for truth, accuracy in zip(truths, accuracies, strict=True)
+        ]
+
 
 class Ratings(Numbers):
     """A number on a fixed scale, such as one to five stars."""
@@ -74,3 +90,17 @@ class Ratings(Numbers):
     def scale(self) -> float:
         """The distance between the lowest and the highest rating given."""
         return self.labels[-1] - self.labels[0] or 1.0
+
+    @classmethod
+    def simulate_truth(cls, items: Sequence[Any], random: Generator) -> list[float]:
+        return [int(random.integers(1, 6)) for _ in items]
+
+    @classmethod
+    def simulate_answers(
+        cls, truths: Sequence[float], accuracies: Sequence[float], random: Generator
+    ) -> list[float]:
+        """One to five stars, with normal errors whose deviation is 3 at an accuracy of 0."""
+        return [
+            round(min(5, max(1, random.normal(truth, 3 * (1 - accuracy)))))
+            for truth, accuracy in zip(truths, accuracies, strict=True)
+        ]

@@ -1,11 +1,13 @@
 """The kind `preference`: which of these two things is better?"""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any, Self
 
 import numpy as np
+from numpy.random import Generator
 
 from aggregation_hub.arrays import BoolArray
+from aggregation_hub.kinds.simulation import slip
 from aggregation_hub.model.values import Values
 
 _OUTCOMES = ("left", "right", "tie")
@@ -38,3 +40,17 @@ class Preferences(Values[str]):
     def mirrored(self, rows: BoolArray) -> Self:
         """The same outcomes, with left and right changing places in the given rows."""
         return self.with_codes(np.where(rows & (self.codes < 2), 1 - self.codes, self.codes))
+
+    @classmethod
+    def simulate_truth(cls, items: Sequence[Any], random: Generator) -> list[str]:
+        """The member with the higher number wins."""
+        return ["left" if left > right else "right" for left, right in items]
+
+    @classmethod
+    def simulate_answers(
+        cls, truths: Sequence[str], accuracies: Sequence[float], random: Generator
+    ) -> list[str]:
+        return [
+            slip(truth, ("left", "right"), accuracy, random)
+            for truth, accuracy in zip(truths, accuracies, strict=True)
+        ]

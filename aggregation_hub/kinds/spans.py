@@ -4,13 +4,18 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
+from numpy.random import Generator
+
 from aggregation_hub.arrays import FloatArray
 from aggregation_hub.kinds.attributes import RegionChoices
 from aggregation_hub.kinds.dice import dice
 from aggregation_hub.kinds.regions import Regions, first_object
+from aggregation_hub.kinds.simulation import pick, slip
 
 _LONGEST_TEXT = 2**31
 """No text has this many characters, so a larger offset is a mistake."""
+_SIMULATED_CLASSES = ("a", "b", "c")
 
 
 class Span(NamedTuple):
@@ -65,3 +70,40 @@ class Spans(Regions[Span]):
     def compare(self, one: tuple[Span, ...], other: tuple[Span, ...]) -> float:
         spans, other_spans = {span[:3] for span in one}, {span[:3] for span in other}
         return dice(len(spans & other_spans), len(spans), len(other_spans))
+
+    @classmethod
+    def simulate_truth(cls, items: Sequence[Any], random: Generator) -> list[tuple[Span, ...]]:
+        return [_simulate_truth(random) for _ in items]
+
+    @classmethod
+    def simulate_answers(
+        cls, truths: Sequence[tuple[Span, ...]], accuracies: Sequence[float], random: Generator
+    ) -> list[tuple[Span, ...]]:
+        return [
+            _simulate_answer(truth, accuracy, random)
+            for truth, accuracy in zip(truths, accuracies, strict=True)
+        ]
+
+
+def _simulate_truth(random: Generator) -> tuple[Span, ...]:
+    """Spans of 8 characters, in about a third of six slots that are 20 characters apart."""
+    starts = 20 * np.flatnonzero(random.random(6) < 0.35) + 5
+    return tuple(
+        Span(start, start + 8, pick(_SIMULATED_CLASSES, random)) for start in starts.tolist()
+    )
+
+
+def _simulate_answer(
+    truth: tuple[Span, ...], accuracy: float, random: Generator
+) -> tuple[Span, ...]:
+    """A worker misses spans. Half as often, they misplace an end, mislabel one, or invent one."""
+    care = (1 + accuracy) / 2
+    spans = []
+    for span in truth:
+        if random.random() < accuracy:
+            end = span.end + slip(0, (-3, 4), care, random)
+            spans.append(Span(span.start, end, slip(span.label, _SIMULATED_CLASSES, care, random)))
+    if random.random() > care:
+        start = int(random.integers(120))
+        spans.append(Span(start, start + 4, pick(_SIMULATED_CLASSES, random)))
+    return tuple(sorted(spans))

@@ -1,12 +1,19 @@
 """The kind `taxonomy`: places in a tree of classes."""
 
+from collections.abc import Sequence
 from typing import Any, TypeAlias
+
+from numpy.random import Generator
 
 from aggregation_hub.kinds.dice import dice
 from aggregation_hub.kinds.parsing import parse_list, parse_name
+from aggregation_hub.kinds.simulation import pick, slip
 from aggregation_hub.model.values import Values
 
 Paths: TypeAlias = tuple[tuple[str, ...], ...]
+
+_SIMULATED_BRANCHES = ("a", "b", "c")
+_SIMULATED_DEPTH = 3
 
 
 class Taxonomies(Values[Paths]):
@@ -47,3 +54,29 @@ class Taxonomies(Values[Paths]):
     def compare(self, one: Paths, other: Paths) -> float:
         nodes, other_nodes = self.nodes(one), self.nodes(other)
         return dice(len(nodes & other_nodes), len(nodes), len(other_nodes))
+
+    @classmethod
+    def simulate_truth(cls, items: Sequence[Any], random: Generator) -> list[Paths]:
+        return [
+            (tuple(pick(_SIMULATED_BRANCHES, random) for _ in range(_SIMULATED_DEPTH)),)
+            for _ in items
+        ]
+
+    @classmethod
+    def simulate_answers(
+        cls, truths: Sequence[Paths], accuracies: Sequence[float], random: Generator
+    ) -> list[Paths]:
+        return [
+            (_simulate_path(path, accuracy, random),)
+            for (path,), accuracy in zip(truths, accuracies, strict=True)
+        ]
+
+
+def _simulate_path(truth: tuple[str, ...], accuracy: float, random: Generator) -> tuple[str, ...]:
+    """A walk down the tree, in which a worker who has taken a wrong turn can only guess."""
+    path: list[str] = []
+    for name in truth:
+        on_course = tuple(path) == truth[: len(path)]
+        chance = accuracy**0.5 if on_course else 1 / len(_SIMULATED_BRANCHES)
+        path.append(slip(name, _SIMULATED_BRANCHES, chance, random))
+    return tuple(path)

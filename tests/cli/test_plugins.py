@@ -69,7 +69,7 @@ def test_one_plugin_is_explained_with_its_options(hub):
 def test_json_names_every_role_and_where_each_plugin_is_from(hub):
     plugins = json.loads(hub("plugins", "--json").stdout)
     roles = {plugin["role"] for plugin in plugins if plugin["origin"].startswith("aggregation-hub")}
-    assert roles == {"aggregator", "filter", "grouper", "source", "sink"}
+    assert roles == {"aggregator", "filter", "grouper", "source", "sink", "kind"}
 
 
 def test_a_misspelt_name_gets_the_nearest(hub):

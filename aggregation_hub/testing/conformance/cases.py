@@ -1,31 +1,48 @@
 """The answers that plugins are checked on."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from functools import cache, lru_cache
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from aggregation_hub.arrays import IntArray
-from aggregation_hub.model import Annotations, Consensus, Gold, Pairs
+from aggregation_hub.model import Annotations, Consensus, Gold, Pairs, Values
 from aggregation_hub.plugins.context import Context
 from aggregation_hub.reading import read_answers
-from aggregation_hub.registry import installed
+from aggregation_hub.registry import KINDS, installed
+from aggregation_hub.testing.any_kind import simulate
 from aggregation_hub.testing.crowds import Crowd
-from aggregation_hub.testing.structured import simulate
 
 _AWKWARD_NAMES = ("007", 'a, "b"\nc', "=1+1", "<b>猫</b>", "NaN")
 _CROWDS_KEPT = 32
 """Enough for a crowd of every kind, so that checking many plugins reads each crowd once."""
 
 
-@cache
-def easy_crowd(kind: str) -> Crowd:
-    """A crowd in which any sound method does clearly better than one worker."""
-    items = 150 if kind == "similarity" else 60
-    return simulate(kind, items=items, workers=9, answers_per_item=7, accuracy=(0.6, 0.95))
+def easy_crowds(kinds: Iterable[str]) -> list[Crowd]:
+    """A crowd of each kind that can be simulated. Raises if that is none of them.
+
+    In each crowd, any sound method does clearly better than one worker.
+    """
+    crowds, reasons = [], []
+    for kind in kinds:
+        try:
+            crowds.append(_easy_crowd(KINDS[kind]))
+        except NotImplementedError as error:
+            reasons.append(str(error))
+    if not crowds:
+        raise AssertionError(" ".join(["There are no answers to check on:", *reasons]))
+    return crowds
+
+
+@lru_cache(maxsize=_CROWDS_KEPT)
+def _easy_crowd(values_type: type[Values[Any]]) -> Crowd:
+    items = 150 if values_type.on_pairs else 60  # Pairs must be enough to link their members.
+    return simulate(
+        values_type.kind, items=items, workers=9, answers_per_item=7, accuracy=(0.6, 0.95)
+    )
 
 
 def few_answers(crowd: Crowd) -> pd.DataFrame:
