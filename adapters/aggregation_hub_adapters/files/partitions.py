@@ -21,7 +21,7 @@ from aggregation_hub_adapters.formats.columns import question_key
 from aggregation_hub_adapters.formats.loading import blamed_on, load, suffix
 from aggregation_hub_adapters.formats.misreadings import warn_of_misreadings
 from aggregation_hub_adapters.formats.options import FileOptions
-from aggregation_hub_adapters.formats.tables.dataset import read_tables
+from aggregation_hub_adapters.formats.reading import read_files
 
 _PART = re.compile(r"part-\d+\.parquet")
 
@@ -86,7 +86,7 @@ class _File:
         # Whatever writes partitioned Parquet leaves a file for an empty partition too.
         if files[0].is_empty:
             return Dataset(str(self.path), ())
-        return read_tables(files, str(self.path), self.options, questions, warn)
+        return read_files(files, str(self.path), self.options, questions, warn)
 
 
 def _stamp(path: Path) -> tuple[int, int]:

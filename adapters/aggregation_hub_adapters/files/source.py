@@ -13,8 +13,7 @@ from aggregation_hub_adapters.files.partitions import ParquetFiles
 from aggregation_hub_adapters.formats.loading import SUFFIXES, Loaded, blamed_on, from_frame, load
 from aggregation_hub_adapters.formats.misreadings import warn_of_misreadings
 from aggregation_hub_adapters.formats.options import FileOptions
-from aggregation_hub_adapters.formats.readers.exports import is_export, read_exports
-from aggregation_hub_adapters.formats.tables.dataset import read_tables
+from aggregation_hub_adapters.formats.reading import read_files
 
 _DRAFT = """\
 version: 1
@@ -43,17 +42,7 @@ class FilesSource(FileOptions):
     def read(self, questions: Mapping[str, Question], context: Context) -> Dataset:
         files = self._load(context)
         place = files[0].place if len(files) == 1 else f"{files[0].place} and {len(files) - 1} more"
-        exports = [file for file in files if is_export(file, self)]
-        if exports and len(exports) < len(files):
-            table = next(file for file in files if not is_export(file, self))
-            raise InputError(
-                f"{exports[0].place} is a Label Studio export, but {table.place} is not. "
-                "Name only the files of one of the two."
-            )
-        if not exports and (self.config or self.predictions != "ignore"):
-            raise InputError(f"{place} is no Label Studio export. Drop --config and --predictions.")
-        read = read_exports if exports else read_tables
-        dataset = read(files, place, self, questions, context.warn)
+        dataset = read_files(files, place, self, questions, context.warn)
         warn_of_misreadings(dataset, context.warn, files=len(files))
         return dataset
 

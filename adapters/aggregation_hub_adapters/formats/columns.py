@@ -31,6 +31,12 @@ _USUAL: Mapping[str, Sequence[str]] = {
 
 TRUTH = ("gold", "truth", "gold_label", "true_label", "ground_truth")
 
+_LONGEST_NAME = 40
+"""A longer cell is a text, and is not compared with the usual names."""
+_LONGEST_ASIDE = 3
+"""A name of more words, such as "What time is it?", is a question and no bookkeeping."""
+_MAX_LISTED = 12
+
 _PLATFORMS = ("hitid", "assignmentid", "assignmentworkerid", "assignmentstatus", "leadtime")
 _ASIDES = re.compile(
     r"\b(comments?|notes?|remarks?|feedback|confidence|duration|time|date|timestamp|status|submit)\b"
@@ -69,7 +75,7 @@ def words(name: str) -> list[str]:
 
 def is_aside(name: str) -> bool:
     """Whether a column is a remark or bookkeeping, and so neither an item nor a label."""
-    return len(parts := words(name)) < 4 and bool(_ASIDES.search(" ".join(parts)))
+    return len(parts := words(name)) <= _LONGEST_ASIDE and bool(_ASIDES.search(" ".join(parts)))
 
 
 @lru_cache(maxsize=100_000)
@@ -89,13 +95,16 @@ _RANKS = {
 
 def is_usual(name: str) -> bool:
     """Whether a cell reads like the name of a column that the hub knows."""
-    return len(name) < 40 and (_stem(name) in _RANKS or plain(name) in _PLATFORMS)
+    return len(name) < _LONGEST_NAME and (_stem(name) in _RANKS or plain(name) in _PLATFORMS)
 
 
 def with_role(columns: Iterable[str], role: str, ranks: slice = slice(None)) -> list[str]:
-    """The columns with the best of the usual names for `item`, `worker` or `label`."""
+    """The columns with the best of the usual names for `item`, `worker` or `label`.
+
+    `ranks` limits the names that count: `slice(1)` allows only the surest.
+    """
     wanted = [(role, rank) for rank in range(len(_USUAL[role]))][ranks]
-    found = {c: rank for c in columns if len(c) < 40 and (rank := _RANKS.get(_stem(c))) in wanted}
+    found = {c: rank for c in columns if len(c) < _LONGEST_NAME and (rank := _RANKS.get(_stem(c))) in wanted}
     found = {column: rank for column, rank in found.items() if not is_aside(column)}
     return [column for column, rank in found.items() if rank == min(found.values())]
 
@@ -156,7 +165,7 @@ def listed(names: Sequence[str], joiner: str = "and") -> str:
     >>> listed(["a", "b", "c"])
     '"a", "b" and "c"'
     """
-    shown = [quoted(name) for name in names[:12]]
-    if len(names) > 12:
-        shown.append(f"{len(names) - 12:,} more")
+    shown = [quoted(name) for name in names[:_MAX_LISTED]]
+    if len(names) > _MAX_LISTED:
+        shown.append(f"{len(names) - _MAX_LISTED:,} more")
     return f"{', '.join(shown[:-1])} {joiner} {shown[-1]}" if len(shown) > 1 else "".join(shown)

@@ -8,6 +8,7 @@ import pandas as pd
 from aggregation_hub import InputError, as_text, join_key, quoted, suggest
 from aggregation_hub_adapters.formats.columns import TRUTH, guess, listed, matching, named
 from aggregation_hub_adapters.formats.loading import blamed_on, from_frame, load
+from aggregation_hub_adapters.formats.readers.label_studio_json import holds_tasks
 
 
 def read_gold(
@@ -24,10 +25,11 @@ def read_gold(
     """
     loaded = load(source, encoding)[0] if isinstance(source, Path) else from_frame(source, "gold")
     with blamed_on(loaded.place):
-        if not isinstance(table := loaded.content, pd.DataFrame):
+        if holds_tasks(loaded):
             raise InputError(
                 "gold is a table of item and label. For an export, use --ground-truth."
             )
+        table = loaded.table
         items, rest = _items(table, key)
         by_name = {q: found[0] for q in questions if (found := matching(rest, q))}
         if by_name and len(questions) > 1 and not named(rest, "question"):

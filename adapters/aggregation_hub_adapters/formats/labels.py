@@ -10,14 +10,17 @@ from typing import Any
 
 import pandas as pd
 
-from aggregation_hub import InputError, as_text, quoted
+from aggregation_hub import KINDS, InputError, Values, as_text, quoted
+
+DEFAULT_KIND = "choice"
+"""What a column is read as if no kind recognises its cells."""
 
 _NUMBER = {
     "point": re.compile(r"[+-]?(\d*|[1-9]\d{0,2}(,\d{3})+)(\.\d*)?([eE][+-]?\d+)?"),
     "comma": re.compile(r"[+-]?(\d*|[1-9]\d{0,2}(\.\d{3})+)(,\d*)?([eE][+-]?\d+)?"),
 }
 _SAMPLE = 1_000
-_LISTS = ("multilabel", "taxonomy", "spans", "boxes")
+"""A column with no list in this many of its first rows is taken to hold none."""
 _REGION_KEYS = {
     "startOffset": "start",
     "offset": "start",
@@ -31,39 +34,56 @@ MISSING = ("NA", "NaN", "nan", "NULL", "#N/A", "<NA>")
 """How R, pandas and spreadsheets write an empty cell."""
 
 
+def is_plain_choice(values: Values[Any] | type[Values[Any]]) -> bool:
+    """Whether a kind's label is one class, with no order among classes, about a single item."""
+    return values.one_class and values.right_or_wrong and not values.on_pairs
+
+
 def infer_kind(cells: "pd.Series[Any]", separator: str | None) -> str:
-    """`choice`, unless the cells hold lists: as JSON, or with the platform's own `separator`."""
-    if separator and _separates(separator, as_text(cells).unique()):
-        return "multilabel"
-    if not any(_parse_list(text) is not None for text in as_text(cells.head(_SAMPLE)).unique()):
-        return "choice"
-    lists = filter(None, map(_parse_list, as_text(cells).unique()))
-    first = next(lists, [""])[0]
-    if isinstance(first, dict):
-        region = _region(first)
-        return "spans" if "start" in region else "boxes" if "width" in region else "choice"
-    return "taxonomy" if isinstance(first, list) else "multilabel"
+    """The first kind that recognises a typical cell. `separator` is the platform's, for lists."""
+    example = _typical_label(cells, separator)
+    for kind, values in KINDS.items():
+        if not values.on_pairs and values.recognises(example):
+            return kind
+    return DEFAULT_KIND
+
+
+def _typical_label(cells: "pd.Series[Any]", separator: str | None) -> Any:
+    """A label in JSON form: the first list with members if cells hold lists, or the first cell."""
+    if separator and _separates(separator, distinct := as_text(cells).unique()):
+        return next(filter(None, distinct)).split(separator)
+    sample = as_text(cells.head(_SAMPLE)).unique()
+    if any(_parse_list(text) is not None for text in sample):
+        members: list[Any] = next(filter(None, map(_parse_list, as_text(cells).unique())), [])
+        return [_region(member) if isinstance(member, dict) else member for member in members]
+    first = next(filter(None, sample), "")
+    with suppress(ValueError, RecursionError):
+        if not isinstance(parsed := json.loads(first), list):
+            return parsed
+    return first
 
 
 def tidy(
-    cells: "pd.Series[Any]", kind: str, alias: Mapping[str, str], decimal: str | None
+    cells: "pd.Series[Any]",
+    values: type[Values[Any]],
+    alias: Mapping[str, str],
+    decimal: str | None,
 ) -> "pd.Series[Any]":
     """Cells as the kind reads them. Where there is nothing to do, they are not even copied."""
-    is_number = kind in ("number", "rating")
     is_text = not pd.api.types.is_numeric_dtype(cells)
-    if not (alias or kind in _LISTS or (is_number and is_text)):
+    if not (alias or values.is_list or (values.numeric and is_text)):
         return cells
     codes, distinct = pd.factorize(as_text(cells))
     texts = [alias.get(text, text) for text in distinct]
-    if is_number:
+    if values.numeric:
         if missing := next((text for text in texts if text in MISSING), None):
             raise InputError(
                 f'"{missing}" is no number. If it means no answer, add --alias "{missing}=".'
             )
         texts = _with_decimal_points(texts, decimal)
-    elif kind == "multilabel":
+    elif values.many_classes:
         texts = _as_lists(texts)
-    if kind in _LISTS:
+    if values.is_list:
         texts = [_as_json(text, alias) for text in texts]
     return pd.Series(pd.array(texts, dtype="str").take(codes), index=cells.index)
 
@@ -95,6 +115,7 @@ def _parse_list(text: str) -> list[Any] | None:
 
 
 def _region(member: dict[str, Any]) -> dict[str, Any]:
+    """A region from another platform, with its keys as the hub spells them."""
     region = {_REGION_KEYS.get(key, key): value for key, value in member.items()}
     with suppress(KeyError, TypeError):
         region.setdefault("end", region["start"] + region["length"])
@@ -108,7 +129,10 @@ def _class_of(member: Any) -> Any:
 
 
 def _separates(separator: str, texts: Iterable[str]) -> bool:
-    """Whether a piece also turns up in other company, as the halves of "Size, fit" do not."""
+    """Whether cells use `separator` between classes, and not only inside one like "Size, fit".
+
+    The sign is that the same piece occurs in two different cells.
+    """
     pieces = Counter(
         piece for text in texts for piece in {part.strip() for part in text.split(separator)}
     )
@@ -116,6 +140,7 @@ def _separates(separator: str, texts: Iterable[str]) -> bool:
 
 
 def _as_lists(texts: list[str]) -> list[str]:
+    """Each cell as a JSON list of the classes that it names."""
     bare = [text for text in texts if not text.startswith("[")]
     separators = "\r\n|" + "".join(mark for mark in ";," if _separates(mark, bare))
 
@@ -131,6 +156,8 @@ def _as_lists(texts: list[str]) -> list[str]:
 
 
 def _as_json(text: str, alias: Mapping[str, str]) -> str:
+    """A cell's list as JSON, with aliases applied and regions respelt. Other cells stay as is."""
+
     def renamed(member: Any) -> Any:
         if isinstance(member, dict):
             return (region := _region(member)) | {"label": renamed(region.get("label"))}
@@ -149,7 +176,10 @@ def _as_json(text: str, alias: Mapping[str, str]) -> str:
 
 
 def _with_decimal_points(texts: list[str], decimal: str | None) -> list[str]:
-    """Numbers such as 2,5 show which mark is meant, and so settle ones such as 1,250."""
+    """The numbers with a decimal point and no thousands separator.
+
+    Unless `decimal` names the mark, clear cases such as 2,5 settle ambiguous ones such as 1,250.
+    """
     texts = [re.sub(r"(?<=\d)\s(?=\d{3}\b)", "", text).replace("\u2212", "-") for text in texts]
     if decimal is None and not any("," in text for text in texts):
         return texts

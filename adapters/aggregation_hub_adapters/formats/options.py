@@ -8,7 +8,7 @@ import pandas as pd
 from pydantic import BeforeValidator, InstanceOf, field_validator, model_validator
 from pydantic.json_schema import SkipJsonSchema
 
-from aggregation_hub import KINDS, Source, SpecPath, quoted, suggest
+from aggregation_hub import Source, SpecPath, quoted
 
 _ONE_OR_MORE = BeforeValidator(lambda given: given if isinstance(given, list | tuple) else [given])
 
@@ -52,13 +52,6 @@ class FileOptions(Source):
     """The decimal mark, where the numbers do not show it."""
     encoding: str = "utf-8"
     """The encoding of text files."""
-
-    @field_validator("kind")
-    @classmethod
-    def _known_kind(cls, kind: str | None) -> str | None:
-        if kind is not None and kind not in KINDS:
-            raise ValueError(f'unknown kind "{kind}". {suggest(kind, KINDS)}')
-        return kind
 
     @field_validator("encoding")
     @classmethod

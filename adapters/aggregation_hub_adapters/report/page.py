@@ -11,6 +11,7 @@ from aggregation_hub_adapters.report.showing import shorten
 _FEW_SECTIONS = 5
 """With more questions, each is shorter and folded, and the weakest come first."""
 _MAX_SECTIONS = 50
+_TABLE_ROWS, _FOLDED_TABLE_ROWS = 15, 6
 
 
 def render(result: RunResult) -> str:
@@ -34,7 +35,8 @@ def render(result: RunResult) -> str:
     }
     environment.globals |= {"verdict": verdict}
     excerpts, many = Excerpts(result), len(result.questions) > _FEW_SECTIONS
-    sections = [Section(excerpts, name, 6 if many else 15) for name in result.questions]
+    table_rows = _FOLDED_TABLE_ROWS if many else _TABLE_ROWS
+    sections = [Section(excerpts, name, table_rows) for name in result.questions]
     return environment.get_template("page.html").render(
         record=result.record,
         headline=verdict.headline([verdict.grade(section.quality) for section in sections]),

@@ -5,11 +5,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from operator import itemgetter
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from aggregation_hub import FloatArray, IntArray, RunResult
+from aggregation_hub import FloatArray, IntArray, Regions, RunResult, Values
 from aggregation_hub_adapters.report.excerpts import Excerpts, Row, rows_of
 from aggregation_hub_adapters.report.showing import item_fields, show_label, task_links
 
@@ -28,7 +29,7 @@ _NEXT_ROWS = 7
 
 @dataclass(frozen=True)
 class Section:
-    """Every list is cut to a fixed length, so the page's size does not grow with the answers."""
+    """One question's part of the page. Lists are cut short, so it does not grow with the data."""
 
     excerpts: Excerpts
     name: str
@@ -47,6 +48,15 @@ class Section:
     def quality(self) -> Row:
         quality: Row = self.record["quality"]
         return quality
+
+    @property
+    def values(self) -> Values[Any]:
+        """The answers, which tell the template what their kind is like."""
+        return self.result.questions[self.name].annotations.values
+
+    @property
+    def has_regions(self) -> bool:
+        return isinstance(self.values, Regions)
 
     @property
     def alpha(self) -> float:

@@ -1,11 +1,12 @@
 """Labels and items as a reader wants to see them: short, and without JSON."""
 
-from collections import Counter
 from typing import Any
 
 from aggregation_hub import Dataset, Values
 
 _MAX_FIELDS = 3
+_MAX_LABEL = 110
+_MAX_LINK = 500
 
 
 def shorten(text: object, limit: int = 60) -> str:
@@ -19,26 +20,10 @@ def shorten(text: object, limit: int = 60) -> str:
 
 
 def show_label(values: Values[Any], label: Any, texts: list[str]) -> str:
-    """One label. A span shows its own words if the item has just one text that can hold it."""
-    match values.kind:
-        case "multilabel":
-            parts = list(label)
-        case "taxonomy":
-            parts = [" > ".join(path) for path in label]
-        case "boxes":
-            counts = Counter(box.label for box in label)
-            parts = [f"{count} {name}" for name, count in sorted(counts.items())]
-        case "spans":
-            fits = [text for text in texts if all(span.end <= len(text) for span in label)]
-            parts = [
-                f"{fits[0][start:end] if len(fits) == 1 else f'{start}-{end}'} [{name}]"
-                for start, end, name, _ in label
-            ]
-        case "number" | "rating":
-            parts = [f"{label:.6g}"]
-        case _:
-            parts = [label]
-    return shorten(", ".join(parts), 110) or "(nothing)"
+    """One label in words. It quotes the item's text if the kind can use just one of `texts`."""
+    plain = values.describe(label)
+    quoting = [words for text in texts if (words := values.describe(label, text)) != plain]
+    return shorten(quoting[0] if len(quoting) == 1 else plain, _MAX_LABEL) or "(nothing)"
 
 
 def item_fields(dataset: Dataset, items: list[str]) -> dict[str, dict[str, str]]:
@@ -61,5 +46,5 @@ def task_links(dataset: Dataset, items: list[str]) -> dict[str, str]:
     return {
         str(item): url
         for item, url in urls[urls.index.isin(items)].iloc[::-1].items()
-        if url.lower().startswith(("http://", "https://")) and len(url) <= 500
+        if url.lower().startswith(("http://", "https://")) and len(url) <= _MAX_LINK
     }

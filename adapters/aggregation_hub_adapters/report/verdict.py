@@ -9,7 +9,26 @@ from aggregation_hub_adapters.report.section import Section
 WEAK_ALPHA = 0.667
 """Below this, by the usual convention, agreement is too weak to draw conclusions from."""
 
+GOOD_ALPHA = 0.8
+"""From this on, by the same convention of Krippendorff's, the answers can be relied on."""
+
+# The thresholds below are the report's own rules of thumb.
+_FAIR_ALPHA = 0.5
+"""Where alpha alone decides the grade, less than this is poor."""
+_SLIGHT_ALPHA = 0.2
+"""Below this, agreement is described as little better than chance."""
+_CHANCE_ALPHA = 0.1
+"""Below this, a method has too little agreement to go on, and its own estimate is ignored."""
+_VAGUE_INTERVAL = 0.45
+"""An interval for alpha that is wider than this spans several grades."""
 _ENOUGH_GOLD = 30
+"""With fewer gold items, a measured accuracy is too uncertain to grade by."""
+_GOOD_ON_GOLD, _FAIR_ON_GOLD = 0.92, 0.8
+_GOOD_ESTIMATE, _FAIR_ESTIMATE = 0.95, 0.85
+"""Stricter than on gold, because an estimate misses the mistakes that workers share."""
+_FEWEST_CONFUSED, _LEAST_CONFUSED_SHARE = 5, 0.05
+"""A confusion with fewer answers, or a smaller share, is not worth changing guidelines for."""
+_MAX_NAMED = 3
 _GRADES = {
     "poor": "need work",
     "unknown": "cannot be judged yet",
@@ -29,18 +48,18 @@ def grade(quality: Mapping[str, Any]) -> str:
     """One of good, fair, poor and unknown, from the best evidence that there is."""
     gold, alpha = quality["cross_validated_accuracy"], quality["agreement"].get("alpha")
     if gold and gold["items"] >= _ENOUGH_GOLD:
-        return _by_thresholds(gold["value"], good=0.92, fair=0.8)
+        return _by_thresholds(gold["value"], good=_GOOD_ON_GOLD, fair=_FAIR_ON_GOLD)
     if not alpha or _is_vague(alpha):
         return "unknown"
-    if quality["estimated_accuracy"] is None or alpha["value"] < 0.1:
-        return _by_thresholds(alpha["value"], good=0.8, fair=0.5)
+    if quality["estimated_accuracy"] is None or alpha["value"] < _CHANCE_ALPHA:
+        return _by_thresholds(alpha["value"], good=GOOD_ALPHA, fair=_FAIR_ALPHA)
     # A method cannot see the errors that its workers share, so it does not vouch for itself alone.
-    estimated = _by_thresholds(quality["estimated_accuracy"], good=0.95, fair=0.85)
+    estimated = _by_thresholds(quality["estimated_accuracy"], good=_GOOD_ESTIMATE, fair=_FAIR_ESTIMATE)
     return "fair" if estimated == "good" and alpha["value"] < WEAK_ALPHA else estimated
 
 
 def _is_vague(alpha: Mapping[str, Any]) -> bool:
-    return bool(alpha["low"] is None or alpha["high"] - alpha["low"] > 0.45)
+    return bool(alpha["low"] is None or alpha["high"] - alpha["low"] > _VAGUE_INTERVAL)
 
 
 def _by_thresholds(value: float, *, good: float, fair: float) -> str:
@@ -76,11 +95,11 @@ def explain(quality: Mapping[str, Any]) -> Iterator[str]:
         yield "Every item with two answers got one and the same label, which tells nothing."
     elif _is_vague(alpha):
         yield "Too few items have two answers to tell how well the workers agree."
-    elif alpha["value"] >= 0.8:
+    elif alpha["value"] >= GOOD_ALPHA:
         yield "The workers agree well."
     elif alpha["value"] >= WEAK_ALPHA:
         yield "The workers mostly agree."
-    elif alpha["value"] >= 0.2:
+    elif alpha["value"] >= _SLIGHT_ALPHA:
         yield "The workers often disagree, so one answer alone is not to be trusted."
     else:
         yield "The workers agree little more than they would by chance."
@@ -121,20 +140,20 @@ def _about_workers(sections: Sequence[Section]) -> Iterator[Step]:
         for worker, found in section.flags.items():
             flags.setdefault(worker, {}).update(dict.fromkeys(found.split(", ")))
     if flags:
-        named = [f"{quoted(worker)} ({', '.join(flags[worker])})" for worker in list(flags)[:3]]
-        more = f" and {len(flags) - 3:,} more" if len(flags) > 3 else ""
+        named = [f"{quoted(worker)} ({', '.join(flags[worker])})" for worker in list(flags)[:_MAX_NAMED]]
+        more = f" and {len(flags) - _MAX_NAMED:,} more" if len(flags) > _MAX_NAMED else ""
         yield Step(
             f"Look into {counted(len(flags), 'flagged worker')}.", f"{', '.join(named)}{more}."
         )
 
 
 def _about_guidelines(sections: Sequence[Section]) -> Iterator[Step]:
-    weak = [section for section in sections if section.confusions and section.alpha < 0.8]
+    weak = [section for section in sections if section.confusions and section.alpha < GOOD_ALPHA]
     if not weak:
         return
     section = min(weak, key=lambda section: section.alpha)
-    worst = max(section.confusions[:3], key=lambda confusion: confusion["share"])
-    if worst["answers"] < 5 or worst["share"] < 0.05:
+    worst = max(section.confusions[:_MAX_NAMED], key=lambda confusion: confusion["share"])
+    if worst["answers"] < _FEWEST_CONFUSED or worst["share"] < _LEAST_CONFUSED_SHARE:
         return
     wanted, given = quoted(worst["consensus"]), quoted(worst["label"])
     topic = " and ".join(quoted(name) for name in (worst["consensus"], worst["label"]) if name)

@@ -20,12 +20,15 @@ from aggregation_hub import (
     suggest,
 )
 from aggregation_hub_adapters.formats.label_studio.codec import Config, Control
-from aggregation_hub_adapters.formats.label_studio.results import UNREADABLE
+from aggregation_hub_adapters.formats.label_studio.results import FAULT, UNREADABLE
 from aggregation_hub_adapters.formats.label_studio.tasks import Project, TaskTables
+from aggregation_hub_adapters.formats.labels import DEFAULT_KIND
 
 Warn: TypeAlias = Callable[[str], None]
 
-_SEVERAL_CHOICES = "!with several choices where one is asked for"
+_SEVERAL_CHOICES = f"{FAULT}with several choices where one is asked for"
+_MOSTLY_GROUND_TRUTH = 0.5
+"""Above this share of marked annotations, the marks more likely come from an import."""
 
 
 @dataclass(frozen=True)
@@ -137,13 +140,14 @@ def _check_join(
 
 
 def _item_table(data: Mapping[str, Mapping[str, Any]]) -> pd.DataFrame:
-    """Columns of text are stored as text. Others keep their exact values, gaps or not."""
+    """The items' data. Columns that are not text keep their exact values, even with gaps."""
     items = pd.DataFrame(list(data.values()), pd.Index(list(data), dtype="str"), dtype=object)
     texts = [name for name in items if pd.api.types.infer_dtype(items[name]) == "string"]
     return items.astype(dict.fromkeys(texts, "str"))
 
 
 def _rows_for(name: str, frame: pd.DataFrame) -> pd.DataFrame:
+    """A project's annotations, with one control's answers as `label` and `prefill`."""
     own = {f"label:{name}": "label", f"prefill:{name}": "prefill"}
     shared = [column for column in frame.columns if ":" not in column]
     return frame.reindex(columns=[*shared, *own]).rename(columns=own)
@@ -170,8 +174,8 @@ def _settle(
         if kind != control.kind:
             raise InputError(f"{problem}. {how}")
         warn(f"There is no ranking: {problem}. {how}")
-        return Question("choice")
-    if pair is fields and kind == "preference":
+        return Question(DEFAULT_KIND)
+    if pair is fields and KINDS[kind].picks_a_side:
         warn(f"Took {quoted(pair[0])} as the left of {quoted(control.name)}. Is it not? {how}")
     return Question(kind, (pair[0], pair[1]), asked.alike or every.alike)
 
@@ -199,7 +203,7 @@ def _read_control(
             f"{KINDS[kind].expects}. Without a kind, they are read as {control.kind}."
         )
     rows = rows.assign(label=labels, prefill=_cells(rows["prefill"], kind)[0].fillna(""))
-    dropped = Counter(faults[~rows["model"]].dropna().str.removeprefix("!"))
+    dropped = Counter(faults[~rows["model"]].dropna().str.removeprefix(FAULT))
     rows = rows[faults.isna()]
     for side, name in zip(("left", "right"), question.items or (), strict=False):
         rows = rows.assign(**{side: rows["item"].map(items.get(name, {}))})
@@ -223,30 +227,34 @@ def _read_control(
 
 def _cells(labels: "pd.Series[Any]", kind: str) -> tuple["pd.Series[str]", "pd.Series[str]"]:
     """Labels in the kind's own text, and for each that has none, the reason."""
+    values = KINDS[kind]
     cells, faults = {}, {}
     for label in labels.dropna().unique():
         try:
             plain = json.loads(label)
-            if isinstance(plain, list) and not KINDS[kind].can_be_empty and kind != "taxonomy":
+            if isinstance(plain, list) and not (values.is_list or values.can_be_empty):
                 if len(plain) > 1:
                     faults[label] = _SEVERAL_CHOICES
                     continue
                 plain = plain[0] if plain else None
             if plain not in (None, ""):
                 text = plain if isinstance(plain, str) else json.dumps(plain)
-                cells[label] = KINDS[kind].to_text(KINDS[kind].parse(text))
+                cells[label] = values.to_text(values.parse(text))
         except (ValueError, KeyError, TypeError, OverflowError):
-            faults[label] = label if label.startswith("!") else UNREADABLE
+            faults[label] = label if label.startswith(FAULT) else UNREADABLE
     return labels.map(cells).astype("str"), labels.map(faults).astype("str")
 
 
 def _split_ground_truth(
     rows: pd.DataFrame, gold: pd.DataFrame | None, warn: Warn
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Gold does not vote, unless nothing else would keep its item in the results."""
+    """The rows that vote, and the gold with the annotations marked as ground truth added.
+
+    A marked annotation votes only if its item would otherwise be missing from the results.
+    """
     marked = rows["ground_truth"] & rows["label"].notna()
     truth = rows.loc[marked, ["item", "label"]].drop_duplicates()
-    if marked.mean() > 0.5:
+    if marked.mean() > _MOSTLY_GROUND_TRUTH:
         warn(
             "Most annotations are marked as ground truth, as imported ones are by default. "
             "If they are not gold, turn ground_truth off."

@@ -65,16 +65,17 @@ def _head(lines: list[bytes], separator: str) -> dict[int, list[str]]:
 
 
 def _fit(head: list[list[str]]) -> tuple[bool, int, int]:
-    """A separator is right if it gives known names, or else the most rows of one length."""
+    """A sort key for separators: best is one that gives a header, then many equal rows."""
     lengths = Counter(len(row) for row in head if len(row) > 1)
     rows, length = max(((rows, length) for length, rows in lengths.items()), default=(0, 0))
     return bool(head) and grid.looks_like_header(head[grid.find_header(head)]), rows, length
 
 
 def _read_regular(content: bytes, start: int, separator: str, columns: int) -> pd.DataFrame | None:
-    """Arrow is some twenty times faster than `csv`, but only for rows of one length.
+    """The cells from byte `start` on, or None unless all rows have one length and sound quotes.
 
-    It also lets a stray quote swallow the lines after it, so the quotes are checked first.
+    This uses Arrow, which is some twenty times faster than `csv`. Arrow lets a stray quote swallow
+    the lines after it, so the quotes are checked first.
     """
     body = pa.py_buffer(content)[start:]
     if (has_quotes := content.find(b'"', start) >= 0) and not _is_well_quoted(body, separator):
@@ -149,7 +150,7 @@ def _rows(text: str, separator: str, position: int, *, quoting: bool) -> list[li
 
 
 def _has_row_names(header: list[str], rows: list[list[str]]) -> bool:
-    """R's write.table starts each row with a name of its own, and gives those no header."""
+    """Whether each row starts with a name that has no header, as R's write.table writes them."""
     return {len(row) for row in rows} == {len(header) + 1} and (
         len({row[0] for row in rows}) == len(rows) > 1
     )

@@ -47,6 +47,7 @@ def width(row: Row) -> int:
 
 
 def looks_like_header(row: Row) -> bool:
+    """Whether a row has at least two usual names of columns."""
     return len({cell for cell in row[: limits.MAX_COLUMNS] if is_usual(cell)}) > 1
 
 
@@ -66,7 +67,7 @@ def find_header(rows: Sequence[Row]) -> int:
 
 
 def _recurs(row: Row, rows: Sequence[Row]) -> bool:
-    """Whether a column has this row's cell again, as it has a worker or a label, but not a name."""
+    """Whether a cell of this row occurs again in its column, as data does but a header does not."""
     cells = {(n, cell) for n, cell in enumerate(row) if cell.strip()}
     others = (other for other in rows if list(other[1:]) != list(row[1:]))
     return any(not cells.isdisjoint(enumerate(other)) for other in others)

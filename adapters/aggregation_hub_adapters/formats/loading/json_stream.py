@@ -1,4 +1,9 @@
-"""Reads the values of a JSON list, or of JSON Lines, one at a time."""
+"""Reads the values of a JSON list, or of JSON Lines, one at a time.
+
+The standard decoder does the parsing, on a window that moves through the file. ijson could stream
+too, but it is slower on typical exports once repeated keys are checked, refuses NaN and integers
+beyond 64 bits, turns half a surrogate pair into "?", and gives no line number for an error.
+"""
 
 import json
 import re
@@ -9,11 +14,14 @@ from aggregation_hub import InputError, quoted
 from aggregation_hub_adapters.formats.loading import limits
 
 _CHUNK = 1 << 20
+"""The window grows by at least this many characters at a time."""
+_LONGEST_TOKEN = 16
+"""An error this close to the window's end may be only a keyword or an escape cut in two."""
 _SPACE = re.compile(r"\s*")
 
 
 def _object(members: list[tuple[str, Any]]) -> dict[str, Any]:
-    """`json` would keep the last value of a repeated key, and lose answers in silence."""
+    """The members as a dict. A key with two values is refused, where `json` keeps the last."""
     if len(found := dict(members)) < len(members):
         for key, value in members:
             if value is not found[key] and value != found[key]:
@@ -37,6 +45,14 @@ def stream_values(file: TextIO) -> Iterator[Any]:
                 raise window.error("Expecting ',' or ']'", window.at)
 
 
+def _is_too_deep(value: Any) -> bool:
+    level = [value]
+    for _ in range(limits.MAX_DEPTH):
+        members = (each.values() if isinstance(each, dict) else each for each in level)
+        level = [one for each in members for one in each if isinstance(one, dict | list)]
+    return bool(level)
+
+
 class _Window:
     """The part of a file that is being decoded."""
 
@@ -52,17 +68,19 @@ class _Window:
                 return self._text[self.at : self.at + 1]
 
     def take(self, character: str) -> bool:
+        """Moves past `character` if it comes next, and says whether it did."""
         found = self.peek() == character
         self.at += found
         return found
 
     def value(self) -> Any:
+        """The next value. The window is extended until it holds all of it."""
         self.peek()
         while True:
             try:
                 value, end = _decode(self._text, self.at)
             except json.JSONDecodeError as error:
-                cut_off = error.msg.startswith("Unterminated") or len(self._text) - error.pos < 16
+                cut_off = error.msg.startswith("Unterminated") or len(self._text) - error.pos < _LONGEST_TOKEN
                 if not (cut_off and self._advance()):
                     raise self.error(error.msg, error.pos) from None
             except RecursionError:
@@ -82,6 +100,7 @@ class _Window:
         )
 
     def _advance(self) -> bool:
+        """Drops what has been decoded and reads more. False at the end of the file."""
         # Doubling keeps the time linear when one value is as large as the file.
         if more := self._file.read(max(_CHUNK, len(self._text) - self.at)):
             self._lines_before += self._text.count("\n", 0, self.at)
@@ -89,13 +108,9 @@ class _Window:
         return bool(more)
 
     def _check(self, value: Any, source: str) -> None:
-        if source.count("[") + source.count("{") > limits.MAX_DEPTH:
-            level = [value]
-            for _ in range(limits.MAX_DEPTH):
-                members = (each.values() if isinstance(each, dict) else each for each in level)
-                level = [one for each in members for one in each if isinstance(one, dict | list)]
-            if level:
-                raise limits.too_deep()
+        """Refuses deep nesting and lone surrogates. A look at the text rules most values out."""
+        if source.count("[") + source.count("{") > limits.MAX_DEPTH and _is_too_deep(value):
+            raise limits.too_deep()
         if "\\ud" in source or "\\uD" in source:
             try:
                 json.dumps(value, ensure_ascii=False).encode()

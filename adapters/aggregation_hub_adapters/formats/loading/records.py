@@ -1,7 +1,6 @@
-"""From JSON values to Label Studio's tasks or to a table."""
+"""Flattens JSON values into a table of text."""
 
-from collections.abc import Iterable, Iterator
-from itertools import chain, islice
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, TypeAlias, TypeGuard
 
 import pandas as pd
@@ -11,40 +10,52 @@ from aggregation_hub_adapters.formats.columns import with_role
 from aggregation_hub_adapters.formats.loading import grid, limits
 
 Record: TypeAlias = dict[str, Any]
-Tasks: TypeAlias = Iterator[Record]
 
 NESTED = "nested"
 """The key in `DataFrame.attrs` that marks a table made from worker, item and label."""
 
 _REGION_KEYS = frozenset(("start", "startOffset", "offset", "x", "left"))
+"""A list of objects with one of these keys is one answer's regions, not several answers."""
 
 
-def read_records(values: Iterator[Any]) -> pd.DataFrame | Tasks:
-    """A stream of tasks if these are Label Studio's, and otherwise a table of text."""
-    head = list(islice(values, grid.HEAD))
-    if not head:
-        raise InputError("there are no answers: the file is empty.")
-    if any(map(_is_task, head)):
-        return map(_as_task, chain(head, values))
+def table_of(head: Sequence[Any], values: Iterator[Any]) -> pd.DataFrame:
+    """A table of text from a file's values, whose shape is told from `head`, the first few."""
     if len(head) == 1 and isinstance(head[0], dict):
         return _read_document(head[0])
     if all(isinstance(value, list) for value in head):
-        return _from_lists(chain(head, values))
-    return to_table(chain(head, values))
+        return _from_lists(values)
+    return to_table(values)
 
 
-def _read_document(document: Record) -> pd.DataFrame | Tasks:
+def wrapped_records(head: Sequence[Any]) -> list[Record]:
+    """The records of a file that is one object around one list of them, or else an empty list."""
+    if len(head) != 1 or not isinstance(document := head[0], dict):
+        return []
+    if _is_split_frame(document) or _is_answer(document):
+        return []
+    lists = [member for member in document.values() if is_records(member)]
+    return lists[0] if len(lists) == 1 else []
+
+
+def _is_split_frame(document: Record) -> bool:
+    """Whether pandas wrote this with `orient="split"`."""
+    return isinstance(document.get("columns"), list) and isinstance(document.get("data"), list)
+
+
+def _is_answer(record: Record) -> bool:
+    return bool(_names(record, "worker") or _names(record, "label"))
+
+
+def _read_document(document: Record) -> pd.DataFrame:
     """One object: a record, a wrapper around records, or any of the shapes that pandas writes."""
     members = list(document.values())
-    if isinstance(document.get("columns"), list) and isinstance(document.get("data"), list):
+    if _is_split_frame(document):
         return _from_lists([document["columns"], *document["data"]])
     if members and all(isinstance(member, dict) for member in members):
         return _read_nested(document)
-    if _names(document, "worker") or _names(document, "label"):
+    if _is_answer(document):
         return to_table([document])
-    lists = [member for member in members if _is_records(member)]
-    if len(lists) == 1 and any(map(_is_task, lists[0])):
-        return map(_as_task, lists[0])
+    lists = [member for member in members if is_records(member)]
     if lists and all(isinstance(member, list) for member in members) and len(members) > 1:
         key = "item" if _names(lists[0][0], "worker") else "worker"
         return to_table({key: name} | row for name in document for row in _records(document[name]))
@@ -61,7 +72,7 @@ def _read_nested(document: dict[str, Record]) -> pd.DataFrame:
     if grid.looks_like_header(list(document)) and with_role(document, "item"):
         rows = dict.fromkeys(key for column in document.values() for key in column)
         return to_table({name: document[name].get(row) for name in document} for row in rows)
-    if _names(first, "worker") or _names(first, "label"):
+    if _is_answer(first):
         return to_table({"key": key} | record for key, record in document.items())
     table = to_table(
         {"worker": worker, "item": item} | (label if isinstance(label, dict) else {"label": label})
@@ -73,10 +84,12 @@ def _read_nested(document: dict[str, Record]) -> pd.DataFrame:
 
 
 def _names(record: Record, role: str) -> list[str]:
+    """The record's keys that are likely to name a worker, or a label."""
     return with_role(record, role, slice(2 if role == "worker" else 1))
 
 
-def _is_records(value: Any) -> TypeGuard[list[Record]]:
+def is_records(value: Any) -> TypeGuard[list[Record]]:
+    """Whether this is a list of one or more objects."""
     return isinstance(value, list) and bool(value) and all(isinstance(v, dict) for v in value)
 
 
@@ -87,53 +100,50 @@ def _records(values: Iterable[Any]) -> Iterator[Record]:
         yield value
 
 
-def _is_task(value: Any) -> bool:
-    if not isinstance(value, dict):
-        return False
-    annotations = value.get("annotations", value.get("completions"))
-    if _is_records(annotations):
-        return any(isinstance(annotation.get("result"), list) for annotation in annotations)
-    is_stored = "result" in value and isinstance(value.get("task"), dict)
-    return is_stored or (annotations == [] and isinstance(value.get("data"), dict))
-
-
-def _as_task(value: Any) -> Any:
-    """Target storage holds each annotation with its task inside it, not the other way round."""
-    if isinstance(value, dict) and "result" in value and isinstance(value.get("task"), dict):
-        return value["task"] | {"annotations": [value]}
-    return value
-
-
 def _rows(record: Record, unfolded: set[str]) -> Iterable[Record]:
-    """A record, or each answer that it lists. The list's name is then added to `unfolded`."""
+    """A record's rows: itself, or one for each answer that it lists.
+
+    The name of a list that was turned into rows is added to `unfolded`.
+    """
     lists = {name: value for name, value in record.items() if isinstance(value, list)}
+    # A row of Label Studio's JSON_MIN is one annotation, whatever lists it has.
     if not lists or "annotation_id" in record:
         return [record]
     has_worker = bool(_names(record, "worker"))
     for name, inner in lists.items():
-        if _is_records(inner) and (
-            _names(inner[0], "worker")
-            or (_REGION_KEYS.isdisjoint(inner[0]) and grid.looks_like_header(list(inner[0])))
-            or (_REGION_KEYS.isdisjoint(inner[0]) and not has_worker and _names({name: 0}, "label"))
-        ):
+        if is_records(inner) and _lists_answers(name, inner[0], has_worker):
             unfolded.add(name)
             outer = {key: record[key] for key in record if key != name}
             # An answer's own id must not replace that of its item, nor become a worker's item.
             kept = {"id": record["id"]} if "id" in record and not has_worker else {}
             return [outer | row | kept for row in inner]
-    if workers := _names(lists, "worker"):
-        columns = {
-            name: each for name, each in lists.items() if len(each) == len(lists[workers[0]])
-        }
-        if (labels := _names(lists, "label")) and columns.keys().isdisjoint(labels):
-            raise InputError(
-                f"a record lists {len(lists[workers[0]]):,} in {quoted(workers[0])}, but "
-                f"{len(lists[labels[0]]):,} in {quoted(labels[0])}. Give each worker one label, "
-                "with null for no answer."
-            )
-        rows = zip(*columns.values(), strict=True)
-        return [record | dict(zip(columns, row, strict=True)) for row in rows]
-    return [record]
+    return _zip_parallel_lists(record, lists)
+
+
+def _lists_answers(name: str, first: Record, has_worker: bool) -> bool:
+    """Whether a record's list of objects holds answers, going by its name and first member."""
+    if _names(first, "worker"):
+        return True
+    if not _REGION_KEYS.isdisjoint(first):
+        return False
+    is_named_as_labels = bool(with_role([name], "label", slice(1)))
+    return grid.looks_like_header(list(first)) or (is_named_as_labels and not has_worker)
+
+
+def _zip_parallel_lists(record: Record, lists: dict[str, list[Any]]) -> list[Record]:
+    """A row for each worker in a list of workers, with their share of the lists as long as it."""
+    if not (workers := _names(lists, "worker")):
+        return [record]
+    count = len(lists[workers[0]])
+    columns = {name: each for name, each in lists.items() if len(each) == count}
+    if (labels := _names(lists, "label")) and columns.keys().isdisjoint(labels):
+        raise InputError(
+            f"a record lists {count:,} in {quoted(workers[0])}, but "
+            f"{len(lists[labels[0]]):,} in {quoted(labels[0])}. Give each worker one label, "
+            "with null for no answer."
+        )
+    rows = zip(*columns.values(), strict=True)
+    return [record | dict(zip(columns, row, strict=True)) for row in rows]
 
 
 def _from_lists(lists: Iterable[Any]) -> pd.DataFrame:

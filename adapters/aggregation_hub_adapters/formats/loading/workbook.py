@@ -65,7 +65,10 @@ def _rows(sheet: CalamineSheet) -> list[list[str]]:
 
 
 def _check_size(content: bytes) -> None:
-    """The reader holds every cell up to the farthest filled one, each with a copy of its text."""
+    """Refuses a workbook that would be over a limit, before it is loaded.
+
+    The library holds every cell up to the farthest filled one, each with a copy of its text.
+    """
     with zipfile.ZipFile(io.BytesIO(content)) as archive:
         limits.check_expansion(sum(part.file_size for part in archive.infolist()), len(content))
         names = archive.namelist()

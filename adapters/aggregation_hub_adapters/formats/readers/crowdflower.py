@@ -6,32 +6,40 @@ import pandas as pd
 
 from aggregation_hub import InputError, as_text
 from aggregation_hub_adapters.formats.columns import find_all, is_aside, listed, named, prefixed
-from aggregation_hub_adapters.formats.loading.records import to_table
-from aggregation_hub_adapters.formats.options import FileOptions
-from aggregation_hub_adapters.formats.tables.layout import (
+from aggregation_hub_adapters.formats.layout import (
     Layout,
     holds_answers,
     is_true,
     json_cells,
+    unfold,
     unpacking,
 )
-from aggregation_hub_adapters.formats.tables.times import page_facts, to_timestamps
+from aggregation_hub_adapters.formats.loading import Loaded
+from aggregation_hub_adapters.formats.loading.records import to_table
+from aggregation_hub_adapters.formats.options import FileOptions
+from aggregation_hub_adapters.formats.reader import TableReader
+from aggregation_hub_adapters.formats.times import page_facts, to_timestamps
 
 _JUDGMENT = ("worker_id", "tainted", "started_at", "created_at")
+_JSON_KEYS = {"id", "data", "results"}
 
 
-def read_crowdflower(table: pd.DataFrame, options: FileOptions) -> Layout | None:
-    if {"id", "data", "results"} <= set(table.columns):
+def _recognises(file: Loaded, options: FileOptions) -> bool:
+    system = prefixed(map(_as_exported, file.table.columns), "_")
+    is_report = named(system, "_unit_id") and named(system, "_worker_id", "_trusted_judgments")
+    return bool(is_report) or _JSON_KEYS.issubset(file.table.columns)
+
+
+def _read(file: Loaded, options: FileOptions) -> Layout:
+    table = unfold(file.table, options.label)
+    if _JSON_KEYS.issubset(table.columns):
         table = _from_json(table)
-    # R puts an X before a name that starts with an underscore.
-    table = table.rename(columns=lambda name: name[1:] if name.startswith("X_") else name)
+    table = table.rename(columns=_as_exported)
     columns = list(table.columns)
     system = prefixed(columns, "_")
     unit, worker = named(system, "_unit_id"), named(system, "_worker_id")
-    if unit and named(system, "_trusted_judgments") and not worker:
-        raise InputError("this report is aggregated already. Download the full report instead.")
     if not (unit and worker):
-        return None
+        raise InputError("this report is aggregated already. Download the full report instead.")
     own = [name for name in columns if not name.lower().startswith(("_", "orig_"))]
     golden = {name: column for name in own if (column := named(own, f"{name}_gold"))}
     own = [name for name in own if not name.lower().endswith(("_gold", "_gold_reason"))]
@@ -66,6 +74,11 @@ def read_crowdflower(table: pd.DataFrame, options: FileOptions) -> Layout | None
     )
 
 
+def _as_exported(name: str) -> str:
+    """A column's name without the X that R puts before a leading underscore."""
+    return name[1:] if name.startswith("X_") else name
+
+
 def _from_json(units: pd.DataFrame) -> pd.DataFrame:
     """The JSON report, in the columns of the full report."""
 
@@ -80,3 +93,6 @@ def _from_json(units: pd.DataFrame) -> pd.DataFrame:
             for unit, own, result in zip(units["id"], data, results, strict=True)
             for judgment in result.get("judgments", ())
         )
+
+
+READER = TableReader(_recognises, _read)

@@ -1,7 +1,7 @@
 """Label Studio's flat exports (CSV, TSV and JSON_MIN), turned back into its tasks."""
 
 import json
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -15,28 +15,34 @@ from aggregation_hub_adapters.formats.label_studio import (
     codec_for_type,
     codec_for_value,
 )
+from aggregation_hub_adapters.formats.layout import holds_answers
+from aggregation_hub_adapters.formats.loading import Loaded
 from aggregation_hub_adapters.formats.options import FileOptions
-from aggregation_hub_adapters.formats.tables.layout import holds_answers
-from aggregation_hub_adapters.formats.tables.times import to_seconds, to_timestamps
+from aggregation_hub_adapters.formats.reader import TaskReader, Warn
+from aggregation_hub_adapters.formats.times import to_seconds, to_timestamps
 
 _OWN = ("id", "annotator", "annotation_id", "created_at", "updated_at", "lead_time", "agreement")
+_SAMPLE = 1_000
+"""This many rows are searched for a cell in a control's shape."""
 
 
-def is_flat_export(table: pd.DataFrame, options: FileOptions) -> bool:
-    """Early releases wrote no annotation id, but their cells still have a control's shape."""
+def _recognises(file: Loaded, options: FileOptions) -> bool:
+    table = file.table
     has = {name for name in _OWN if named(table.columns, name)}
-    if options.wide or not {"id", "annotator"} <= has or options.worker not in ((), ("annotator",)):
+    if not {"id", "annotator"} <= has or options.worker not in ((), ("annotator",)):
         return False
     if with_role(table.columns, "item", slice(1)) and table[named(table.columns, "id")].is_unique:
         return False
-    shapes = (_shape(as_text(table[name].head(1_000))) for name in table.columns)
+    # Early releases wrote no annotation id, but their cells still have a control's shape.
+    shapes = (_shape(as_text(table[name].head(_SAMPLE))) for name in table.columns)
     return bool(has & {"annotation_id", "lead_time"}) or any(shapes)
 
 
-def to_tasks(
-    table: pd.DataFrame, options: FileOptions, config: Config | None, warn: Callable[[str], None]
+def _read(
+    file: Loaded, options: FileOptions, config: Config | None, warn: Warn
 ) -> Iterator[dict[str, Any]]:
     """A task for each row. The rows of one task have the same id, and so become one item."""
+    table = file.table
     own = {column: name for name in _OWN if (column := named(table.columns, name))}
     table = pd.DataFrame({own.get(name, name): as_text(table[name]) for name in table.columns})
     others = [name for name in table.columns if name not in _OWN]
@@ -105,7 +111,7 @@ def _tasks(
 
 
 def _answers(table: pd.DataFrame, columns: Sequence[str]) -> list[str]:
-    """A task's data is the same on all its rows, and is never in a control's shape."""
+    """The columns of answers: those that differ within a task, or have a control's shape."""
     found = [
         name
         for name in columns
@@ -141,10 +147,8 @@ def _shape(cells: "pd.Series[str]") -> str | None:
     return None
 
 
-def _type_of(
-    name: str, cells: "pd.Series[str]", config: Config | None, warn: Callable[[str], None]
-) -> str | None:
-    """None for a per-region control, since the export does not say which region is meant."""
+def _type_of(name: str, cells: "pd.Series[str]", config: Config | None, warn: Warn) -> str | None:
+    """The type of a column's control, or None if it is unsupported or about unknown regions."""
     if config and name in config.controls:
         return config.controls[name].codec.type
     if config and name in config.skipped:
@@ -178,3 +182,6 @@ def _results(name: str, control_type: str, cell: str) -> Iterator[dict[str, Any]
             side: value[side] for side in ("original_width", "original_height") if side in value
         }
         yield {"from_name": name, "type": control_type, "value": value} | size
+
+
+READER = TaskReader(_recognises, _read, is_flat=True)

@@ -17,17 +17,20 @@ from aggregation_hub_adapters.formats.columns import (
     with_role,
     words,
 )
-from aggregation_hub_adapters.formats.loading.records import NESTED
-from aggregation_hub_adapters.formats.options import FileOptions
-from aggregation_hub_adapters.formats.tables.layout import (
+from aggregation_hub_adapters.formats.layout import (
     POSITION,
     Layout,
     is_constant,
     is_true,
     key_of,
     refused_by_status,
+    unfold,
 )
-from aggregation_hub_adapters.formats.tables.times import to_seconds, to_timestamps
+from aggregation_hub_adapters.formats.loading import Loaded
+from aggregation_hub_adapters.formats.loading.records import NESTED
+from aggregation_hub_adapters.formats.options import FileOptions
+from aggregation_hub_adapters.formats.reader import TableReader
+from aggregation_hub_adapters.formats.times import to_seconds, to_timestamps
 
 _SECONDS = ("seconds", "lead_time", "time_spent", "work_time", "work_time_in_seconds")
 _TIMESTAMP = ("timestamp", "updated_at", "submitted_at", "submit_time", "created_at", "datetime")
@@ -38,7 +41,8 @@ _REFUSALS = {
 }
 
 
-def read_long(table: pd.DataFrame, options: FileOptions) -> Layout:
+def _read(file: Loaded, options: FileOptions) -> Layout:
+    table = unfold(file.table, options.label)
     columns = [name for name in table.columns if name != POSITION]
     item = find_all(columns, options.item, "--item")
     worker = find_all(columns, options.worker, "--worker")
@@ -99,6 +103,7 @@ def _worker(columns: Sequence[str], every: Sequence[str]) -> str:
 
 
 def _item(table: pd.DataFrame, columns: Sequence[str], options: FileOptions) -> list[str]:
+    """The columns of the item's key, from the surest names down to the last column left."""
     if item := guess(columns, "item", slice(1)):
         return [item]
     left, right = named(columns, "left"), named(columns, "right")
@@ -127,7 +132,7 @@ def _item(table: pd.DataFrame, columns: Sequence[str], options: FileOptions) -> 
 
 
 def _label(table: pd.DataFrame, item: Sequence[str], columns: Sequence[str]) -> str:
-    """A column that is surely named so, or else the one on which workers differ."""
+    """The label's column: one with a clear name, or else the one on which workers differ."""
     if label := guess(columns, "label", slice(1)):
         return label
     key = key_of(table, item)
@@ -159,3 +164,6 @@ def _name(table: pd.DataFrame, item: list[str], worker: list[str], labels: list[
         if names and list(map(plain, names)) != [role]
     ]
     return f"a long table ({'; '.join(unusual)})" if unusual else "a long table"
+
+
+READER = TableReader(recognises=lambda file, options: True, read=_read)

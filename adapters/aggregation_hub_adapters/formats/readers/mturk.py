@@ -7,9 +7,7 @@ import pandas as pd
 
 from aggregation_hub import InputError, as_text
 from aggregation_hub_adapters.formats.columns import find_all, is_aside, listed, named, prefixed
-from aggregation_hub_adapters.formats.loading.grid import cell_text
-from aggregation_hub_adapters.formats.options import FileOptions
-from aggregation_hub_adapters.formats.tables.layout import (
+from aggregation_hub_adapters.formats.layout import (
     POSITION,
     Layout,
     families,
@@ -18,14 +16,23 @@ from aggregation_hub_adapters.formats.tables.layout import (
     unfold,
     unpacking,
 )
-from aggregation_hub_adapters.formats.tables.times import to_seconds, to_timestamps
+from aggregation_hub_adapters.formats.loading import Loaded
+from aggregation_hub_adapters.formats.loading.grid import cell_text
+from aggregation_hub_adapters.formats.options import FileOptions
+from aggregation_hub_adapters.formats.reader import TableReader
+from aggregation_hub_adapters.formats.times import to_seconds, to_timestamps
 
 
-def read_mturk(table: pd.DataFrame, options: FileOptions) -> Layout | None:
+def _recognises(file: Loaded, options: FileOptions) -> bool:
+    columns = file.table.columns
+    has_ids = named(columns, "HITId") and named(columns, "WorkerId")
+    return bool(has_ids and prefixed(columns, "Answer."))
+
+
+def _read(file: Loaded, options: FileOptions) -> Layout:
+    table = _with_buttons_joined(_with_form_unpacked(file.table), options)
     hit, worker = named(table.columns, "HITId"), named(table.columns, "WorkerId")
-    if not (hit and worker and prefixed(table.columns, "Answer.")):
-        return None
-    table = _with_buttons_joined(_with_form_unpacked(table), options)
+    assert hit is not None
     answers = prefixed(table.columns, "Answer.")
     # MTurk writes a text box that was left empty as {}.
     table = table.assign(**{name: as_text(table[name]).replace("{}", "") for name in answers})
@@ -62,7 +69,7 @@ def read_mturk(table: pd.DataFrame, options: FileOptions) -> Layout | None:
 
 
 def _numbered_answers(table: pd.DataFrame, columns: list[str]) -> list[str]:
-    """Numbered answers are about several items only where the inputs have the same numbers."""
+    """The families of numbered answers that are about several items: inputs share the numbers."""
     inputs = [family.keys() for family in families(prefixed(table.columns, "Input.")).values()]
     answers = families(columns)
     stems = [stem for stem, family in answers.items() if any(family.keys() <= n for n in inputs)]
@@ -75,7 +82,7 @@ def _numbered_answers(table: pd.DataFrame, columns: list[str]) -> list[str]:
 
 
 def _with_form_unpacked(table: pd.DataFrame) -> pd.DataFrame:
-    """A crowd-form may put all its fields in one cell, as JSON."""
+    """The table with a column for each field that a crowd-form packed into one cell of JSON."""
     if not (column := named(table.columns, "Answer.taskAnswers")):
         return table
     with unpacking("an MTurk form"):
@@ -85,7 +92,7 @@ def _with_form_unpacked(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def _with_buttons_joined(table: pd.DataFrame, options: FileOptions) -> pd.DataFrame:
-    """A crowd-form gives each button a column of true and false: Answer.QUESTION.OPTION."""
+    """The table with one column in place of a question's true-or-false Answer.QUESTION.OPTION."""
     groups = defaultdict(list)
     for column in prefixed(table.columns, "Answer."):
         if column.count(".") > 1 and column not in options.label:
@@ -103,3 +110,6 @@ def _pacific_times(cells: "pd.Series[Any]") -> "pd.Series[Any]":
     texts = as_text(cells).str.replace("PST", "-0800").str.replace("PDT", "-0700")
     times = pd.to_datetime(texts, format="%a %b %d %H:%M:%S %z %Y", utc=True, errors="coerce")
     return to_timestamps(times if times.count() else cells)
+
+
+READER = TableReader(_recognises, _read)

@@ -8,26 +8,36 @@ import pandas as pd
 
 from aggregation_hub import InputError
 from aggregation_hub_adapters.formats.columns import find_all, named, prefixed
-from aggregation_hub_adapters.formats.loading.records import to_table
-from aggregation_hub_adapters.formats.options import FileOptions
-from aggregation_hub_adapters.formats.tables.layout import (
+from aggregation_hub_adapters.formats.layout import (
     Layout,
     json_cells,
     refused_by_status,
+    unfold,
     unpacking,
 )
-from aggregation_hub_adapters.formats.tables.times import page_facts, to_timestamps
+from aggregation_hub_adapters.formats.loading import Loaded
+from aggregation_hub_adapters.formats.loading.records import to_table
+from aggregation_hub_adapters.formats.options import FileOptions
+from aggregation_hub_adapters.formats.reader import TableReader
+from aggregation_hub_adapters.formats.times import page_facts, to_timestamps
 
 _REFUSED = ("rejected", "skipped", "expired", "active")
+_JSON_KEYS = {"tasks", "solutions", "user_id"}
 
 
-def read_toloka(table: pd.DataFrame, options: FileOptions) -> Layout | None:
-    if {"tasks", "solutions", "user_id"} <= set(table.columns):
+def _recognises(file: Loaded, options: FileOptions) -> bool:
+    columns = file.table.columns
+    return _JSON_KEYS.issubset(columns) or bool(prefixed(columns, "OUTPUT:"))
+
+
+def _read(file: Loaded, options: FileOptions) -> Layout:
+    table = unfold(file.table, options.label)
+    if _JSON_KEYS.issubset(table.columns):
         table = _from_json(table)
     columns = list(table.columns)
     inputs, outputs = prefixed(columns, "INPUT:"), prefixed(columns, "OUTPUT:")
     if not outputs:
-        return None
+        raise InputError("there are no answers: none of these assignments has a solution.")
     if prefixed(columns, "CONFIDENCE:") and not prefixed(columns, "ASSIGNMENT:"):
         raise InputError("these results are aggregated already. Download the assignments instead.")
     worker = named(columns, "ASSIGNMENT:worker_id", "ASSIGNMENT:user_id")
@@ -74,3 +84,6 @@ def _from_json(assignments: pd.DataFrame) -> pd.DataFrame:
 
     with unpacking("Toloka's assignments"):
         return to_table(rows())
+
+
+READER = TableReader(_recognises, _read)

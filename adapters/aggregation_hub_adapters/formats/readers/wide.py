@@ -2,12 +2,12 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
 
-from aggregation_hub import InputError, as_text
+from aggregation_hub import KINDS, InputError, as_text
 from aggregation_hub_adapters.formats.columns import (
     find_all,
     guess,
@@ -16,19 +16,27 @@ from aggregation_hub_adapters.formats.columns import (
     with_role,
     words,
 )
-from aggregation_hub_adapters.formats.labels import MISSING
+from aggregation_hub_adapters.formats.labels import DEFAULT_KIND, MISSING, is_plain_choice
+from aggregation_hub_adapters.formats.layout import Layout, families
+from aggregation_hub_adapters.formats.loading import Loaded
 from aggregation_hub_adapters.formats.options import FileOptions
-from aggregation_hub_adapters.formats.tables.layout import Layout, families
+from aggregation_hub_adapters.formats.reader import TableReader
 
 _VERDICT = re.compile(
     r"\b(gold|truth|true|correct|majority|consensus|final|adjudicat\w+|(dis)?agree\w*|mean|median"
     r"|average|avg|total|sum)\b|^label$"
 )
+"""Matches the names of columns that sum the workers up, and so are no workers."""
 _NUMBER = r"[+-]?[\d.,]+"
 _COLUMN, _LABEL, _ROW = "\0column", "\0label", "row number"
+_WORKER_SHARE = 0.5
+"""A column is a worker's if at least this share of its cells look like answers."""
+_STRAY_SHARE = 0.1
+"""Up to this share, a column of notes may match by chance. Between the two, the user is asked."""
 
 
-def read_wide(table: pd.DataFrame, options: FileOptions) -> Layout:
+def _read(file: Loaded, options: FileOptions) -> Layout:
+    table = file.table
     columns = list(table.columns)
     workers = find_all(columns, options.worker, "--worker")
     item = find_all(columns, options.item, "--item")
@@ -60,7 +68,7 @@ def _melted(table: pd.DataFrame, kept: list[str], columns: Sequence[str]) -> pd.
 
 
 def _item(table: pd.DataFrame, columns: Sequence[str]) -> list[str]:
-    """A column that is surely named so, or a first one with a different cell in every row."""
+    """The item's column: one with a clear name, or a first one whose cells all differ."""
     if item := guess(columns, "item", slice(3)):
         return [item]
     if by_row := guess(columns, "worker"):
@@ -76,26 +84,25 @@ def _item(table: pd.DataFrame, columns: Sequence[str]) -> list[str]:
 
 
 def _workers(table: pd.DataFrame, columns: Sequence[str], options: FileOptions) -> list[str]:
-    """Workers draw on the same labels, which tells them from texts and notes."""
+    """The workers' columns, told from texts and notes by their names and their shared labels."""
+    values = KINDS[options.kind or DEFAULT_KIND]
     titled = [name for name in columns if with_role(words(name)[:1], "worker", slice(2))]
     titled = [name for name in titled if not is_aside(name)]
-    named_so = (name for name in columns if not _VERDICT.search(" ".join(words(name))))
-    texts = {name: as_text(table[name]) for name in named_so if not is_aside(name)}
-    texts = {name: text.replace(options.alias).str.casefold() for name, text in texts.items()}
-    # Counted as labels, R's NA would hide a worker who answered few items.
-    blanks = ["", *map(str.casefold, MISSING)]
-    cells = {name: own for name, text in texts.items() if len(own := text[~text.isin(blanks)])}
-    if options.kind in ("number", "rating"):
-        shares = {name: labels.str.fullmatch(_NUMBER).mean() for name, labels in cells.items()}
-    else:
-        users = Counter(label for labels in cells.values() for label in labels.unique())
-        shared = pd.Index([label for label, count in users.items() if count > 1], dtype="str")
-        shares = {name: (shared.get_indexer(each) >= 0).mean() for name, each in cells.items()}
-    is_free = options.kind not in (None, "choice", "number", "rating")
-    if len(titled) > 1 and options.kind not in (None, "choice"):
+    if len(titled) > 1 and not is_plain_choice(values):
         return titled
-    workers = [name for name, share in shares.items() if share >= 0.5 or (name in titled and share)]
-    doubtful = [n for n, share in shares.items() if n not in workers and (share > 0.1 or is_free)]
+    shares = _answer_shares(_candidate_cells(table, columns, options), numeric=values.numeric)
+    workers = [
+        name
+        for name, share in shares.items()
+        if share >= _WORKER_SHARE or (name in titled and share)
+    ]
+    # Two workers rarely give the very same text or regions, so a low share proves nothing there.
+    shares_tell = values.numeric or is_plain_choice(values)
+    doubtful = [
+        name
+        for name, share in shares.items()
+        if name not in workers and (share > _STRAY_SHARE or not shares_tell)
+    ]
     if len(titled) > 1:
         doubtful += [name for name in shares if (name in workers) != (name in titled)]
     if len(workers) < 2 or doubtful:
@@ -104,3 +111,30 @@ def _workers(table: pd.DataFrame, columns: Sequence[str], options: FileOptions) 
             "Name them with --worker A,B,C."
         )
     return workers
+
+
+def _candidate_cells(
+    table: pd.DataFrame, columns: Sequence[str], options: FileOptions
+) -> dict[str, "pd.Series[str]"]:
+    """The filled cells, in lower case, of each column whose name does not rule out a worker."""
+    # Counted as labels, R's NA would hide a worker who answered few items.
+    blanks = ["", *map(str.casefold, MISSING)]
+    cells = {}
+    for name in columns:
+        if not is_aside(name) and not _VERDICT.search(" ".join(words(name))):
+            texts = as_text(table[name]).replace(options.alias).str.casefold()
+            if len(filled := texts[~texts.isin(blanks)]):
+                cells[name] = filled
+    return cells
+
+
+def _answer_shares(cells: Mapping[str, "pd.Series[str]"], *, numeric: bool) -> dict[str, float]:
+    """For each column, the share of cells that are numbers, or that another column has too."""
+    if numeric:
+        return {name: labels.str.fullmatch(_NUMBER).mean() for name, labels in cells.items()}
+    users = Counter(label for labels in cells.values() for label in labels.unique())
+    shared = pd.Index([label for label, count in users.items() if count > 1], dtype="str")
+    return {name: (shared.get_indexer(each) >= 0).mean() for name, each in cells.items()}
+
+
+READER = TableReader(recognises=lambda file, options: options.wide, read=_read)

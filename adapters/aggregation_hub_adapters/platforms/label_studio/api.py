@@ -1,4 +1,4 @@
-"""The reads of Label Studio's API, each in the one form that is whole, exact and harmless."""
+"""Reads from Label Studio's API, with requests that return everything and change nothing."""
 
 import json
 from itertools import count
@@ -8,6 +8,7 @@ from aggregation_hub import Context, InputError, RunError, quoted
 from aggregation_hub_adapters.platforms.label_studio.client import Client, Json, Refused
 
 PAGE_SIZE = 1000
+_MAX_OFFERED = 30
 
 # `include` also filters the fields inside annotations, so theirs are listed beside the task's.
 _TASK_FIELDS = (
@@ -57,7 +58,7 @@ def offer(projects: list[Json]) -> str:
     named = [f"{project['id']} {quoted(project['title'] or '')}" for project in projects]
     if not named:
         return "This token sees no projects at all."
-    return f"Choose from: {', '.join(named[:30])}{', ...' if len(named) > 30 else '.'}"
+    return f"Choose from: {', '.join(named[:_MAX_OFFERED])}{', ...' if len(named) > _MAX_OFFERED else '.'}"
 
 
 def read_totals(client: Client, project: Json) -> Totals:
@@ -69,7 +70,10 @@ def read_totals(client: Client, project: Json) -> Totals:
 def read_tasks(
     client: Client, project: Json, context: Context, *, changed_after: str | None = None
 ) -> list[Json]:
-    """Pages by id, since a task that is deleted meanwhile makes page numbers miss another."""
+    """A project's tasks with their annotations, in order of id.
+
+    It pages by id, since a task that is deleted meanwhile makes page numbers miss another.
+    """
     changed = [_filter("updated_at", "greater", changed_after, "Datetime")] if changed_after else []
     tasks: list[Json] = []
     while True:
@@ -100,7 +104,7 @@ def read_predictions(client: Client, number: int) -> list[Json]:
 
 
 def read_models(client: Client, number: int) -> list[Json]:
-    """Each model's count and latest prediction: the only trace that a bulk write leaves."""
+    """Each model's count of predictions and its latest one. Only these show a bulk import."""
     return list(client.get(f"projects/{number}/model-versions/", extended=True)["static"])
 
 

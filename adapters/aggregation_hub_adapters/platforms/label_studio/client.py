@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 Json: TypeAlias = dict[str, Any]
 
 _LONGEST_PAUSE = 60
+"""The most seconds to wait, whatever a busy server asks for."""
+_CONNECT_SECONDS = 10
 _NOT_STARTED = (429, 503)
 _WHERE_TOKENS_ARE = "Copy a token from Account & Settings in Label Studio."
 
@@ -56,7 +58,7 @@ class Client:
         self.url = url
         self._token = token
         self._timeout = timeout
-        self._http = httpx.Client(timeout=httpx.Timeout(timeout, connect=10), verify=_trusted())
+        self._http = httpx.Client(timeout=httpx.Timeout(timeout, connect=_CONNECT_SECONDS), verify=_trusted())
         weakref.finalize(self, self._http.close)
         self._sdk: SyncClientWrapper | None = None
         self._recognized = False
@@ -173,7 +175,7 @@ class Client:
 
 @cache
 def _trusted() -> "ssl.SSLContext":
-    """Loading the certificates takes longer than most requests."""
+    """The trusted certificates, loaded once because that takes longer than most requests."""
     import httpx
 
     return httpx.create_ssl_context()

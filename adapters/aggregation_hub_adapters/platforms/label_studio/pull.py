@@ -91,6 +91,7 @@ def _recall(number: int, context: Context) -> Snapshot | None:
 
 
 def _if_still_usable(known: Snapshot | None, client: Client, project: Json) -> Snapshot | None:
+    """The earlier snapshot if reading only the changes since then is safe, or else None."""
     usable = (
         known is not None
         and known.url == client.url
@@ -115,7 +116,7 @@ def _updated(
 
 
 def _complete_until(last_change: str | None, server_date: str | None) -> str | None:
-    """Our own clock has no part in this, since it may differ from the server's."""
+    """The time up to which every change is visible, by the server's clock and never by ours."""
     if last_change is None or server_date is None:
         return None
     settled = parsedate_to_datetime(server_date) - _SLOWEST_COMMIT

@@ -176,7 +176,10 @@ class LabelStudioSink(Connection, Sink):
 
 
 def _show_other_data(snapshot: Snapshot, items: Mapping[int, str], dataset: Dataset) -> bool:
-    """Ids from another server coincide by chance. Most must differ, since a task can be edited."""
+    """Whether most tasks show other text than the items with their ids.
+
+    Ids from another server can coincide. A few differences prove nothing, as tasks get edited.
+    """
     same = []
     for field in (field for field in snapshot.config.fields if field in dataset.items):
         read = dataset.items[field].to_dict()

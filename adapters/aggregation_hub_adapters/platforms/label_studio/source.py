@@ -31,7 +31,7 @@ from aggregation_hub_adapters.platforms.label_studio.pull import (
 
 @dataclass(frozen=True)
 class Pulled(Config):
-    """The projects' joint config, as from an export, and the projects, to spare the sink a pull."""
+    """The projects' joint config with their snapshots, so that the sink need not pull again."""
 
     snapshots: Sequence[Snapshot] = ()
 

@@ -61,13 +61,13 @@ def _find_bot(client: Client) -> int | None:
 
 
 def _is_finished(task: Json, bot: int | None) -> bool:
-    """The bot counts toward a task's overlap, so any earlier it would take a person's place."""
+    """Whether people have filled a task's overlap. Until then, the bot would take a place."""
     people = {each["completed_by"] for each in task["annotations"] if not each["was_cancelled"]}
     return bool(len(people - {bot}) >= task["overlap"])
 
 
 def _is_adopted(annotation: Json) -> bool:
-    """An edit keeps the bot as author, but the editor adds the time that it took."""
+    """Whether a person edited the bot's annotation, which adds a lead time, or made it gold."""
     return bool(annotation["lead_time"] or annotation["ground_truth"])
 
 

@@ -1,4 +1,4 @@
-"""A project that shows reliability, with a task for each annotator. Users have no such field."""
+"""The companion: a project with a task for each annotator, which shows their reliability."""
 
 import re
 from collections.abc import Callable, Mapping, Sequence
@@ -110,7 +110,7 @@ def _about(project: Json) -> set[int]:
 
 
 def _find(client: Client, numbers: Sequence[int]) -> list[Json]:
-    """Any project in common will do, so that a new annotator's project keeps the companion."""
+    """The companions of any of these projects, so that adding a project keeps the companion."""
     return [project for project in api.list_projects(client) if _about(project) & set(numbers)]
 
 

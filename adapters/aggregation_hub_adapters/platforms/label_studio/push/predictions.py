@@ -112,7 +112,7 @@ def _reconcile(target: Target, wanted: Wanted) -> None:
 
 
 def _import_all(target: Target, rows: list[Json]) -> bool:
-    """Whether the server took every row. It answers 201 even if not, so only its count tells."""
+    """Imports in batches, and says whether every row was created. A 201 does not prove it."""
     target.context.progress(f"Importing predictions into project {target.id}", 0, len(rows))
     created = 0
     for start in range(0, len(rows), _BATCH):
@@ -129,13 +129,13 @@ def _import_all(target: Target, rows: list[Json]) -> bool:
 
 
 def _import(target: Target, rows: list[Json]) -> int:
-    """Importing, even of no rows, also has the server count each task's predictions anew."""
+    """Imports rows and returns how many were created. Even none makes the server recount."""
     path = f"projects/{target.id}/import/predictions"
     return int(target.client.call("POST", path, rows)["created"])
 
 
 def _write_singly(target: Target, difference: _Difference) -> None:
-    """One refused write does not hold up the others."""
+    """Sends a request for each difference. A refusal is raised only after the rest are sent."""
     send = target.client.call
     writes = [
         *(partial(send, "POST", "predictions/", row) for row in difference.missing),
@@ -153,7 +153,7 @@ def _write_singly(target: Target, difference: _Difference) -> None:
 
 
 def _is_miscounted(snapshot: Snapshot) -> bool:
-    """A server that is stopped during an import keeps the rows, but not their count."""
+    """Whether the tasks' counters are off, as after a server is stopped during an import."""
     return snapshot.counted_predictions != len(snapshot.predictions)
 
 

@@ -40,5 +40,5 @@ class Target:
 
 
 def is_close(score: object, confidence: float) -> bool:
-    """Whether a stored score may stay."""
+    """Whether a stored score is near enough to the confidence to be left as it is."""
     return isinstance(score, int | float) and abs(score - confidence) <= SCORE_TOLERANCE

@@ -1,4 +1,4 @@
-"""What every layout makes of a table: which columns play which part."""
+"""What a reader of tables returns, and the steps that such readers share."""
 
 import json
 import re
@@ -16,6 +16,11 @@ from aggregation_hub_adapters.formats.columns import find, matching, plain
 
 POSITION = "position in row"
 """The column that says which of a row's numbered items an answer is about."""
+
+_FIRST_ROWS = 1_000
+"""Most columns that differ within an item do so in this many rows, which saves reading them all."""
+_ITEMS_PER_EDIT = 100
+"""In one item out of this many, a different cell is taken for an edit of the item's text."""
 
 
 @dataclass(frozen=True)
@@ -54,13 +59,14 @@ def is_constant(cells: "pd.Series[Any]", key: "pd.Series[Any]") -> bool:
 
 
 def holds_answers(cells: "pd.Series[Any]", key: "pd.Series[Any]") -> bool:
-    """Whether workers differ in a column. An item's text that was edited in one row is no sign."""
+    """Whether a column differs between an item's rows, beyond a rare edit of the item's text."""
     if is_constant(cells, key):
         return False
     pairs = pd.DataFrame({"key": key, "cell": as_text(cells)})
     pairs = pairs[pairs["cell"] != ""].drop_duplicates()
     items = pairs["key"].nunique()
-    is_edited = pairs["cell"].is_unique and items > 2 and len(pairs) - items <= 1 + items // 100
+    variants = len(pairs) - items
+    is_edited = pairs["cell"].is_unique and items > 2 and variants <= 1 + items // _ITEMS_PER_EDIT
     return not is_edited
 
 
@@ -70,24 +76,25 @@ def shared_rows(cells: "pd.Series[Any]", keys: IntArray) -> IntArray | None:
     filled = np.flatnonzero(text != "")
     rows = np.full(keys.max(initial=0) + 1, -1)
     rows[keys[filled]] = filled
-    # Most columns that differ do so early, which spares a copy of the whole.
-    for some in (filled[:1_000], filled):
+    for some in (filled[:_FIRST_ROWS], filled):
         if (text.take(some) != text.take(rows[keys[some]])).any():
             return None
     return rows[rows >= 0]
 
 
 def is_true(cells: "pd.Series[Any]") -> "pd.Series[bool]":
+    """Whether each cell says true, 1 or yes."""
     return as_text(cells).str.lower().isin(["true", "1", "yes"])
 
 
 def json_cells(table: pd.DataFrame, column: str, empty: str) -> list[Any]:
-    """A column in which a platform packs JSON."""
+    """The parsed cells of a column of JSON. A blank cell is read as `empty`."""
     return [json.loads(cell or empty) for cell in as_text(table[column])]
 
 
 @contextmanager
 def unpacking(what: str) -> Iterator[None]:
+    """Turns a failure on JSON of an unexpected shape into an InputError that names `what`."""
     try:
         yield
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
@@ -97,6 +104,7 @@ def unpacking(what: str) -> Iterator[None]:
 def refused_by_status(
     table: pd.DataFrame, column: str | None, statuses: Sequence[str]
 ) -> dict[str, "pd.Series[bool]"]:
+    """For each of `statuses`, which rows have it in `column`."""
     if column is None:
         return {}
     status = as_text(table[column]).str.lower()

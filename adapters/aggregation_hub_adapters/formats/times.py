@@ -10,8 +10,12 @@ import pyarrow as pa
 
 from aggregation_hub import as_text
 
+_LATEST_EPOCH = 1e11
+"""As seconds since 1970 this is after the year 5000, so a larger time is in a finer unit."""
+
 
 def to_seconds(cells: "pd.Series[Any]") -> "pd.Series[float]":
+    """Durations as numbers, with NaN for a cell that is none."""
     if pd.api.types.is_timedelta64_dtype(cells):
         return pd.to_timedelta(cells).dt.total_seconds()
     if not pd.api.types.is_numeric_dtype(cells):
@@ -22,7 +26,7 @@ def to_seconds(cells: "pd.Series[Any]") -> "pd.Series[float]":
 
 
 def to_timestamps(cells: "pd.Series[Any]", *, day_first: bool | None = None) -> "pd.Series[Any]":
-    """Times in UTC. They are unknown if their order depends on whether 1/2 is in January."""
+    """Times in UTC, from ISO 8601, numbers since 1970 or local dates. Otherwise unknown."""
     if pd.api.types.is_datetime64_any_dtype(cells):
         return pd.to_datetime(cells, utc=True).dt.as_unit("us")
     cells = as_text(cells)
@@ -36,7 +40,7 @@ def to_timestamps(cells: "pd.Series[Any]", *, day_first: bool | None = None) -> 
     texts = pd.Series(distinct).replace("", None)
     if texts.dropna().str.fullmatch(r"\d{1,20}(\.\d*)?").all():
         numbers = texts.astype(float)
-        while numbers.max() > 1e11:  # Milliseconds, or finer.
+        while numbers.max() > _LATEST_EPOCH:
             numbers /= 1000
         times = pd.to_datetime(numbers, unit="s", utc=True, errors="coerce")
     else:
@@ -47,6 +51,10 @@ def to_timestamps(cells: "pd.Series[Any]", *, day_first: bool | None = None) -> 
 
 
 def _local_times(texts: "pd.Series[Any]", orders: Sequence[bool]) -> "pd.Series[Any]":
+    """Dates such as 1/2/2026, read day first or month first, whichever fits more of them.
+
+    If both fit equally well but put the rows in different orders, all are unknown.
+    """
     with warnings.catch_warnings(action="ignore"):
         readings = [pd.to_datetime(texts, dayfirst=o, utc=True, errors="coerce") for o in orders]
     best = max(readings, key=lambda times: times.count())
@@ -58,7 +66,7 @@ def _local_times(texts: "pd.Series[Any]", orders: Sequence[bool]) -> "pd.Series[
 def page_facts(
     started: "pd.Series[Any]", submitted: "pd.Series[Any]", worker: "pd.Series[Any]"
 ) -> dict[str, "pd.Series[Any]"]:
-    """Platforms time a page of tasks, so each of its answers gets an equal share."""
+    """`seconds` and `timestamp`, where a page's time is shared equally among its answers."""
     seconds = (submitted - started).dt.total_seconds()
     sharing = seconds.groupby([worker, started]).transform("size")
     return {"seconds": seconds / sharing, "timestamp": submitted.fillna(started)}

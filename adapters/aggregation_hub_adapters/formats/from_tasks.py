@@ -1,6 +1,6 @@
-"""From Label Studio's exports to a dataset."""
+"""From files of Label Studio's tasks to a dataset."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from itertools import chain
 
@@ -19,19 +19,15 @@ from aggregation_hub_adapters.formats.labels import with_aliases
 from aggregation_hub_adapters.formats.loading import Loaded, blamed_on
 from aggregation_hub_adapters.formats.misreadings import free_text_problem
 from aggregation_hub_adapters.formats.options import FileOptions
-from aggregation_hub_adapters.formats.readers.label_studio_flat import is_flat_export, to_tasks
+from aggregation_hub_adapters.formats.reader import TaskReader, Warn
 
 
-def is_export(file: Loaded, options: FileOptions) -> bool:
-    return not isinstance(file.content, pd.DataFrame) or is_flat_export(file.content, options)
-
-
-def read_exports(
-    files: Sequence[Loaded],
+def from_tasks(
+    files: Sequence[tuple[Loaded, TaskReader]],
     place: str,
     options: FileOptions,
     questions: Mapping[str, Question],
-    warn: Callable[[str], None],
+    warn: Warn,
 ) -> Dataset:
     """Reads exports as one project, or as several that are joined on a data field."""
     if options.worker not in ((), ("annotator",)) or options.wide:
@@ -39,10 +35,10 @@ def read_exports(
             f"{place}: Label Studio's JSON names its annotators. Drop --worker and --wide."
         )
     config = _config(options)
-    is_flat = any(isinstance(file.content, pd.DataFrame) for file in files)
+    is_flat = any(reader.is_flat for _, reader in files)
     if is_flat and options.ground_truth:
         warn("Only Label Studio's JSON export shows which annotations are ground truth.")
-    projects = [_project(file, config, options, warn) for file in files]
+    projects = [_project(file, reader, config, options, warn) for file, reader in files]
     if not (is_flat or options.worker_from_file or options.join_on):
         # Target storage has a file for each annotation, and a table for each would be slow.
         projects = [Project(place, chain.from_iterable(each.tasks for each in projects), config)]
@@ -68,12 +64,10 @@ def _config(options: FileOptions) -> Config | None:
 
 
 def _project(
-    file: Loaded, config: Config | None, options: FileOptions, warn: Callable[[str], None]
+    file: Loaded, reader: TaskReader, config: Config | None, options: FileOptions, warn: Warn
 ) -> Project:
-    tasks = file.content
-    if isinstance(tasks, pd.DataFrame):
-        with blamed_on(file.place):
-            tasks = to_tasks(tasks, options, config, warn)
+    with blamed_on(file.place):
+        tasks = reader.read(file, options, config, warn)
     return Project(file.place, tasks, config, file.owner if options.worker_from_file else None)
 
 

@@ -1,7 +1,7 @@
-"""From tables of known layout to a dataset."""
+"""From files of tables to a dataset."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -13,12 +13,14 @@ from aggregation_hub import (
     Dataset,
     InputError,
     Question,
+    Values,
     as_text,
     quoted,
     read_answers,
 )
 from aggregation_hub_adapters.formats import labels
 from aggregation_hub_adapters.formats.columns import (
+    find,
     find_all,
     listed,
     named,
@@ -28,13 +30,14 @@ from aggregation_hub_adapters.formats.columns import (
 )
 from aggregation_hub_adapters.formats.gold import read_gold
 from aggregation_hub_adapters.formats.label_studio import without_upload_prefix
+from aggregation_hub_adapters.formats.layout import POSITION, Layout, key_of, shared_rows
 from aggregation_hub_adapters.formats.loading import Loaded, blamed_on
 from aggregation_hub_adapters.formats.misreadings import free_text_problem, warn_of_kinds
 from aggregation_hub_adapters.formats.options import FileOptions
-from aggregation_hub_adapters.formats.readers import recognise
-from aggregation_hub_adapters.formats.tables.layout import POSITION, Layout, key_of, shared_rows
+from aggregation_hub_adapters.formats.reader import TableReader, Warn
 
 MAX_QUESTIONS = 200
+"""A column that names more questions than this is more likely a part of the item's key."""
 
 _OWNER = "\0owner"
 
@@ -49,20 +52,21 @@ class _Part:
     gold: "pd.Series[Any] | None"
 
 
-def read_tables(
-    files: Sequence[Loaded],
+def from_tables(
+    files: Sequence[tuple[Loaded, TableReader]],
     place: str,
     options: FileOptions,
     questions: Mapping[str, Question],
-    warn: Callable[[str], None],
+    warn: Warn,
 ) -> Dataset:
     """Reads tables as one: a question that several of them have gets the answers of all."""
     dropped: Counter[str] = Counter()
     layouts = []
     parts: dict[str, list[_Part]] = defaultdict(list)
-    for file in files:
+    for file, reader in files:
         with blamed_on(file.place):
-            layouts.append(layout := _layout(file, options, questions, dropped))
+            layout = _layout(file, reader, _with_item_named(file, options, questions))
+            layouts.append(layout := _counted_rows(layout, file, options, dropped))
             for name, part in _parts(layout):
                 parts[_known_as(name, parts, layouts)].append(part)
     gold = {}
@@ -90,7 +94,10 @@ def read_tables(
 
 
 def _known_as(name: str, questions: Collection[str], layouts: Sequence[Layout]) -> str:
-    """One question may be spelt otherwise in each file, or be one's label and another's answer."""
+    """The name that earlier files gave this question, or else `name` itself.
+
+    Files may spell it differently, or call their only question "label" and "answer".
+    """
     same = [question for question in questions if question_key(question) == question_key(name)]
     one_each = all(len(layout.labels) == 1 and layout.question is None for layout in layouts)
     if one_each and with_role([name], "label", slice(1)):
@@ -98,17 +105,43 @@ def _known_as(name: str, questions: Collection[str], layouts: Sequence[Layout]) 
     return same[0] if same else name
 
 
-def _layout(
-    file: Loaded, options: FileOptions, questions: Mapping[str, Question], dropped: Counter[str]
-) -> Layout:
-    """A file's layout, less the rows that do not count."""
-    assert isinstance(file.content, pd.DataFrame)
-    if file.content.empty:
-        raise InputError("there are no answers: the table has no rows.")
+def _with_item_named(
+    file: Loaded, options: FileOptions, questions: Mapping[str, Question]
+) -> FileOptions:
+    """The options, with `item` set by the field to join on or by the spec's one pair of columns."""
     pairs = {question.items for question in questions.values() if question.items}
+    if options.join_on:
+        field = find(list(file.table.columns), options.join_on, "--join-on")
+        return options.model_copy(update={"item": (field,)})
     if len(pairs) == 1 and not options.item:
-        options = options.model_copy(update={"item": pairs.pop()})
-    layout = recognise(file.content, options)
+        return options.model_copy(update={"item": pairs.pop()})
+    return options
+
+
+def _layout(file: Loaded, reader: TableReader, options: FileOptions) -> Layout:
+    """A file's layout, with the columns that the options name in place of the reader's choice."""
+    if file.is_empty:
+        raise InputError("there are no answers: the table has no rows.")
+    layout = reader.read(file, options)
+    if options.wide:
+        return layout
+    columns = list(layout.table.columns)
+    item = find_all(columns, options.item, "--item") or layout.item
+    if POSITION in columns and not set(item) & set(layout.table.attrs[POSITION]):
+        item = [*item, POSITION]
+    workers = find_all(columns, options.worker, "--worker")
+    if len(workers) > 1:
+        raise InputError("--worker names several columns. If each is a worker's, add --wide.")
+    worker = workers[0] if workers else layout.worker
+    if worker is None and not options.worker_from_file:
+        raise InputError("no column names the worker. Export it too, or name it with --worker.")
+    return replace(layout, item=item, worker=worker)
+
+
+def _counted_rows(
+    layout: Layout, file: Loaded, options: FileOptions, dropped: Counter[str]
+) -> Layout:
+    """The layout without its refused rows, which are counted in `dropped`, and with final ids."""
     table = layout.table
     for reason, refused in layout.refused.items():
         refused = refused[table.index]
@@ -143,54 +176,68 @@ def _read_question(
     asked: Question,
     gold: pd.DataFrame | None,
     options: FileOptions,
-    warn: Callable[[str], None],
+    warn: Warn,
 ) -> Annotations[Any]:
     cells = _stacked([part.rows[[part.label]].set_axis(["label"], axis=1) for part in parts])
     kind = asked.kind or _infer_kind(cells["label"], parts[0].layout, options)
-    table = _stacked([_keys(part, kind, asked) for part in parts])
-    if gold is not None and "left" in gold and not KINDS[kind].on_pairs:
+    values = KINDS[kind]
+    table = _stacked([_keys(part, values, asked) for part in parts])
+    if gold is not None and "left" in gold and not values.on_pairs:
         gold = pd.DataFrame({"item": key_of(gold, ["left", "right"]), "label": gold["label"]})
     if options.ground_truth:
-        own = [
-            _keys(part, kind, asked).assign(label=part.gold)
-            for part in parts
-            if part.gold is not None
-        ]
-        if own and kind == "choice":
-            # A test question may accept several answers, and is then no single label.
-            own = [known[~as_text(known["label"]).str.contains("\n")] for known in own]
-        gold = _stacked([*own, *([] if gold is None else [gold])]) if own else gold
-        if gold is not None and "item" in gold:
-            gold = gold[as_text(gold["label"]) != ""].drop_duplicates("item", keep="last")
+        gold = _with_own_gold(gold, parts, values, asked)
     if gold is not None:
-        gold = gold.assign(label=labels.tidy(gold["label"], kind, options.alias, options.decimal))
-    table = table.assign(label=labels.tidy(cells["label"], kind, options.alias, options.decimal))
+        gold = gold.assign(label=labels.tidy(gold["label"], values, options.alias, options.decimal))
+    table = table.assign(label=labels.tidy(cells["label"], values, options.alias, options.decimal))
     return read_answers(table, kind=kind, question=name, gold=gold, alike=asked.alike, warn=warn)
+
+
+def _with_own_gold(
+    gold: pd.DataFrame | None, parts: Sequence[_Part], values: type[Values[Any]], asked: Question
+) -> pd.DataFrame | None:
+    """The exports' own known labels together with the user's, which win where both have one."""
+    own = [
+        _keys(part, values, asked).assign(label=part.gold)
+        for part in parts
+        if part.gold is not None
+    ]
+    if labels.is_plain_choice(values):
+        # A test question may accept several answers, and is then no single label.
+        own = [known[~as_text(known["label"]).str.contains("\n")] for known in own]
+    if own:
+        gold = _stacked(own if gold is None else [*own, gold])
+    if gold is not None and "item" in gold:
+        gold = gold[as_text(gold["label"]) != ""].drop_duplicates("item", keep="last")
+    return gold
 
 
 def _infer_kind(cells: "pd.Series[Any]", layout: Layout, options: FileOptions) -> str:
     if list(map(plain, layout.item)) != ["left", "right"] or options.item:
         return labels.infer_kind(cells, layout.list_separator)
-    if as_text(cells).str.lower().isin(["left", "right", "tie", ""]).all():
-        return "preference"
+    texts = set(as_text(cells).unique()) - {""}
+    for kind, values in KINDS.items():
+        if values.picks_a_side and all(map(values.recognises, texts)):
+            return kind
     raise InputError(
         f"{listed(layout.item)} make a pair. Say what was asked about it with --kind similarity "
         "or --kind preference, or read the two as one key with --kind choice."
     )
 
 
-def _keys(part: _Part, kind: str, asked: Question) -> pd.DataFrame:
+def _keys(part: _Part, values: type[Values[Any]], asked: Question) -> pd.DataFrame:
     """Who answered about what, and when, in the columns that `read_answers` takes."""
     layout, rows = part.layout, part.rows
     keys = {}
     pair: Sequence[str] = ()
-    if KINDS[kind].on_pairs:
+    if values.on_pairs:
         sides = [side for name in ("left", "right") if (side := named(rows.columns, name))]
         key = [name for name in layout.item if name != POSITION]
         pair = find_all(list(rows.columns), asked.items or (), "items")
         pair = pair or next((each for each in (key, sides) if len(each) == 2), ())
-        if not pair and (kind == "preference" or len(key) > 2):
-            raise InputError(f"a {kind} is about two things. Name them with --item LEFT,RIGHT.")
+        if not pair and (values.picks_a_side or len(key) > 2):
+            raise InputError(
+                f"a {values.kind} is about two things. Name them with --item LEFT,RIGHT."
+            )
         keys = {side: rows[name] for side, name in zip(("left", "right"), pair, strict=False)}
     if not pair or (len(layout.item) == 1 and not asked.items):
         keys["item"] = key_of(rows, layout.item)
