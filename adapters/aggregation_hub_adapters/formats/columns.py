@@ -104,7 +104,11 @@ def with_role(columns: Iterable[str], role: str, ranks: slice = slice(None)) -> 
     `ranks` limits the names that count: `slice(1)` allows only the surest.
     """
     wanted = [(role, rank) for rank in range(len(_USUAL[role]))][ranks]
-    found = {c: rank for c in columns if len(c) < _LONGEST_NAME and (rank := _RANKS.get(_stem(c))) in wanted}
+    found = {
+        c: rank
+        for c in columns
+        if len(c) < _LONGEST_NAME and (rank := _RANKS.get(_stem(c))) in wanted
+    }
     found = {column: rank for column, rank in found.items() if not is_aside(column)}
     return [column for column, rank in found.items() if rank == min(found.values())]
 

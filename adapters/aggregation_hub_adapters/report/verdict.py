@@ -54,7 +54,9 @@ def grade(quality: Mapping[str, Any]) -> str:
     if quality["estimated_accuracy"] is None or alpha["value"] < _CHANCE_ALPHA:
         return _by_thresholds(alpha["value"], good=GOOD_ALPHA, fair=_FAIR_ALPHA)
     # A method cannot see the errors that its workers share, so it does not vouch for itself alone.
-    estimated = _by_thresholds(quality["estimated_accuracy"], good=_GOOD_ESTIMATE, fair=_FAIR_ESTIMATE)
+    estimated = _by_thresholds(
+        quality["estimated_accuracy"], good=_GOOD_ESTIMATE, fair=_FAIR_ESTIMATE
+    )
     return "fair" if estimated == "good" and alpha["value"] < WEAK_ALPHA else estimated
 
 
@@ -140,7 +142,9 @@ def _about_workers(sections: Sequence[Section]) -> Iterator[Step]:
         for worker, found in section.flags.items():
             flags.setdefault(worker, {}).update(dict.fromkeys(found.split(", ")))
     if flags:
-        named = [f"{quoted(worker)} ({', '.join(flags[worker])})" for worker in list(flags)[:_MAX_NAMED]]
+        named = [
+            f"{quoted(worker)} ({', '.join(flags[worker])})" for worker in list(flags)[:_MAX_NAMED]
+        ]
         more = f" and {len(flags) - _MAX_NAMED:,} more" if len(flags) > _MAX_NAMED else ""
         yield Step(
             f"Look into {counted(len(flags), 'flagged worker')}.", f"{', '.join(named)}{more}."

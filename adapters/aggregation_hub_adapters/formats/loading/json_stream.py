@@ -80,7 +80,10 @@ class _Window:
             try:
                 value, end = _decode(self._text, self.at)
             except json.JSONDecodeError as error:
-                cut_off = error.msg.startswith("Unterminated") or len(self._text) - error.pos < _LONGEST_TOKEN
+                cut_off = (
+                    error.msg.startswith("Unterminated")
+                    or len(self._text) - error.pos < _LONGEST_TOKEN
+                )
                 if not (cut_off and self._advance()):
                     raise self.error(error.msg, error.pos) from None
             except RecursionError:

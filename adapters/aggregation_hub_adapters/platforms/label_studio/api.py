@@ -58,7 +58,8 @@ def offer(projects: list[Json]) -> str:
     named = [f"{project['id']} {quoted(project['title'] or '')}" for project in projects]
     if not named:
         return "This token sees no projects at all."
-    return f"Choose from: {', '.join(named[:_MAX_OFFERED])}{', ...' if len(named) > _MAX_OFFERED else '.'}"
+    ending = ", ..." if len(named) > _MAX_OFFERED else "."
+    return f"Choose from: {', '.join(named[:_MAX_OFFERED])}{ending}"
 
 
 def read_totals(client: Client, project: Json) -> Totals:

@@ -58,7 +58,9 @@ class Client:
         self.url = url
         self._token = token
         self._timeout = timeout
-        self._http = httpx.Client(timeout=httpx.Timeout(timeout, connect=_CONNECT_SECONDS), verify=_trusted())
+        self._http = httpx.Client(
+            timeout=httpx.Timeout(timeout, connect=_CONNECT_SECONDS), verify=_trusted()
+        )
         weakref.finalize(self, self._http.close)
         self._sdk: SyncClientWrapper | None = None
         self._recognized = False
