@@ -1,6 +1,7 @@
 """Weighted medians and robust means of many groups of numbers at once.
 
-In each function, `groups` has each number's group, and rises from 0 without gaps.
+In each function, `groups` has each number's group, and rises from 0 without gaps. `np.quantile`
+takes weights too, but a call for each small group is far slower, and it hides an even split.
 """
 
 import numpy as np

@@ -59,7 +59,7 @@ class Regions(Values[tuple[R, ...]]):
     @classmethod
     @abstractmethod
     def region_to_json(cls, region: R) -> dict[str, Any]:
-        """The JSON object of a region's shape. Its label and choices are added to it."""
+        """A new JSON object with a region's shape. Its label and choices are added to it."""
 
     @abstractmethod
     def overlap(self, one: R, other: R) -> float:
@@ -105,12 +105,14 @@ class Regions(Values[tuple[R, ...]]):
 
     @classmethod
     def to_json(cls, label: tuple[R, ...]) -> list[dict[str, Any]]:
-        return [
-            cls.region_to_json(region)
-            | {"label": region.label}
-            | ({"choices": choices_to_json(region.choices)} if region.choices else {})
-            for region in label
-        ]
+        objects = []
+        for region in label:
+            fields = cls.region_to_json(region)
+            fields["label"] = region.label
+            if region.choices:
+                fields["choices"] = choices_to_json(region.choices)
+            objects.append(fields)
+        return objects
 
     @classmethod
     def classes(cls, label: tuple[R, ...]) -> list[str]:

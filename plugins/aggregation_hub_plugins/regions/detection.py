@@ -7,9 +7,9 @@ is what lets the miss rate be estimated, as in a capture-recapture survey.
 from typing import Any, NamedTuple
 
 import numpy as np
+import scipy
 
 from aggregation_hub import BoolArray, FloatArray, IntArray
-from aggregation_hub_plugins.numerics.odds import logistic
 from aggregation_hub_plugins.regions.marks import Proposals
 from aggregation_hub_plugins.regions.rates import Prior, Rates, class_log_odds
 from aggregation_hub_plugins.regions.survey import Survey
@@ -72,9 +72,9 @@ def detect(
         hits = Rates.fit(survey, real, hidden, _HIT_PRIOR)
         if_real = hits.likelihood(hits.unevenness() if drawn_freely else 0.0)
         if_false = Rates.fit(survey, 1 - real, 1 - hidden, _FALSE_ALARM_PRIOR).likelihood(0.0)
-        chances = logistic(prior[classes] + if_real.proposed - if_false.proposed)
+        chances = scipy.special.expit(prior[classes] + if_real.proposed - if_false.proposed)
         previous, real = real, np.where(np.isnan(known), chances, known)
-        hidden = logistic(prior + if_real.unmarked - if_false.unmarked)
+        hidden = scipy.special.expit(prior + if_real.unmarked - if_false.unmarked)
         if converged := bool(np.abs(real - previous).mean() < _TOLERANCE):
             break
     unseen = (survey.unmarked * hidden).sum(axis=1)

@@ -6,10 +6,10 @@ A region's error is its distance from the truth, measured as 1 less their overla
 from typing import Any, NamedTuple
 
 import numpy as np
+import scipy
 
 from aggregation_hub import FloatArray
 from aggregation_hub.provisional import MATCH_OVERLAP
-from aggregation_hub_plugins.numerics.odds import logistic
 from aggregation_hub_plugins.regions.marks import Proposals
 
 _PRIOR_MISMATCH = 0.1
@@ -45,4 +45,5 @@ def weigh_placement(clusters: Proposals[Any], overlap: FloatArray) -> Placement:
     # Regions that agree less than their workers usually do are of something hard to outline.
     difficulty = (clusters.votes(mismatch * precision / 2) + 1) / (clusters.votes(has_peers) + 1)
     error = np.sqrt(difficulty / clusters.votes(precision))
-    return Placement(precision, logistic(_TAIL_SHAPE * np.log((1 - MATCH_OVERLAP) / error)))
+    log_odds = _TAIL_SHAPE * np.log((1 - MATCH_OVERLAP) / error)
+    return Placement(precision, scipy.special.expit(log_odds))

@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 import numpy as np
+import scipy
 from numpy.polynomial.hermite_e import hermegauss
 
 from aggregation_hub import FloatArray
-from aggregation_hub_plugins.numerics.odds import logistic, logit
 from aggregation_hub_plugins.regions.survey import Survey
 
 _WORKER_VARIANCE = 1.0
@@ -76,7 +76,7 @@ class Rates:
         looks = survey.by_class(proposed * proposals.annotations.answers_per_item[proposals.items])
         marks = survey.by_class(proposed * proposals.votes())
         by_class = class_log_odds(marks, looks + survey.sizes @ places, prior)
-        rates, weights = logistic(by_class), proposed[survey.looked_at]
+        rates, weights = scipy.special.expit(by_class), proposed[survey.looked_at]
         expected_marks = (proposed * rates[survey.classes])[survey.looked_at]
         by_worker = _shift(
             events=survey.by_worker(weights * survey.seen),
@@ -94,7 +94,7 @@ class Rates:
         """
         weights = self.survey.by_class(self.proposed) + _TINY
         usual = float(np.average(self.by_class, weights=weights))
-        by_level = logistic(_at_level(usual, _UNEVENNESS_GRID[:, None], _LEVELS))
+        by_level = scipy.special.expit(_at_level(usual, _UNEVENNESS_GRID[:, None], _LEVELS))
         mean = by_level @ _SHARES
         correlations = (by_level**2 @ _SHARES - mean**2) / (mean * (1 - mean))
         return float(np.interp(self._correlation_of_looks(), correlations, _UNEVENNESS_GRID))
@@ -113,7 +113,11 @@ class Rates:
 
     def _correlation_of_looks(self) -> float:
         """The correlation of the residuals of two looks at one place, over all such pairs."""
-        survey, chances, rates = self.survey, logistic(self.by_look), logistic(self.by_class)
+        survey, chances, rates = (
+            self.survey,
+            scipy.special.expit(self.by_look),
+            scipy.special.expit(self.by_class),
+        )
 
         def sum_over_pairs(per_look: FloatArray) -> float:
             products = survey.by_proposal(per_look) ** 2 - survey.by_proposal(per_look**2)
@@ -134,7 +138,7 @@ def class_log_odds(events: FloatArray, trials: FloatArray, prior: Prior) -> Floa
     noise = expected * (1 - rate)
     excess = ((events - expected) ** 2 - noise).sum()
     variance = float(np.clip((excess + 1) / ((noise**2).sum() + 1), *_CLASS_VARIANCE_RANGE))
-    return logit(rate) + _shift(events, expected, trials, variance)
+    return np.asarray(scipy.special.logit(rate) + _shift(events, expected, trials, variance))
 
 
 def _shift(
@@ -143,7 +147,8 @@ def _shift(
     """How far a rate lies from the expected one in log-odds, under a prior with this variance."""
     rate = ((expected + _TINY) / (trials + 2 * _TINY)).clip(_TINY, 1 - _TINY)
     imagined = 1 / (variance * rate * (1 - rate))
-    return logit((events + imagined * rate) / (trials + imagined)) - logit(rate)
+    smoothed = (events + imagined * rate) / (trials + imagined)
+    return np.asarray(scipy.special.logit(smoothed) - scipy.special.logit(rate))
 
 
 def _at_level(

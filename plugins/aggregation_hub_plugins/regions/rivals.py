@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 import numpy as np
+import scipy
 
 from aggregation_hub import FloatArray, IntArray
-from aggregation_hub_plugins.numerics.odds import logistic, logit
 from aggregation_hub_plugins.regions.rates import Prior
 
 _PRIOR_VOTES = 5.0
@@ -101,8 +101,10 @@ def weigh_rivals(
             without_gold = np.log(slip) + (normaliser - np.log(others + 1)) / ballots.turnout
             with_gold = np.log(np.where(known == 1, hit, slip))
             against_guessing = np.where(unknown, without_gold, with_gold) + np.log(others + 1)
-            share = _MURKY_PRIOR.mean(murky @ contested, contested.sum())
-            murky = logistic(logit(share) - np.bincount(contest, against_guessing))
+            share = _MURKY_PRIOR.mean(float(murky @ contested), contested.sum())
+            murky = scipy.special.expit(
+                scipy.special.logit(share) - np.bincount(contest, against_guessing)
+            )
         previous = chances
         chances = if_clear + murky[contest] * (1 / (wrong_options + 1) - if_clear)
         if converged := bool(np.abs(chances - previous).sum() <= TOLERANCE * len(chances)):
