@@ -28,6 +28,7 @@ from aggregation_hub_plugins.choice.model_file import require_torch
 from aggregation_hub_plugins.choice.tally import Tally
 
 MIN_GOLD = 10
+"""This leaves five items to train on and five to test on."""
 
 _CROWD_SIZE = 10
 _TEST_PANELS = 200
@@ -79,6 +80,7 @@ class DeepAgg(Aggregator[Choices]):
         seen, unseen = Panel.of_gold(annotations).halves(random)
         size = self._crowd_size(min(half.annotations.worker_count for half in (seen, unseen)))
         require_torch()
+        # This imports torch, which only training may need.
         from aggregation_hub_plugins.choice.deepagg.fitting import fit
 
         panels = []

@@ -6,14 +6,14 @@ The features need no gradient, so they come from the same numpy code as when the
 from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
 
-from aggregation_hub import Context, FloatArray
+from aggregation_hub import BoolArray, Context, FloatArray, IntArray
 from aggregation_hub_plugins.choice.deepagg.features import answer_sheet, describe
 from aggregation_hub_plugins.choice.deepagg.networks import (
     WIDTHS,
@@ -26,8 +26,10 @@ from aggregation_hub_plugins.choice.support import count_others
 from aggregation_hub_plugins.choice.tally import Tally
 
 _STAGES = 3
+"""All but the last stage train the first network, and the last trains the second."""
 _EPOCHS = 6
 _MIN_STEPS = 200
+"""With few panels, a stage runs more epochs, to take about this many steps."""
 _PANELS_PER_BATCH = 8
 _LEARNING_RATE = 0.01
 
@@ -49,9 +51,8 @@ def fit(panels: Sequence[Panel], crowd_size: int, context: Context) -> Networks:
             optimizer.zero_grad()
             torch.autograd.backward(losses[batch]())
             optimizer.step()
-            context.progress(
-                "Training", 100 * stage + 100 * (step + 1) // len(order), 100 * _STAGES
-            )
+            percent = 100 * (step + 1) // len(order)
+            context.progress("Training", 100 * stage + percent, 100 * _STAGES)
 
     # Each stage adds the sheets that the network so far leads to, which it will meet in use.
     batches, losses = _batches(panels), []
@@ -61,45 +62,60 @@ def fit(panels: Sequence[Panel], crowd_size: int, context: Context) -> Networks:
         for batch in batches:
             batch.refine(networks)
     batches = _batches([panel for panel in panels if panel.annotations.worker_count <= crowd_size])
-    inputs = [batch.second_inputs(networks) for batch in batches]
-    descend(
-        [partial(b.second_loss, second, rows) for b, rows in zip(batches, inputs, strict=True)],
-        _STAGES - 1,
-    )
+    losses = [
+        partial(batch.second_loss, second, batch.second_inputs(networks)) for batch in batches
+    ]
+    descend(losses, _STAGES - 1)
     return networks
 
 
-class _Batch:
-    """A few panels, each with its latest answer sheet.
+class _Options(NamedTuple):
+    """A panel's options: its candidates, then one per item for the labels that nobody gave."""
 
-    An item's options are its candidates, and one more for all the labels that nobody gave it.
-    """
+    items: IntArray
+    labels: FloatArray
+    """How many labels each option stands for."""
+    true: BoolArray
+
+    @classmethod
+    def of(cls, tally: Tally, truth: IntArray) -> "_Options":
+        true_candidates = tally.codes == truth[tally.items]
+        all_wrong = np.bincount(tally.items, true_candidates) == 0
+        return cls(
+            items=np.append(tally.items, np.arange(len(truth))),
+            labels=np.append(np.ones(len(tally.items)), count_others(tally)),
+            true=np.append(true_candidates, all_wrong),
+        )
+
+
+class _Batch:
+    """A few panels, each with its latest answer sheet. Their tensors are joined end to end."""
 
     def __init__(self, panels: Sequence[Panel]) -> None:
         self.tallies = [Tally.of(panel.annotations) for panel in panels]
         self.sheets = [answer_sheet(tally, tally.votes()) for tally in self.tallies]
-        answers, options, self.item_count, option_count = [], [], 0, 0
+        self.item_count = option_count = 0
+        chosen, items, labels, true = [], [], [], []
         for tally, panel in zip(self.tallies, panels, strict=True):
-            wrong = np.full(len(tally.chosen), wrong_labels(tally))
-            answers.append((option_count + tally.chosen, wrong))
-            items = self.item_count + np.append(tally.items, np.arange(len(panel.truth)))
-            labels = np.append(np.ones(len(tally.items)), count_others(tally))
-            true = tally.codes == panel.truth[tally.items]
-            options.append((items, labels, np.append(true, np.bincount(tally.items, true) == 0)))
+            options = _Options.of(tally, panel.truth)
+            chosen.append(option_count + tally.chosen)
+            items.append(self.item_count + options.items)
+            labels.append(options.labels)
+            true.append(options.true)
             self.item_count += len(panel.truth)
-            option_count += len(items)
-        self.chosen, self.wrong_labels = map(_join, zip(*answers, strict=True))
-        self.items, self.labels, self.true = map(_join, zip(*options, strict=True))
+            option_count += len(options.items)
+        # By answer.
+        self.chosen = _join(chosen)
+        self.wrong_labels = _join([np.full(len(t.chosen), wrong_labels(t)) for t in self.tallies])
+        # By option.
+        self.items, self.labels, self.true = _join(items), _join(labels), _join(true)
 
     def first_inputs(self) -> Tensor:
-        return _join(
-            [
-                describe(tally, sheet).of_answers(
-                    tally.annotations.workers, tally.annotations.items
-                )
-                for tally, sheet in zip(self.tallies, self.sheets, strict=True)
-            ]
-        )
+        rows = []
+        for tally, sheet in zip(self.tallies, self.sheets, strict=True):
+            answers = tally.annotations
+            rows.append(describe(tally, sheet).of_answers(answers.workers, answers.items))
+        return _join(rows)
 
     def second_inputs(self, networks: Networks) -> Tensor:
         successes = self._successes(networks)
@@ -112,7 +128,7 @@ class _Batch:
         ]
 
     def first_loss(self, network: Callable[[Tensor], Tensor], inputs: Tensor) -> Tensor:
-        """How badly `network` tells the right answers, and Equation 4 then the true labels."""
+        """The cross-entropy of which answers are right, plus that of Equation 4's labels."""
         success, right = network(inputs), self.true[self.chosen].float()
         votes = success + self.wrong_labels.log()
         support = torch.zeros(len(self.items)).index_add(0, self.chosen, votes)

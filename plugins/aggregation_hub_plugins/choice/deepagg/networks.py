@@ -33,6 +33,7 @@ FORMAT = ModelFormat(
 SHIPPED = Path(__file__).with_name("weights.safetensors")
 
 _ANSWERS_AT_ONCE = 1 << 14
+"""The first network takes the answers in slices, so that its hidden layers stay small."""
 
 
 @dataclass(frozen=True, eq=False)

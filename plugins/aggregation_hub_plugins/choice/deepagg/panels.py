@@ -8,7 +8,9 @@ import numpy as np
 from aggregation_hub import Annotations, BoolArray, Choices, Consensus, IntArray
 
 MAX_ITEMS = 50
+"""In a panel, which bounds the time of a training step."""
 _ITEM_SHARE = 0.8
+"""A panel takes no more of the items than this, so that panels differ even with little gold."""
 
 
 class Panel(NamedTuple):
