@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from aggregation_hub import aggregate, read_answers
+from aggregation_hub.quality import models_table
 
 
 def score(kind, answers, predictions):
@@ -47,3 +48,12 @@ def test_a_models_boxes_are_matched_to_the_peoples(item, agreement):
     car, bus = ({"x": x, "y": 0, "width": 9, "height": 9, "label": "car"} for x in (0, 50))
     models = score("boxes", {"1": json.dumps([car, bus])}, [(item, "net", json.dumps([bus]))])
     assert models.loc["net", "agreement"] == pytest.approx(agreement, nan_ok=True)
+
+
+def test_a_model_may_have_its_own_words_for_alike_and_unlike():
+    pairs = pd.DataFrame({"item": ["1", "2"], "left": "a", "right": ["b", "c"]})
+    people = pd.concat(pairs.assign(worker=name, label=["yes", "no"]) for name in "xy")
+    models = read_answers(pairs.assign(worker="llm", label="same"), kind="similarity")
+    result = aggregate(people, kind="similarity", method="majority").questions["label"]
+    table = models_table(result.annotations, result.consensus, models)
+    assert table["agreement"].tolist() == [0.5]

@@ -47,7 +47,7 @@ class Patterns:
     @cached_property
     def shares(self) -> FloatArray:
         """For each vote, its share of one item's answers."""
-        return self.votes.counts / self.sizes[self.votes.groups]
+        return np.asarray(self.votes.counts / self.sizes[self.votes.groups])
 
     @cached_property
     def answers(self) -> FloatArray:

@@ -121,7 +121,7 @@ def _expected_similarity_to_truth(
     """For each answer, from the method's probabilities, the workers' reliability, or the peers."""
     if has_probabilities(block, consensus):
         assert consensus.probabilities is not None
-        return consensus.probabilities[block.items, block.values.codes]
+        return np.asarray(consensus.probabilities[block.items, block.values.codes])
     peers = Peers(block)
     votes = peers.votes
     if reliability is not None:

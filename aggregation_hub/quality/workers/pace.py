@@ -41,7 +41,8 @@ def median_by_worker(annotations: Annotations[Any], per_answer: FloatArray) -> F
     workers = pd.Categorical.from_codes(
         annotations.workers, pd.RangeIndex(annotations.worker_count)
     )
-    return pd.Series(per_answer).groupby(workers, observed=False).median().to_numpy()
+    by_worker = pd.Series(per_answer).groupby(pd.Series(workers), observed=False)
+    return np.asarray(by_worker.median())
 
 
 def _known_seconds(annotations: Annotations[Any]) -> FloatArray:
