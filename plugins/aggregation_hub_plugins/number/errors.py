@@ -60,7 +60,7 @@ class Errors:
         bent = (standard * self.size + self.center).round(digits)
         if self.knee is None:
             return bent
-        return self.knee * np.sinh(bent.clip(-_MAX_SINH_ARGUMENT, _MAX_SINH_ARGUMENT))
+        return np.asarray(self.knee * np.sinh(bent.clip(-_MAX_SINH_ARGUMENT, _MAX_SINH_ARGUMENT)))
 
     def trust(self, squares: FloatArray) -> FloatArray:
         """The weights that EM for Student's t gives to answers with these squared errors."""

@@ -117,7 +117,7 @@ class _Posterior:
         errors = chances - self.wins
         by_score = self._left_minus_right(errors * slopes)
         by_sharpness = self._sum_by_voter(errors * gaps)
-        by_sharpness += _INFORMATION * sharpness * (votes.T @ (1 / score_precision))
+        by_sharpness += _INFORMATION * sharpness * np.asarray(votes.T @ (1 / score_precision))
         by_bias = self._sum_by_voter(errors * self.sides)
         by_own_bias = by_bias - self.answer_shares * by_bias.sum()
         by_crowd_bias = self.side_changing * by_bias.sum()

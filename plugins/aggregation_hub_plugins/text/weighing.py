@@ -75,4 +75,4 @@ def _count_words(
 
 
 def _shrink(edits: FloatArray, words: FloatArray, prior_rate: FloatArray) -> FloatArray:
-    return (edits + _PRIOR_WORDS * prior_rate) / (words + _PRIOR_WORDS)
+    return np.asarray((edits + _PRIOR_WORDS * prior_rate) / (words + _PRIOR_WORDS))
