@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from aggregation_hub.arrays import FloatArray
+from aggregation_hub.arrays import FloatArray, IntArray
 from aggregation_hub.quality.agreement.coefficients import (
     Disagreement,
     gwet_ac1,
@@ -35,7 +35,7 @@ def overall_measures(evidence: Evidence, patterns: Patterns) -> Iterator[tuple[s
         yield "fleiss_kappa", kappa(rows)
         yield "gwet_ac1", gwet_ac1(rows, labels_used)
     if (positions := values.positions()) is not None:
-        ranks = _midranks(positions, patterns.answers)
+        ranks = _midranks(values.codes, positions, patterns.answers)
         yield "alpha_ordinal", alpha(_squared_differences(patterns, ranks))
         yield "alpha_interval", alpha(_squared_differences(patterns, positions))
 
@@ -68,9 +68,12 @@ def _squared_differences(patterns: Patterns, positions: FloatArray) -> Disagreem
     return _one_group(patterns, 2 * sample_variance, expected=mean_square + overall_variance)
 
 
-def _midranks(positions: FloatArray, counts: FloatArray) -> FloatArray:
-    """The rank of each position among all the answers, where equal ones share their mean rank."""
-    _, levels = np.unique(positions, return_inverse=True)
+def _midranks(codes: IntArray, positions: FloatArray, counts: FloatArray) -> FloatArray:
+    """The rank of each vote among all the answers, where equal positions share their mean rank."""
+    position_of_label = np.zeros(codes.max() + 1)
+    position_of_label[codes] = positions
+    _, level_of_label = np.unique(position_of_label, return_inverse=True)
+    levels = level_of_label[codes]
     totals = np.bincount(levels, counts)
     return np.asarray((np.cumsum(totals) - totals / 2)[levels])
 

@@ -21,7 +21,7 @@ class Classes:
     @classmethod
     def of(cls, *columns: Values[Any]) -> Self:
         distinct = list({id(values.labels): values for values in columns}.values())
-        classes = [[set(values.classes(label)) for label in values.labels] for values in distinct]
+        classes = [_classes_per_label(values) for values in distinct]
         names = list(dict.fromkeys(chain.from_iterable(chain.from_iterable(classes))))
         # Labels that are classes keep their own order, in which a rating of 10 comes after 9.
         if not columns[0].one_class:
@@ -38,7 +38,11 @@ class Classes:
         return matrix[values.codes]
 
 
-def _indicator_matrix(classes_per_label: list[set[str]], names: list[str]) -> Any:
+def _classes_per_label(values: Values[Any]) -> list[tuple[str, ...]]:
+    return [tuple(set(values.classes(label))) for label in values.labels]
+
+
+def _indicator_matrix(classes_per_label: list[tuple[str, ...]], names: list[str]) -> Any:
     code_of = {name: code for code, name in enumerate(names)}
     codes = np.array([code_of[name] for name in chain(*classes_per_label)], dtype=np.int32)
     starts = np.cumsum([0, *map(len, classes_per_label)], dtype=np.int32)

@@ -47,14 +47,15 @@ class Confusions:
 
         names = [*classes.names, ""]
         distinct, confusions = np.unique(wanted * len(names) + given, return_inverse=True)
-        by_case = _count_matrix(confused_cases, confusions, (len(cases), len(distinct)))
-        cases_by_worker = _count_matrix(
-            annotations.workers[rows], case_of_row, (annotations.worker_count, len(cases))
-        )
+        entries = (np.ones_like(confusions), (confused_cases, confusions))
+        by_case = scipy.sparse.csr_array(entries, shape=(len(cases), len(distinct)))
+        by_worker = _one_hot(annotations.workers[rows], annotations.worker_count).T.tocsr()
+        counts = by_worker @ by_case[case_of_row]
+
         untied = annotations.answers_per_item * ~consensus.tied
         opportunities = np.append(untied @ classes.indicators(decided), untied.sum())
         wanted, given = np.divmod(distinct, len(names))
-        return cls(names, wanted, given, cases_by_worker @ by_case, opportunities)
+        return cls(names, wanted, given, counts, opportunities)
 
 
 def _dissenting_rows(annotations: Annotations[Any], consensus: Consensus[Any]) -> IntArray:
@@ -92,6 +93,7 @@ def _list_confusions(wanted: Any, given: Any) -> tuple[IntArray, IntArray, IntAr
     )
 
 
-def _count_matrix(rows: IntArray, columns: IntArray, shape: tuple[int, int]) -> Any:
-    """A sparse matrix of how often each row occurs with each column."""
-    return scipy.sparse.csr_array((np.ones(len(rows), np.int64), (rows, columns)), shape=shape)
+def _one_hot(codes: IntArray, count: int) -> Any:
+    """A sparse matrix with a row for each of `codes`, and a 1 in that column."""
+    layout = (np.ones_like(codes), codes, np.arange(len(codes) + 1))
+    return scipy.sparse.csr_array(layout, shape=(len(codes), count))

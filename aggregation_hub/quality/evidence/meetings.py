@@ -25,7 +25,8 @@ def list_meetings(item_sizes: IntArray, *columns: NDArray[Any]) -> Iterator[list
     """
     item_starts = np.cumsum(item_sizes) - item_sizes
     # Items of one size form a rectangular table, and share one list of index pairs.
-    for size in np.unique(item_sizes[item_sizes > 1]).tolist():
+    sizes = np.flatnonzero(np.bincount(item_sizes))
+    for size in sizes[sizes > 1].tolist():
         earlier, later = np.triu_indices(size, 1)
         starts = item_starts[item_sizes == size]
         items_per_batch = _MEETINGS_PER_BATCH // len(earlier) + 1

@@ -160,8 +160,9 @@ def _count_meetings(
     Sorting a key per meeting is 3 to 14 times faster than multiplying sparse matrices.
     """
     keys = _sorted_meeting_keys(annotations, compared, is_busy)
-    # Any run of `_MIN_SHARED` keys holds one of these, so the many rare pairs are mostly skipped.
-    pairs = np.unique(keys[::_MIN_SHARED] // 2)
+    # A pair with enough meetings is sampled at least twice in a row. Most rare pairs are not.
+    sampled = keys[:: _MIN_SHARED // 2] // 2
+    pairs = np.unique(sampled[1:][sampled[1:] == sampled[:-1]])
     start, first_identical, stop = np.searchsorted(keys, [2 * pairs, 2 * pairs + 1, 2 * pairs + 2])
     shared, identical = stop - start, stop - first_identical
 

@@ -37,7 +37,8 @@ class Votes:
         label_count = len(values.labels)
         keys = groups * label_count + values.codes
         chosen, distinct = rank(keys) if len(keys) else (keys, keys)
-        groups, codes = np.divmod(distinct, label_count)
+        groups = distinct // label_count
+        codes = distinct - groups * label_count
         return cls(groups, values.with_codes(codes), np.bincount(chosen), chosen)
 
     def __len__(self) -> int:

@@ -3,11 +3,12 @@
 It does not use the consensus, which a few copiers or guessers can carry.
 """
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from aggregation_hub.arrays import FloatArray
+from aggregation_hub.arrays import FloatArray, IntArray
 from aggregation_hub.quality.evidence import PRIOR_ANSWERS, Evidence
 from aggregation_hub.quality.intervals import ratio
 
@@ -21,6 +22,8 @@ _ROUNDING_ERROR = 1e-6
 """A total weight below this is what subtraction left of none."""
 _TINY = 1e-9
 """Keeps divisors and variances above 0."""
+_ANSWERS_PER_BATCH = 1 << 14
+"""Few enough to stay in the processor's cache. Without batches, flags take about a third longer."""
 
 
 class Skill(NamedTuple):
@@ -55,34 +58,44 @@ def weigh_by_skill(evidence: Evidence) -> FloatArray:
 
 def measure_skill(evidence: Evidence, peer_weights: FloatArray) -> Skill:
     """Each worker's skill against peers who count by `peer_weights`."""
-    annotations = evidence.annotations
-    agreement, excess, weights = _compare_with_peers(evidence, peer_weights)
-    total_weight = annotations.sum_by_worker(weights)
-    mean_agreement = ratio(annotations.sum_by_worker(agreement * weights), total_weight)
-    mean_excess = ratio(annotations.sum_by_worker(excess * weights), total_weight)
+    # Weighted sums per worker: the first three give the means, and the rest the variance.
+    sums = np.zeros((6, len(peer_weights)))
+    for workers, agreement, excess, weight in _compare_with_peers(evidence, peer_weights):
+        weighted = excess * weight
+        terms = (weight, agreement * weight, weighted, weighted**2, weighted * weight, weight**2)
+        for per_worker, per_answer in zip(sums, terms, strict=True):
+            np.add.at(per_worker, workers, per_answer)
+    total_weight, total_agreement, total_excess, squares, products, squared_weights = sums
 
-    residuals = (excess - mean_excess[annotations.workers]) * weights
-    error = ratio(np.sqrt(annotations.sum_by_worker(residuals**2).clip(_TINY)), total_weight)
+    mean_excess = ratio(total_excess, total_weight)
+    # The sum of (weight * (excess - mean_excess)) ** 2, multiplied out.
+    squared_residuals = squares - 2 * mean_excess * products + mean_excess**2 * squared_weights
+    error = ratio(np.sqrt(squared_residuals.clip(_TINY)), total_weight)
     typical = _typical_skill(mean_excess, error, total_weight * peer_weights)
-    return Skill(mean_agreement, mean_excess, error, typical)
+    return Skill(ratio(total_agreement, total_weight), mean_excess, error, typical)
 
 
 def _compare_with_peers(
     evidence: Evidence, peer_weights: FloatArray
-) -> tuple[FloatArray, FloatArray, FloatArray]:
-    """For each answer: its agreement with its peers, its excess over chance, and its weight.
+) -> Iterator[tuple[IntArray, FloatArray, FloatArray, FloatArray]]:
+    """Batches of answers: the worker, the agreement with peers, its excess, and its weight.
 
     The weight is 0 for an answer without peers, and nears 1 with many.
     """
     annotations, peers, votes = evidence.annotations, evidence.peers, evidence.votes
-    own_weight = peer_weights[annotations.workers]
-    vote_weights = votes.sum_by_vote(own_weight)
-    peers_weight = votes.sum_by_group(vote_weights)[annotations.items] - own_weight + _TINY
-    agreement = peers.similarity_within_item(vote_weights)[votes.chosen] - own_weight
-    agreement /= peers_weight
-    excess = agreement - peers.chance_agreement(vote_weights)[votes.chosen]
-    has_peers = peers_weight > _ROUNDING_ERROR
-    return agreement, excess, has_peers * peers_weight / (peers_weight + 1)
+    vote_weights = votes.sum_by_vote(peer_weights[annotations.workers])
+    item_weights = votes.sum_by_group(vote_weights)
+    similarity = peers.similarity_within_item(vote_weights)
+    chance = peers.chance_agreement(vote_weights)
+    for start in range(0, len(annotations), _ANSWERS_PER_BATCH):
+        rows = slice(start, start + _ANSWERS_PER_BATCH)
+        workers, chosen = annotations.workers[rows], votes.chosen[rows]
+        own_weight = peer_weights[workers]
+        peers_weight = item_weights[annotations.items[rows]] - own_weight + _TINY
+        agreement = (similarity[chosen] - own_weight) / peers_weight
+        has_peers = peers_weight > _ROUNDING_ERROR
+        weight = has_peers * peers_weight / (peers_weight + 1)
+        yield workers, agreement, agreement - chance[chosen], weight
 
 
 def _typical_skill(excess: FloatArray, error: FloatArray, weights: FloatArray) -> float:
