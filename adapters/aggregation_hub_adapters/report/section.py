@@ -52,7 +52,8 @@ class Section:
     @property
     def values(self) -> Values[Any]:
         """The answers, which tell the template what their kind is like."""
-        return self.result.questions[self.name].annotations.values
+        values: Values[Any] = self.result.questions[self.name].annotations.values
+        return values
 
     @property
     def has_regions(self) -> bool:
