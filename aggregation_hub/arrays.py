@@ -78,9 +78,10 @@ def _sort_with_rows_attached(numbers: IntArray, row_bits: int) -> tuple[IntArray
 
     numpy sorts values many times faster than it finds the order that would sort them.
     """
+    rows = np.arange(len(numbers))
     packed = numbers << row_bits
-    packed |= np.arange(len(numbers))
+    packed |= rows
     packed.sort()
-    rows = packed & ((1 << row_bits) - 1)
+    np.bitwise_and(packed, (1 << row_bits) - 1, out=rows)
     packed >>= row_bits
     return rows, packed

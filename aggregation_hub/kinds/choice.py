@@ -1,6 +1,6 @@
 """The kind `choice`: one class out of several."""
 
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 
@@ -15,7 +15,7 @@ class Choices(Values[str]):
     expects = "the name of a class"
     one_class = True
     right_or_wrong = True
-    examples = ("c0", "c1", "c2")
+    examples: ClassVar[tuple[str, ...]] = ("c0", "c1", "c2")
 
     @classmethod
     def parse(cls, text: str) -> str:

@@ -10,7 +10,7 @@ T = TypeVar("T")
 
 def pick(options: Sequence[T], random: Generator) -> T:
     """One of the options, each as likely as any other."""
-    return options[random.integers(len(options))]
+    return options[int(random.integers(len(options)))]
 
 
 def slip(right: T, options: Sequence[T], accuracy: float, random: Generator) -> T:

@@ -43,8 +43,9 @@ def read_labels(
     # An empty cell has the code -1, and so takes the extra last entry.
     answers = distinct.with_codes(np.append(distinct.codes, 0).take(cells.codes))
     is_answer = cells.codes >= 0
-    if not values_type.can_be_empty and () in distinct.labels:
-        is_answer &= answers.codes != distinct.labels.index(())
+    if not values_type.can_be_empty:
+        for code in _codes_of_empty_lists(distinct):
+            is_answer &= answers.codes != code
     gold_values = distinct.take(slice(len(parsed), None))
     if values_type.on_pairs:
         answers = answers.mirrored(table["swapped"].to_numpy())
@@ -67,6 +68,12 @@ def without_unused_labels(annotations: Annotations[Any]) -> Annotations[Any]:
     both = type(values)(codes, tuple(compress(values.labels, used)))
     gold = Gold(gold.items, both.take(slice(len(values), None)))
     return replace(annotations, values=both.take(slice(len(values))), gold=gold)
+
+
+def _codes_of_empty_lists(values: Values[Any]) -> list[int]:
+    return [
+        code for code, label in enumerate(values.labels) if isinstance(label, tuple) and not label
+    ]
 
 
 def _parse_answers(

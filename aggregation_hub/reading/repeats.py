@@ -33,9 +33,13 @@ def latest_answers(
     table: pd.DataFrame,
     warn: Callable[[str], None],
 ) -> Latest:
-    """Of the usable rows of each item and worker, the latest: by timestamp, or else the last."""
-    worker_count = int(workers.max(initial=0)) + 1
-    rows, sorted_keys = _sorted_rows(items * worker_count + workers, usable)
+    """Of the usable rows of each item and worker, the latest: by timestamp, or else the last.
+
+    `items` is overwritten: on millions of rows, a new array costs more than the arithmetic.
+    """
+    worker_bits = int(workers.max(initial=0)).bit_length()
+    keys = _join_in_place(items, workers, worker_bits)
+    rows, sorted_keys = _sorted_rows(keys, usable)
     is_last = np.append(sorted_keys[:-1] != sorted_keys[1:], True)
     if not is_last.all():
         times = _times(table)
@@ -46,13 +50,20 @@ def latest_answers(
         if undated := _count_undated_changes(losers, winners, times, values):
             warn(Tally(undated, _UNDATED_CHANGES))
         rows, sorted_keys = rows[last], sorted_keys[last]
-    return Latest(rows, *_split_keys(sorted_keys, worker_count))
+    return Latest(rows, *_split_in_place(sorted_keys, worker_bits, spare=keys))
 
 
-def _split_keys(keys: IntArray, worker_count: int) -> tuple[IntArray, IntArray]:
-    """The item and the worker of each key. `keys` is used up, to spare an array of its size."""
-    items = keys // worker_count
-    keys -= items * worker_count
+def _join_in_place(items: IntArray, workers: IntArray, worker_bits: int) -> IntArray:
+    """One key per row, which sorts by item and then by worker. It takes the memory of `items`."""
+    items <<= worker_bits
+    items |= workers
+    return items
+
+
+def _split_in_place(keys: IntArray, worker_bits: int, spare: IntArray) -> tuple[IntArray, IntArray]:
+    """The item and the worker of each key. They take the memory of `spare` and of `keys`."""
+    items = np.right_shift(keys, worker_bits, out=spare[: len(keys)])
+    keys &= (1 << worker_bits) - 1
     return items, keys
 
 
