@@ -52,7 +52,7 @@ class Patterns:
     @cached_property
     def answers(self) -> FloatArray:
         """For each vote, the answers that it stands for in all the items of its pattern."""
-        return self.votes.counts * self.items[self.votes.groups].astype(float)
+        return np.asarray(self.votes.counts * self.items[self.votes.groups], dtype=float)
 
     def mean(self, per_vote: FloatArray | IntArray) -> FloatArray:
         """For each pattern, the mean over one item's answers."""
