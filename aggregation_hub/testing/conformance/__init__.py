@@ -20,11 +20,6 @@ from aggregation_hub.testing.conformance.steps import AggregatorChecks, FilterCh
 from aggregation_hub.testing.crowds import Crowd
 
 CHECKS = (
-    "round_trip",
-    "ordering",
-    "similarity",
-    "wording",
-    "bad_cells",
     "dry_run",
     "inputs_unchanged",
     "valid_output",
@@ -36,6 +31,9 @@ CHECKS = (
     "planted_truth",
 )
 """Each role's class of checks has a method for those that apply to it."""
+KIND_CHECKS = ("round_trip", "ordering", "similarity", "wording", "bad_cells")
+"""The checks that only a kind has."""
+_ALL_CHECKS = (*KIND_CHECKS, *CHECKS)
 
 
 def check_plugin(
@@ -61,12 +59,12 @@ def check_plugin(
     """
     __tracebackhide__ = True  # pytest then shows the caller's line, and not this function.
     for name in skip:
-        if name not in CHECKS:
-            raise ValueError(f'there is no check "{name}". {suggest(name, CHECKS)}')
+        if name not in _ALL_CHECKS:
+            raise ValueError(f'there is no check "{name}". {suggest(name, _ALL_CHECKS)}')
     failures: dict[str, tuple[str, Exception]] = {}
     with TemporaryDirectory() as scratch, _own_kind_known(plugin):
         for subject, checks in _suites(plugin, crowd, source, Path(scratch)):
-            for name in CHECKS:
+            for name in _ALL_CHECKS:
                 if hasattr(checks, name) and name not in skip and name not in failures:
                     try:
                         getattr(checks, name)()
