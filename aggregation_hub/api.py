@@ -8,6 +8,7 @@ from typing import Any, TypeAlias
 import pandas as pd
 
 from aggregation_hub.engine.runner import Runner
+from aggregation_hub.model.review import DEFAULT_TARGET
 from aggregation_hub.result import RunResult
 from aggregation_hub.service import run_file
 from aggregation_hub.spec import Spec, SpecLike, load_spec
@@ -28,6 +29,11 @@ def aggregate(
     format: str = "csv",
     seed: int = 0,
     plugins: Sequence[PathLike] = (),
+    reviewers: str | Sequence[str] = (),
+    decisions: PathLike | pd.DataFrame | None = None,
+    target: float = DEFAULT_TARGET,
+    max_answers: int = 0,
+    audit: float = 0.0,
     **reading: Any,
 ) -> RunResult:
     """Finds the consensus of the answers in files or in a DataFrame.
@@ -38,6 +44,11 @@ def aggregate(
         grouper: For the kind similarity, the grouper's name, with `grouper_options` as its options.
         out: A folder to write the results to, as `format`. Without it, nothing is written.
         plugins: Local Python files of plugins.
+        reviewers: The workers whose latest answer on an item is final.
+        decisions: A table of `item` and `decision`, such as `review.csv` filled in.
+        target: How often the settled labels are to be right.
+        max_answers: Ask for more answers on a doubtful item, up to this many in all.
+        audit: The share of all items that goes to a reviewer as a random check.
         **reading: Options of the `files` source, such as `kind`, `item`, `label` or `gold`.
 
     >>> votes = pd.DataFrame({"item": "a", "worker": [1, 2, 3], "label": ["cat", "cat", "dog"]})
@@ -48,7 +59,14 @@ def aggregate(
     chain = [{"use": method, "with": dict(options or {})}]
     if grouper or grouper_options:
         chain.append({"use": grouper or DEFAULT_GROUPER, "with": dict(grouper_options or {})})
-    keys = {"chain": chain, "seed": seed, "plugins": plugins}
+    review = {
+        "reviewers": reviewers,
+        "decisions": decisions,
+        "target": target,
+        "max_answers": max_answers,
+        "audit": audit,
+    }
+    keys = {"chain": chain, "seed": seed, "plugins": plugins, "review": review}
     return Runner(files_spec(answers, reading, out=out, format=format, **keys)).run()
 
 

@@ -14,19 +14,28 @@ from aggregation_hub.kinds.regions import (
     overlaps_between,
     overlaps_within,
 )
+from aggregation_hub.model.review import DONE, ITEM_STATUSES, ReviewPolicy, Roster
+from aggregation_hub.reading.decisions import decision_rows
 from aggregation_hub.result.partitioned import Parts, consensus_parts
+from aggregation_hub.result.run import review_policy
 
 __all__ = [
+    "DONE",
+    "ITEM_STATUSES",
     "MATCH_OVERLAP",
     "Overlaps",
     "Parts",
     "Region",
     "RegionChoices",
+    "ReviewPolicy",
+    "Roster",
     "consensus_parts",
+    "decision_rows",
     "expand",
     "middle_two",
     "overlaps_between",
     "overlaps_within",
+    "review_policy",
     "robust_mean",
     "weighted_median",
 ]

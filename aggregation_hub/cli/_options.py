@@ -54,6 +54,38 @@ _READING = (
     click.option("--encoding", metavar="NAME", help="Of text files, if not UTF-8."),
 )
 
+_REVIEWING = (
+    click.option(
+        "--reviewer",
+        "reviewers",
+        metavar="NAME",
+        multiple=True,
+        help="A worker whose latest answer on an item is final. Repeatable.",
+    ),
+    click.option(
+        "--decisions", metavar="FILE", type=PATH, help="Final labels, such as review.csv filled in."
+    ),
+    click.option(
+        "--target",
+        metavar="P",
+        type=click.FloatRange(0, 1, min_open=True),
+        help="How often settled labels are to be right.  [default: 0.95]",
+    ),
+    click.option(
+        "--max-answers",
+        metavar="N",
+        type=click.IntRange(0),
+        help="Ask for more answers on doubtful items, up to N in all.",
+    ),
+    click.option(
+        "--audit",
+        metavar="SHARE",
+        type=click.FloatRange(0, 1),
+        help="Send this share of all items to a reviewer, as a random check.",
+    ),
+)
+_REVIEW_KEYS = ("reviewers", "decisions", "target", "max_answers", "audit")
+
 plugin_files = click.option(
     "--plugin",
     "plugins",
@@ -80,6 +112,18 @@ def reading(command: Command) -> Command:
     for flag in reversed(_READING):
         command = flag(command)
     return command
+
+
+def reviewing(command: Command) -> Command:
+    """Adds a flag for each key of a spec's `review`."""
+    for flag in reversed(_REVIEWING):
+        command = flag(command)
+    return command
+
+
+def pop_review(flags: dict[str, Any]) -> dict[str, Any]:
+    """Takes the flags of `reviewing` out of `flags`, as a spec's `review`."""
+    return given({key: flags.pop(key) for key in _REVIEW_KEYS})
 
 
 def given(flags: Mapping[str, Any]) -> dict[str, Any]:

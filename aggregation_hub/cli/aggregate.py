@@ -17,6 +17,7 @@ from aggregation_hub.cli._running import run_and_summarize
 @_options.settings
 @click.option("--grouper", metavar="NAME", help="For similarity. --set reaches its options too.")
 @_options.reading
+@_options.reviewing
 @click.option(
     "--format",
     default="csv",
@@ -50,10 +51,12 @@ def command(
         chain.append(
             {"use": grouper, "with": {key: options.pop(key) for key in fields if key in options}}
         )
+    review = _options.pop_review(flags)
     spec = files_spec(
         files,
         _options.given(flags),
         chain=chain,
+        review=review,
         out=out,
         format=format,
         seed=seed,

@@ -41,7 +41,8 @@ def _describe(spec: "Spec") -> None:
         runner = Runner(spec, dry_run=True, progress=progress)
         dataset = runner.read()
     click.echo(f"Read {dataset.description}.")
-    for annotations in dataset.questions:
+    questions = [votes for votes, _ in runner.separate_decisions(dataset)]
+    for annotations in questions:
         steps = spec.chain_for(annotations.question).steps(type(annotations.values))
         overlap = annotations.answers_per_item
         click.echo(
@@ -54,7 +55,7 @@ def _describe(spec: "Spec") -> None:
             f"  Workers: {_busiest(annotations)}.\n"
             f"  Chain: {', then '.join(step.name for step in steps)}."
         )
-    dropped = sum((Counter(each.dropped) for each in dataset.questions), Counter(dataset.dropped))
+    dropped = sum((Counter(each.dropped) for each in questions), Counter(dataset.dropped))
     if dropped:
         click.echo(f"Dropped {dropped.total():,}: {by_reason(dropped)}.")
     for sink in spec.sinks:

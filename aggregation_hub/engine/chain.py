@@ -2,14 +2,20 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any, NamedTuple
 
+import pandas as pd
+
 from aggregation_hub.arrays import IntArray
-from aggregation_hub.engine.gold import calibrate, cross_validate, pin_gold
+from aggregation_hub.engine.decisions import with_audit_as_gold
+from aggregation_hub.engine.gold import calibrate, cross_validate
 from aggregation_hub.errors import InputError
 from aggregation_hub.execution import Answers
 from aggregation_hub.execution.cluster import ClusterBlocks
 from aggregation_hub.model import Annotations, Consensus
+from aggregation_hub.model.consensus import pin
+from aggregation_hub.model.review import ReviewState
 from aggregation_hub.plugins.blame import blaming, require, verify_array, verify_consensus
 from aggregation_hub.plugins.context import Context
 from aggregation_hub.plugins.roles import Aggregator, BlockwiseAggregator, Filter, Grouper
@@ -18,27 +24,47 @@ from aggregation_hub.result import QuestionResult
 from aggregation_hub.spec import Step
 
 
-def run_chain(steps: Sequence[Step], answers: Answers, context: Context) -> QuestionResult:
+def run_chain(
+    steps: Sequence[Step], answers: Answers, context: Context, review: ReviewState | None = None
+) -> QuestionResult:
     """Runs a valid chain: filters and aggregators, ending in an aggregator, then any grouper."""
-    annotations, consensus, partitions = decide(steps, answers, context)
-    if not consensus.converged:
+    review = review or ReviewState()
+    confidence_by_item = partial(_confidence_by_item, steps, context)
+    votes = with_audit_as_gold(answers.annotations, review.policy, confidence_by_item)
+    annotations, raw, partitions = decide(steps, replace(answers, annotations=votes), context)
+    if not raw.converged:
         context.warn(
             f'The method stopped before it settled on "{annotations.question}". '
             "Raise its max_iterations if the result must be a fixed point."
         )
-    held_out = None
+    consensus, held_out = raw, None
     if len(annotations.gold):
         aggregators = [step for step in steps if isinstance(step, Aggregator)]
         held_out = cross_validate(
             lambda part: decide(aggregators, Answers(part), context).consensus, annotations, context
         )
-        consensus = pin_gold(calibrate(consensus, held_out, annotations.gold), annotations.gold)
+        consensus = pin(calibrate(raw, held_out, annotations.gold), annotations.known)
     groups = None
     if isinstance(steps[-1], Grouper):
         groups = _group(steps[-1], annotations, consensus, context)
     return QuestionResult(
-        annotations, consensus, tuple(steps), context, groups, held_out, partitions
+        annotations,
+        consensus,
+        tuple(steps),
+        context,
+        groups,
+        held_out,
+        _partitions=partitions,
+        _review=review,
+        _raw_confidence=raw.confidence,
     )
+
+
+def _confidence_by_item(
+    steps: Sequence[Step], context: Context, annotations: Annotations[Any]
+) -> "pd.Series[float]":
+    outcome = decide(steps, Answers(annotations), context)
+    return pd.Series(outcome.consensus.confidence, index=outcome.annotations.item_ids)
 
 
 class Outcome(NamedTuple):
@@ -82,10 +108,10 @@ def _aggregate(
 
 
 def _accept(decided: Decided, step: Aggregator[Any]) -> Decided:
-    """Holds a consensus to its contract, and gives the gold items their labels."""
+    """Holds a consensus to its contract, and gives the items that are known their labels."""
     annotations, consensus = decided
     verify_consensus(step, consensus, annotations)
-    return annotations, pin_gold(consensus, annotations.gold)
+    return annotations, pin(consensus, annotations.known)
 
 
 def _without_items(decided: Decided) -> Consensus[Any]:

@@ -6,17 +6,20 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import replace
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from aggregation_hub.engine.chain import run_chain
+from aggregation_hub.engine.decisions import load_decisions
 from aggregation_hub.errors import HubError, NoAnswersError, RunError
 from aggregation_hub.execution import Answers
 from aggregation_hub.execution.cluster import Cluster
-from aggregation_hub.model import Dataset
+from aggregation_hub.model import Annotations, Dataset
+from aggregation_hub.model.review import ReviewState
 from aggregation_hub.plugins.blame import blaming, require
 from aggregation_hub.plugins.context import Context, Progress, no_progress
 from aggregation_hub.plugins.partitioned import PartitionedSource
 from aggregation_hub.plugins.roles import Plugin
+from aggregation_hub.reading.decisions import separate_decisions, warn_of_absent_reviewers
 from aggregation_hub.reading.partitions import PartitionReader
 from aggregation_hub.result import Delivery, RunResult
 from aggregation_hub.result.sink import Sink
@@ -73,6 +76,17 @@ class Runner:
     def read(self) -> Dataset:
         """What the source has, read into this process, less any question without answers."""
         return self._answered(self._read_here()).dataset
+
+    def separate_decisions(self, dataset: Dataset) -> list[tuple[Annotations[Any], ReviewState]]:
+        """For each question, its votes and what the review loop knows beside them."""
+        policy, names = self.spec.review, [each.question for each in dataset.questions]
+        table = load_decisions(self.spec, names, self._warn)
+        warn_of_absent_reviewers(dataset, policy, self._warn)
+        separated = []
+        for annotations in dataset.questions:
+            votes, decisions = separate_decisions(annotations, policy, table, self._warn)
+            separated.append((votes, ReviewState(policy, decisions, dataset.roster)))
+        return separated
 
     def blaming(self, plugin: Plugin) -> AbstractContextManager[None]:
         """Turns what `plugin` raises into an error that names it, and holds none of the secrets."""
@@ -156,9 +170,12 @@ class Runner:
             for each in dataset.questions
         ]
         questions = {}
-        for done, (answers, steps) in enumerate(zip(reading.questions, chains, strict=True)):
-            context.progress("Aggregating", done, len(chains))
-            questions[answers.annotations.question] = run_chain(steps, answers, context)
+        for answers, steps, (votes, review) in zip(
+            reading.questions, chains, self.separate_decisions(dataset), strict=True
+        ):
+            context.progress("Aggregating", len(questions), len(chains))
+            answers = replace(answers, annotations=votes)
+            questions[votes.question] = run_chain(steps, answers, context, review)
         context.progress("Aggregating", len(chains), len(chains))
         return RunResult(
             self.spec.name,

@@ -75,6 +75,7 @@ class Annotations(Generic[V]):
     `seconds` is the time spent (NaN if unknown), `timestamp` when it was given (NaT if unknown),
     `prefill` the text of the label that it started from ("" if none), and `swapped` whether the
     worker saw the pair's right member on the left. Preferences refer to the pair's own order.
+    `decision` marks an answer as final, whoever gave it. The host takes those out of the vote.
     """
     declared_labels: tuple[str, ...] = ()
     """The classes on offer, used or not. No built-in method's result depends on them."""
@@ -82,6 +83,12 @@ class Annotations(Generic[V]):
     """How many answers were left out, by reason."""
     first_item: int = 0
     """In a block, the code that its item 0 has in the whole question."""
+    decided: Gold[V] | None = None
+    """Reviewers' labels on items without gold, if any. They too share `values.labels`.
+
+    These items were picked for being doubtful, so they are no random sample: a worker's accuracy
+    on them is lower than on the rest. Methods should take them through `known`.
+    """
 
     def __post_init__(self) -> None:
         freeze(self.items, self.workers, *self.columns.values())
@@ -100,6 +107,15 @@ class Annotations(Generic[V]):
     @property
     def worker_count(self) -> int:
         return len(self.worker_ids)
+
+    @cached_property
+    def known(self) -> Gold[V]:
+        """Every label that is certain: the gold, and the reviewers' decisions.
+
+        A method that fixes these labels and learns from all items alike is not misled by how they
+        were picked, since that depended only on answers that it sees too (Rubin, 1976).
+        """
+        return self.gold if self.decided is None else overruled(self.gold, by=self.decided)
 
     @cached_property
     def answers_per_item(self) -> IntArray:
@@ -129,7 +145,6 @@ class Annotations(Generic[V]):
         """
         items, item_stays = renumber(self.items[answers], self.item_count)
         workers, worker_stays = renumber(self.workers[answers], self.worker_count)
-        gold = self.gold.take(item_stays[self.gold.items])
         return replace(
             self,
             item_ids=self.item_ids[item_stays],
@@ -137,7 +152,8 @@ class Annotations(Generic[V]):
             items=items,
             workers=workers,
             values=self.values.take(answers),
-            gold=replace(gold, items=(np.cumsum(item_stays) - 1)[gold.items]),
+            gold=_kept(self.gold, item_stays),
+            decided=_kept(self.decided, item_stays) if self.decided else None,
             pairs=self.pairs and self.pairs.take(item_stays),
             columns={name: column[answers] for name, column in self.columns.items()},
             dropped=dict(Counter(self.dropped) + Counter({reason: len(self) - len(items)})),
@@ -146,14 +162,14 @@ class Annotations(Generic[V]):
     def block(self, start: int, stop: int) -> Self:
         """The items from `start` up to `stop`, numbered from 0. Workers keep their codes."""
         rows = slice(*np.searchsorted(self.items, [start, stop]))
-        gold = self.gold.take(slice(*np.searchsorted(self.gold.items, [start, stop])))
         return replace(
             self,
             item_ids=self.item_ids[start:stop],
             items=self.items[rows] - start,
             workers=self.workers[rows],
             values=self.values.take(rows),
-            gold=replace(gold, items=gold.items - start),
+            gold=_in_block(self.gold, start, stop),
+            decided=_in_block(self.decided, start, stop) if self.decided else None,
             pairs=self.pairs and self.pairs.take(slice(start, stop)),
             columns={name: column[rows] for name, column in self.columns.items()},
             first_item=self.first_item + start,
@@ -170,6 +186,22 @@ class Annotations(Generic[V]):
                 **self.columns,
             }
         )
+
+
+def overruled(labels: Gold[V], *, by: Gold[V]) -> Gold[V]:
+    """The items of both. Where both have a label, that of `by` counts."""
+    items, first = np.unique(np.concatenate([by.items, labels.items]), return_index=True)
+    return Gold(items, by.values.concatenate([by.values, labels.values]).take(first))
+
+
+def _kept(known: Gold[V], item_stays: BoolArray) -> Gold[V]:
+    known = known.take(item_stays[known.items])
+    return replace(known, items=(np.cumsum(item_stays) - 1)[known.items])
+
+
+def _in_block(known: Gold[V], start: int, stop: int) -> Gold[V]:
+    known = known.take(slice(*np.searchsorted(known.items, [start, stop])))
+    return replace(known, items=known.items - start)
 
 
 def count_distinct(ids: Sequence["pd.Index[str]"]) -> int:

@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from aggregation_hub.arrays import BoolArray, FloatArray, Rows, freeze
-from aggregation_hub.model.annotations import Annotations, V
+from aggregation_hub.model.annotations import Annotations, Gold, V
 
 TIE_TOLERANCE = 1e-9
 """Shares or probabilities this close are tied: the order of a sum must not pick a winner."""
@@ -100,3 +100,26 @@ class Consensus(Generic[V]):
             item_columns={name: column[items] for name, column in self.item_columns.items()},
             worker_columns={name: column[workers] for name, column in self.worker_columns.items()},
         )
+
+
+def pin(consensus: Consensus[V], known: Gold[V]) -> Consensus[V]:
+    """The consensus with each known label in its item's place, at full confidence."""
+    if not len(known):
+        return consensus
+    both = consensus.values.concatenate([consensus.values, known.values])
+    codes = both.codes[: -len(known)].copy()
+    codes[known.items] = both.codes[-len(known) :]
+    confidence, tied = consensus.confidence.copy(), consensus.tied.copy()
+    confidence[known.items], tied[known.items] = 1.0, False
+    probabilities = None
+    if consensus.probabilities is not None and both.labels == consensus.values.labels:
+        probabilities = consensus.probabilities.copy()
+        probabilities[known.items] = 0.0
+        probabilities[known.items, codes[known.items]] = 1.0
+    return replace(
+        consensus,
+        values=both.with_codes(codes),
+        confidence=confidence,
+        tied=tied,
+        probabilities=probabilities,
+    )

@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 
 from aggregation_hub.model.annotations import Annotations
+from aggregation_hub.model.review import Roster
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,3 +32,5 @@ class Dataset:
     """Rows left out before they were split into questions, by reason."""
     details: object = None
     """Anything that the source wants to hand to a sink of its own. The host does not read it."""
+    roster: Roster | None = None
+    """Who is left to answer each item. Without it, someone is always taken to be."""

@@ -5,16 +5,26 @@ each turn that `Evidence` into their own statistics, and an `Assessment` gathers
 """
 
 from aggregation_hub.quality.assessment import Assessment
-from aggregation_hub.quality.evidence import Decided, beside, estimate_reliability, reliability_of
+from aggregation_hub.quality.calibration import MIN_TO_CALIBRATE, Calibration
+from aggregation_hub.quality.evidence import (
+    Decided,
+    Evidence,
+    beside,
+    estimate_reliability,
+    reliability_of,
+)
 from aggregation_hub.quality.intervals import Estimate, share_of
 from aggregation_hub.quality.items import REASONS, highest_first
 from aggregation_hub.quality.models import models_table
 
 __all__ = [
+    "MIN_TO_CALIBRATE",
     "REASONS",
     "Assessment",
+    "Calibration",
     "Decided",
     "Estimate",
+    "Evidence",
     "beside",
     "estimate_reliability",
     "highest_first",

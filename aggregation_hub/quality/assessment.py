@@ -9,17 +9,17 @@ import numpy as np
 import pandas as pd
 
 from aggregation_hub.arrays import FloatArray
-from aggregation_hub.model import Annotations, Consensus
-from aggregation_hub.plugins.context import Context
 from aggregation_hub.quality.agreement import agreement_table, confusions_table, kappa_table
 from aggregation_hub.quality.evidence import Evidence
 from aggregation_hub.quality.intervals import Estimate, share_of
 from aggregation_hub.quality.items import (
     REASONS,
     Review,
+    Triage,
     estimate_doubt,
     label_next_table,
     review_queue,
+    triage,
 )
 from aggregation_hub.quality.workers import STATUSES, worker_columns
 
@@ -30,14 +30,7 @@ _DECIMALS = 4
 class Assessment:
     """The agreement, worker and item statistics of one question, all from one `Evidence`."""
 
-    annotations: Annotations[Any]
-    consensus: Consensus[Any]
-    held_out: Consensus[Any] | None
-    context: Context
-
-    @cached_property
-    def evidence(self) -> Evidence:
-        return Evidence(self.annotations, self.consensus, self.held_out, self.context.executor)
+    evidence: Evidence
 
     @property
     def reliability(self) -> Estimate:
@@ -56,12 +49,16 @@ class Assessment:
         return estimate_doubt(self.evidence)
 
     @cached_property
+    def triage(self) -> Triage:
+        return triage(self.evidence, self.doubt)
+
+    @cached_property
     def review(self) -> Review:
-        return review_queue(self.evidence, self.doubt)
+        return review_queue(self.evidence, self.doubt, self.triage)
 
     @cached_property
     def label_next(self) -> pd.DataFrame:
-        return label_next_table(self.evidence, self.doubt)
+        return label_next_table(self.evidence, self.doubt, self.triage)
 
     def tables(self) -> dict[str, pd.DataFrame]:
         """The tables on agreement, by name."""
@@ -76,7 +73,7 @@ class Assessment:
         overall = self.agreement[self.agreement["label"] == ""]
         status = self.worker_columns["status"].value_counts()
         reasons = np.bincount(self.review.reasons, minlength=len(REASONS))
-        can_estimate = self.annotations.values.right_or_wrong and len(overall)
+        can_estimate = self.evidence.annotations.values.right_or_wrong and len(overall)
         return {
             "estimated_accuracy": _figure(1 - self.doubt.mean()) if can_estimate else None,
             "cross_validated_accuracy": self._cross_validated_accuracy(),
@@ -86,7 +83,19 @@ class Assessment:
             },
             "workers": {name: int(status.get(name, 0)) for name in STATUSES},
             "review": dict(zip(REASONS, reasons.tolist(), strict=True)),
-            "settled": int(self.label_next["settled"].sum()),
+            "settled": int(self.triage.is_done.sum()),
+            "target": self.evidence.review.policy.target,
+            "calibrated": self.evidence.is_calibrated,
+            "audit": self._audit(),
+        }
+
+    def _audit(self) -> dict[str, int]:
+        """How many audited items are decided, and how many are still open."""
+        evidence = self.evidence
+        is_audited = evidence.review.policy.are_audited(evidence.annotations.item_ids)
+        return {
+            "decided": int((is_audited & evidence.is_decided).sum()),
+            "open": int(self.triage.awaits_audit.sum()),
         }
 
     def _cross_validated_accuracy(self) -> dict[str, Any] | None:

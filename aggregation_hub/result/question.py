@@ -1,6 +1,6 @@
 """The outcome of one question's chain."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -10,10 +10,19 @@ import pandas as pd
 from aggregation_hub.arrays import FloatArray, IntArray
 from aggregation_hub.execution import Blocks
 from aggregation_hub.execution.cluster import ClusterBlocks
-from aggregation_hub.model import Annotations, Consensus
+from aggregation_hub.model import Annotations, Consensus, Pairs
+from aggregation_hub.model.review import ITEM_STATUSES, ReviewState
 from aggregation_hub.plugins.context import Context
 from aggregation_hub.plugins.roles import Plugin
-from aggregation_hub.quality import REASONS, Assessment, Decided, Estimate, beside, reliability_of
+from aggregation_hub.quality import (
+    REASONS,
+    Assessment,
+    Decided,
+    Estimate,
+    Evidence,
+    beside,
+    reliability_of,
+)
 from aggregation_hub.result.groups import group_tables
 from aggregation_hub.result.tables import extended, label_column, renamed
 
@@ -35,6 +44,8 @@ class QuestionResult:
     held_out: Consensus[Any] | None = None
     """For each gold item, what the chain decides when that item's gold is hidden from it."""
     _partitions: ClusterBlocks[Decided] | None = None
+    _review: ReviewState = field(default_factory=ReviewState)
+    _raw_confidence: FloatArray | None = None
 
     @property
     def name(self) -> str:
@@ -44,6 +55,18 @@ class QuestionResult:
     def reliability(self) -> FloatArray:
         """For each worker, the estimated chance that an answer is right."""
         return self._reliability.value
+
+    @cached_property
+    def statuses(self) -> "pd.Series[str]":
+        """Each item's `item_status` by its id, in the order of the consensus table.
+
+        The items of `annotations` come first, and then those that have a decision but no vote.
+        """
+        codes = self._assessment.triage.statuses if self._assessment else np.empty(0, dtype=int)
+        unvoted = pd.Index(self._unvoted["item"], dtype="str")
+        codes = np.append(codes, np.full(len(unvoted), ITEM_STATUSES.index("decided")))
+        statuses = pd.Index(ITEM_STATUSES, dtype="str")[codes]
+        return pd.Series(statuses, self.annotations.item_ids.append(unvoted), name="item_status")
 
     @cached_property
     def _blocks(self) -> Blocks[Decided]:
@@ -61,10 +84,34 @@ class QuestionResult:
         """The statistics that need all the answers in one process."""
         if self._partitions:
             return None
-        return Assessment(self.annotations, self.consensus, self.held_out, self._context)
+        evidence = Evidence(
+            self.annotations,
+            self.consensus,
+            self.held_out,
+            self._context.executor,
+            self._review,
+            self._raw_confidence,
+        )
+        return Assessment(evidence)
 
     def _consensus_table(self) -> pd.DataFrame:
-        return consensus_table(self.annotations, self.consensus)
+        table = consensus_table(self.annotations, self.consensus)
+        return pd.concat([table, self._unvoted], ignore_index=True) if len(self._unvoted) else table
+
+    @cached_property
+    def _unvoted(self) -> pd.DataFrame:
+        """The rows of the consensus table for items that have a decision, but no vote."""
+        if (decisions := self._review.decisions) is None:
+            return pd.DataFrame({"item": []})
+        rows = ~decisions.item_ids.isin(self.annotations.item_ids)
+        columns = {
+            "item": decisions.item_ids[rows],
+            "label": label_column(decisions.values.take(rows)),
+            "confidence": 1.0,
+            "answers": 0,
+            "tied": False,
+        }
+        return pd.DataFrame(columns | _members(decisions.pairs and decisions.pairs.take(rows)))
 
     @cached_property
     def _workers_table(self) -> pd.DataFrame:
@@ -120,8 +167,13 @@ class QuestionResult:
             "chain": [{"use": step.name, "with": _options(step)} for step in self.steps],
             "converged": bool(self.consensus.converged),
             "notes": list(self.consensus.notes),
-            **({"quality": self._assessment.figures()} if self._assessment else {}),
+            **({"quality": self._quality(self._assessment)} if self._assessment else {}),
         }
+
+    def _quality(self, assessment: Assessment) -> dict[str, Any]:
+        counts = self.statuses.value_counts()
+        progress = {status: int(counts.get(status, 0)) for status in ITEM_STATUSES}
+        return assessment.figures() | {"progress": progress}
 
 
 def consensus_table(annotations: Annotations[Any], consensus: Consensus[Any]) -> pd.DataFrame:
@@ -133,9 +185,13 @@ def consensus_table(annotations: Annotations[Any], consensus: Consensus[Any]) ->
         "answers": annotations.answers_per_item,
         "tied": consensus.tied,
     }
-    if pairs := annotations.pairs:
-        columns |= {"left": pairs.member_ids[pairs.left], "right": pairs.member_ids[pairs.right]}
-    return pd.DataFrame(extended(columns, consensus.item_columns))
+    return pd.DataFrame(extended(columns | _members(annotations.pairs), consensus.item_columns))
+
+
+def _members(pairs: Pairs | None) -> dict[str, Any]:
+    if pairs is None:
+        return {}
+    return {"left": pairs.member_ids[pairs.left], "right": pairs.member_ids[pairs.right]}
 
 
 def _answers_per_worker(block: Decided) -> IntArray:

@@ -12,10 +12,11 @@ import pandas as pd
 from aggregation_hub.errors import InputError
 from aggregation_hub.model import Dataset
 from aggregation_hub.model.annotations import count_distinct
+from aggregation_hub.model.review import ITEM_STATUSES, ReviewPolicy
 from aggregation_hub.quality import highest_first, models_table
 from aggregation_hub.result.question import QuestionResult
 from aggregation_hub.result.summary import Delivery, summarize
-from aggregation_hub.result.tables import stack, stack_each, with_data
+from aggregation_hub.result.tables import stack, stack_each, with_data, with_new_column
 
 VERSION = 1
 """Of the format of `run.json`."""
@@ -46,7 +47,8 @@ class RunResult:
                 "Read consensus.parquet in the sink's folder."
             )
         table = stack({name: q._consensus_table() for name, q in self.questions.items()})
-        return with_data(table, "item", self.dataset.items)
+        statuses = pd.concat([q.statuses for q in self.questions.values()], ignore_index=True)
+        return self._with_item_data(table, "item_status", statuses)
 
     @cached_property
     def workers(self) -> pd.DataFrame:
@@ -56,11 +58,16 @@ class RunResult:
 
     @cached_property
     def review(self) -> pd.DataFrame:
-        """The items most worth a second look, most useful first, with their own data."""
+        """The items that need a reviewer, most doubtful first, with their own data."""
         if self._items_on_cluster:
             raise InputError("a cluster makes no review queue. Sort its consensus by confidence.")
         table = stack({name: q._review_table() for name, q in self.questions.items()})
-        return with_data(self._highest_first(table, "doubt"), "item", self.dataset.items)
+        return self._with_item_data(self._highest_first(table, "doubt"), "decision", "")
+
+    def _with_item_data(self, table: pd.DataFrame, name: str, cells: Any) -> pd.DataFrame:
+        """The table with one more column, and then the items' own data."""
+        data = self.dataset.items
+        return with_new_column(with_data(table, "item", data), name, cells, before=data.shape[1])
 
     @property
     def groups(self) -> pd.DataFrame:
@@ -127,7 +134,7 @@ class RunResult:
             "dropped": dict(dropped),
             "questions": questions,
             "warnings": self.warnings,
-            **({"executor": "dask"} if self._items_on_cluster else {}),
+            **({"executor": "dask"} if self._items_on_cluster else _progress(questions)),
         }
 
     def __str__(self) -> str:
@@ -135,3 +142,14 @@ class RunResult:
 
     def __repr__(self) -> str:
         return f"<RunResult of {self.name}: {', '.join(self.questions)}>"
+
+
+def _progress(questions: Mapping[str, Any]) -> dict[str, Any]:
+    """How many labels have each status, over all questions."""
+    counts = [question["quality"]["progress"] for question in questions.values()]
+    return {"progress": {status: sum(each[status] for each in counts) for status in ITEM_STATUSES}}
+
+
+def review_policy(result: RunResult) -> ReviewPolicy:
+    """The settings of the review loop that a result was made with."""
+    return next((each._review.policy for each in result.questions.values()), ReviewPolicy())

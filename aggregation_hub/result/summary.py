@@ -4,6 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from aggregation_hub.model.review import DONE
+from aggregation_hub.quality import MIN_TO_CALIBRATE
 from aggregation_hub.wording import by_reason, counted, quoted
 
 
@@ -17,9 +19,10 @@ class Delivery:
 
 
 def summarize(record: Mapping[str, Any], deliveries: Sequence[Delivery], *, dry_run: bool) -> str:
-    """What was read, what was dropped and why, what was decided, and what was written."""
+    """How far the job is, what was read and dropped, what was found, and what was written."""
     counts = record["counts"]
-    lines = [
+    lines = [_progress(record["progress"])] if "progress" in record else []
+    lines += [
         f"Read {record['source']}.",
         f"Used {counted(counts['answers'], 'answer')} by {counted(counts['workers'], 'worker')} "
         f"on {counted(counts['items'], 'item')}.",
@@ -34,6 +37,25 @@ def summarize(record: Mapping[str, Any], deliveries: Sequence[Delivery], *, dry_
     return "\n".join(lines)
 
 
+def _progress(progress: Mapping[str, int]) -> str:
+    """How many labels are done, and what the others need.
+
+    >>> _progress(dict(gold=0, decided=5, settled=130, needs_answer=1, needs_review=14))
+    'Done: 135 of 150 labels (5 decided, 130 settled). 1 needs an answer, and 14 need a reviewer.'
+    """
+    done = {status: progress[status] for status in DONE if progress[status]}
+    how = f" ({by_reason(done)})" if done else ""
+    line = f"Done: {sum(done.values()):,} of {counted(sum(progress.values()), 'label')}{how}."
+    answers, reviews = progress["needs_answer"], progress["needs_review"]
+    if not answers and not reviews:
+        return f"{line} Nothing is open."
+    return f"{line} {_needing(answers)} an answer, and {_needing(reviews)} a reviewer."
+
+
+def _needing(count: int) -> str:
+    return f"{count:,} {'needs' if count == 1 else 'need'}"
+
+
 def _question(name: str, question: Mapping[str, Any]) -> Iterator[str]:
     chain = ", then ".join(step["use"] for step in question["chain"])
     counts = question["counts"]
@@ -44,24 +66,40 @@ def _question(name: str, question: Mapping[str, Any]) -> Iterator[str]:
     )
     yield from (f"  {note}" for note in question["notes"])
     if "quality" in question:
-        yield from (f"  {line}" for line in _quality(question["quality"], counts["items"]))
+        yield from (f"  {line}" for line in _quality(question["quality"]))
 
 
-def _quality(quality: Mapping[str, Any], items: int) -> Iterator[str]:
+def _quality(quality: Mapping[str, Any]) -> Iterator[str]:
     if alpha := quality["agreement"].get("alpha"):
         yield f"Workers' agreement beyond chance (Krippendorff's alpha): {alpha['value']:.2f}."
     if gold := quality["cross_validated_accuracy"]:
+        noun = "gold or audited item" if quality["audit"]["decided"] else "gold item"
         yield (
-            f"Cross-validated accuracy on {counted(gold['items'], 'gold item')}: "
+            f"Cross-validated accuracy on {counted(gold['items'], noun)}: "
             f"{gold['value']:.0%} (95% interval {gold['low']:.0%} to {gold['high']:.0%})."
         )
     elif (estimate := quality["estimated_accuracy"]) is not None:
         yield f"Estimated accuracy, from the answers alone: {min(estimate, 0.99):.0%}."
+    progress = quality["progress"]
     yield (
-        f"{counted(sum(quality['review'].values()), 'item')} to review, "
-        f"{quality['settled']:,} of {items:,} settled, "
+        f"{counted(progress['needs_review'], 'item')} to review, "
+        f"{progress['settled']:,} of {sum(progress.values()):,} settled, "
         f"{counted(quality['workers']['flagged'], 'worker')} flagged."
     )
+    if progress["settled"]:
+        yield _what_settled_means(quality)
+
+
+def _what_settled_means(quality: Mapping[str, Any]) -> str:
+    claim = f"Settled labels are to be {100 * quality['target']:g}% right on average."
+    if quality["calibrated"]:
+        return f"{claim} That is checked against the items whose label is known."
+    remedy = "Add gold, or an audit (--audit 0.05), to check it."
+    if waiting := quality["audit"]["open"]:
+        remedy = f"The audit has {counted(waiting, 'item')} left to decide."
+    elif quality["cross_validated_accuracy"]:
+        remedy = f"Checking it takes at least {MIN_TO_CALIBRATE} gold or audited items."
+    return f"{claim} That is only the model's opinion. {remedy}"
 
 
 def _delivery(delivery: Delivery, dry_run: bool) -> Iterator[str]:

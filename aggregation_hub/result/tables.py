@@ -60,3 +60,14 @@ def with_data(table: pd.DataFrame, key: str, data: pd.DataFrame) -> pd.DataFrame
             name = f"data_{name}"
         names[column] = name
     return table.join(data.rename(columns=names), on=key) if names else table
+
+
+def with_new_column(table: pd.DataFrame, name: str, cells: Any, *, before: int) -> pd.DataFrame:
+    """Adds a column that release 0.1.0 did not have, ahead of the last `before` columns.
+
+    A column of the users' own data keeps its name. Where that is taken, ours starts with hub_.
+    """
+    while name in table:
+        name = f"hub_{name}"
+    table.insert(len(table.columns) - before, name, cells)
+    return table

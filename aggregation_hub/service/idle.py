@@ -76,6 +76,7 @@ def _inputs(spec: Spec, context: Context) -> str | None:
         for option in use.options.values()
     )
     files = [document.folder / Path(each).expanduser() for each in options if isinstance(each, str)]
+    files += [spec.review.decisions] if isinstance(spec.review.decisions, Path) else []
     files += [Path(inspect.getfile(entry.plugin)) for entry in entries]
     return _digest([source, document.content, [each.origin for each in entries], *_stamps(files)])
 

@@ -9,6 +9,7 @@ from typing import Any, TypeAlias
 from aggregation_hub.errors import suggest
 from aggregation_hub.execution import Threads
 from aggregation_hub.model import Values
+from aggregation_hub.model.review import ReviewPolicy
 from aggregation_hub.plugins.redaction import redact
 from aggregation_hub.plugins.roles import Grouper, Question, Source
 from aggregation_hub.registry import Registry, installed, kind_named
@@ -38,6 +39,7 @@ class Spec:
     sinks: Sequence[Sink]
     schedule: Schedule | None
     registry: Registry
+    review: ReviewPolicy
     threads: Threads = Threads()  # noqa: RUF009 (it is frozen)
     cluster: DaskKeys | None = None
     """The cluster to run on, instead of on `threads`."""
@@ -119,8 +121,12 @@ def load_spec(spec: SpecLike) -> Spec:
         ],
         schedule=keys.schedule,
         registry=registry,
+        review=ReviewPolicy(**dict(keys.review)),
     )
     if isinstance(executor, DaskKeys):
+        if keys.review.model_fields_set:
+            message = "a cluster gives items no status. Remove `review`, or remove `executor`."
+            raise document.error(("review",), message)
         sinks = fit_to_cluster(source, loaded.questions, [chain, *chains.values()], loaded.sinks)
         return replace(loaded, sinks=sinks, cluster=executor)
     return replace(loaded, threads=Threads(executor.count))

@@ -4,9 +4,20 @@ import traceback
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal, TypeVar
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PlainValidator, ValidationError
+import pandas as pd
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    InstanceOf,
+    PlainValidator,
+    ValidationError,
+)
+from pydantic.json_schema import SkipJsonSchema
 
 from aggregation_hub.errors import InputError, RunError, suggest
+from aggregation_hub.model.review import DEFAULT_TARGET
 from aggregation_hub.plugins.roles import SpecPath
 from aggregation_hub.spec.document import Document, Location
 from aggregation_hub.spec.schedule import Schedule
@@ -39,6 +50,25 @@ class QuestionKeys(_Keys):
     """For the kind similarity, the label that means alike."""
     chain: list[Use] | None = None
     """Replaces the spec's chain for this question."""
+
+
+def _listed(given: object) -> object:
+    return [given] if isinstance(given, str) else given
+
+
+class ReviewKeys(_Keys):
+    model_config = ConfigDict(coerce_numbers_to_str=True, str_strip_whitespace=True)
+
+    reviewers: Annotated[tuple[str, ...], BeforeValidator(_listed)] = ()
+    """The people whose latest answer on an item is final."""
+    decisions: SpecPath | SkipJsonSchema[InstanceOf[pd.DataFrame] | None] = None
+    """A table of item and decision, such as review.csv filled in."""
+    target: float = Field(default=DEFAULT_TARGET, gt=0, le=1)
+    """How often the settled labels are to be right, from 0 to 1."""
+    max_answers: int = Field(default=0, ge=0)
+    """Ask for more answers on a doubtful item, up to this many in all. By default, ask for none."""
+    audit: float = Field(default=0.0, ge=0, le=1)
+    """The share of all items that goes to a reviewer as a random check, from 0 to 1."""
 
 
 class ThreadsKeys(_Keys):
@@ -85,12 +115,17 @@ class SpecKeys(_Keys):
     """Filters and aggregators, ending in an aggregator, and then at most one grouper."""
     questions: dict[str, QuestionKeys] = {}
     """Settings for single questions, by name."""
+    review: ReviewKeys = Field(default_factory=ReviewKeys)
+    """Who decides doubtful items, and when a label is good enough."""
     sinks: list[Use] = []
     """Where the results go."""
     executor: _Executor = "threads"
     """Where the work is done: on this machine's threads, or on a Dask cluster."""
     schedule: Schedule | None = None
     """When `aggregation-hub schedule` runs the spec."""
+
+
+_SECTIONS: dict[str, type[BaseModel]] = {"schedule": Schedule, "review": ReviewKeys}
 
 
 def validate(
@@ -144,5 +179,5 @@ def validate(
 def _known_keys(model: type[BaseModel], at: Location) -> list[str]:
     if model is SpecKeys and len(at) > 1:
         in_question = at[0] == "questions" and len(at) == 3
-        model = Schedule if at[0] == "schedule" else QuestionKeys if in_question else _Use
+        model = QuestionKeys if in_question else _SECTIONS.get(str(at[0]), _Use)
     return [field.alias or name for name, field in model.model_fields.items()]

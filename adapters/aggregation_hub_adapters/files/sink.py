@@ -22,9 +22,10 @@ from aggregation_hub import (
     SpecPath,
     counted,
 )
-from aggregation_hub.provisional import consensus_parts
+from aggregation_hub.provisional import consensus_parts, review_policy
 from aggregation_hub_adapters.files.folders import RECORD, files_at, written_before
 from aggregation_hub_adapters.files.partitions import holds_parts, write_parts
+from aggregation_hub_adapters.files.queue import filled_rows, queue_with_decisions
 from aggregation_hub_adapters.files.task_file import write_tasks
 from aggregation_hub_adapters.files.writing import to_json, write_csv, write_jsonl, write_parquet
 
@@ -77,14 +78,18 @@ class FilesSink(Sink):
             size = f"{counted(consensus.rows, 'row')} in {counted(consensus.count, 'file')}"
             shown.append(f"{self.folder / _PARTS} ({size})")
         for title, table in result.tables.items():
+            if title == "review":
+                table = queue_with_decisions(result, self._queue, context.warn)
             writers[name := f"{title}.{self._suffix}"] = partial(_WRITERS[self._suffix], table)
             shown.append(f"{self.folder / name} ({counted(len(table), 'row')})")
         if self.format == "label_studio":
             writers[_TASKS] = partial(write_tasks, result)
             shown.append(str(self.folder / _TASKS))
         self._spare_inputs(writers)
+        self._spare_decisions(writers.keys() - {self._queue.name}, result)
         stale = written_before(self.folder) - {*writers, RECORD}
         stale = {name for name in stale if self._is_table(name)} - self._inputs(stale)
+        stale -= {name for name in stale if self._holds_decisions(name, result)}
         shown += [f"{self.folder / name} (removed: an earlier run's)" for name in sorted(stale)]
         # The files change together or not at all, so every change is the same single write.
         write = cache(partial(self._write, writers, stale, result))
@@ -103,6 +108,15 @@ class FilesSink(Sink):
     @property
     def _suffix(self) -> str:
         return "csv" if self.format == "label_studio" else self.format
+
+    @property
+    def _queue(self) -> Path:
+        return self.folder / f"review.{self._suffix}"
+
+    def _holds_decisions(self, name: str, result: RunResult) -> bool:
+        """Whether this is a queue of another format that someone has filled in."""
+        is_queue = Path(name).stem == "review" and not consensus_parts(result)
+        return is_queue and not filled_rows(result, self.folder / name).empty
 
     def _write(
         self, writers: Mapping[str, Callable[[Path], object]], stale: set[str], result: RunResult
@@ -140,6 +154,15 @@ class FilesSink(Sink):
             raise InputError(
                 f"{self.folder / min(clashes)} is an input, and the results would overwrite it. "
                 "Write them to another folder."
+            )
+
+    def _spare_decisions(self, names: Collection[str], result: RunResult) -> None:
+        given = review_policy(result).decisions
+        if isinstance(given, Path) and given.resolve() in {
+            self.folder.resolve() / n for n in names
+        }:
+            raise InputError(
+                f"{given} holds the decisions, and the results would overwrite it. Rename it."
             )
 
     def _inputs(self, names: Collection[str]) -> set[str]:

@@ -7,10 +7,19 @@ from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
+import pandas as pd
+
 from aggregation_hub import Context, Dataset, InputError, Question, quoted
 from aggregation_hub_adapters.files.folders import files_at
 from aggregation_hub_adapters.files.partitions import ParquetFiles
-from aggregation_hub_adapters.formats.loading import SUFFIXES, Loaded, blamed_on, from_frame, load
+from aggregation_hub_adapters.formats.loading import (
+    SUFFIXES,
+    Loaded,
+    blamed_on,
+    from_frame,
+    load,
+    read_table,
+)
 from aggregation_hub_adapters.formats.misreadings import warn_of_misreadings
 from aggregation_hub_adapters.formats.options import FileOptions
 from aggregation_hub_adapters.formats.reading import read_files
@@ -55,6 +64,11 @@ class FilesSource(FileOptions):
                 status = path.stat()
             stamps.append((str(path), status.st_size, status.st_mtime_ns))
         return repr(stamps)
+
+    @staticmethod
+    def read_table(path: Path) -> pd.DataFrame:
+        """For the host: a plain table, such as one of decisions."""
+        return read_table(path)
 
     def partitions(self) -> ParquetFiles:
         """For a cluster: the files, to be read one by one."""

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from aggregation_hub.arrays import FloatArray, IntArray
-from aggregation_hub.model import Annotations
+from aggregation_hub.model import Annotations, Gold
 
 
 class GoldAnswers(NamedTuple):
@@ -17,8 +17,7 @@ class GoldAnswers(NamedTuple):
     """The similarity of each to its item's gold."""
 
     @classmethod
-    def of(cls, annotations: Annotations[Any]) -> Self:
-        gold = annotations.gold
+    def of(cls, annotations: Annotations[Any], gold: Gold[Any]) -> Self:
         rows = np.flatnonzero(np.isin(annotations.items, gold.items))
         truth = gold.values.take(np.searchsorted(gold.items, annotations.items[rows]))
         return cls(rows, annotations.values.take(rows).similarity(truth))

@@ -1,6 +1,6 @@
 """Everything that is known about one question's answers."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -9,6 +9,8 @@ import numpy as np
 from aggregation_hub.arrays import BoolArray, FloatArray
 from aggregation_hub.execution import Executor
 from aggregation_hub.model import Annotations, Consensus
+from aggregation_hub.model.review import ReviewState
+from aggregation_hub.quality.calibration import MIN_TO_CALIBRATE
 from aggregation_hub.quality.evidence.classes import Classes
 from aggregation_hub.quality.evidence.confusions import Confusions
 from aggregation_hub.quality.evidence.gold import GoldAnswers
@@ -32,6 +34,9 @@ class Evidence:
     held_out: Consensus[Any] | None
     """For each gold item, the consensus that it gets when its gold is hidden."""
     executor: Executor
+    review: ReviewState = field(default_factory=ReviewState)
+    raw_confidence: FloatArray | None = None
+    """The method's own confidence, where the consensus has a calibrated one."""
 
     @cached_property
     def peers(self) -> Peers:
@@ -64,16 +69,26 @@ class Evidence:
         return self.votes.similarity_to(self.consensus.values)
 
     @cached_property
-    def is_gold(self) -> BoolArray:
-        """For each item, whether its label is known beforehand."""
-        is_gold = np.zeros(self.annotations.item_count, dtype=bool)
-        is_gold[self.annotations.gold.items] = True
-        return is_gold
+    def is_decided(self) -> BoolArray:
+        """For each item, whether a reviewer gave its label."""
+        return self.review.are_decided(self.annotations.item_ids)
+
+    @cached_property
+    def is_known(self) -> BoolArray:
+        """For each item, whether its label is gold or a decision."""
+        is_known = np.zeros(self.annotations.item_count, dtype=bool)
+        is_known[self.annotations.known.items] = True
+        return is_known
+
+    @property
+    def is_calibrated(self) -> bool:
+        """Whether enough items were checked at random to tell how often the labels are right."""
+        return self.held_out is not None and len(self.annotations.gold) >= MIN_TO_CALIBRATE
 
     @cached_property
     def gold_answers(self) -> GoldAnswers:
         """The answers on gold items, compared with the gold."""
-        return GoldAnswers.of(self.annotations)
+        return GoldAnswers.of(self.annotations, self.annotations.gold)
 
     @cached_property
     def held_out_against_gold(self) -> FloatArray | None:

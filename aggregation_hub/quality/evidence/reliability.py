@@ -100,13 +100,16 @@ def _needs_posteriors(decided: Decided) -> int:
 
 
 def _tally(decided: Decided, reliability: FloatArray | None) -> _Tally:
-    """One block's sums per worker. Gold stands in for the consensus where there is some."""
+    """One block's sums per worker. A known label stands in for the consensus."""
     block, consensus = decided
     right = _expected_similarity_to_truth(block, consensus, reliability)
     own_share = 1 / block.answers_per_item
-    if len(block.gold):
-        on_gold = GoldAnswers.of(block)
-        right[on_gold.rows] = on_gold.similarity
+    if len(block.known):
+        on_known = GoldAnswers.of(block, block.known)
+        right[on_known.rows] = on_known.similarity
+        # Decided items are the hard ones, and more weight on them would make everyone look worse.
+        # So they weigh what they did, but for a lone answer, which now has someone to check it.
+        own_share[block.known.items] = own_share[block.known.items].clip(max=1 / 2)
         own_share[block.gold.items] = 0
     right = right.clip(0, 1)
     weights = np.repeat(1 - own_share, block.answers_per_item)

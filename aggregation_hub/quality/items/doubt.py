@@ -1,12 +1,15 @@
 """Doubt: the expected distance of an item's label from the truth."""
 
+from dataclasses import replace
+from typing import Any
+
 import numpy as np
 
 from aggregation_hub.arrays import FloatArray, IntArray, sort
+from aggregation_hub.model import Consensus, Gold
+from aggregation_hub.model.consensus import pin
+from aggregation_hub.quality.calibration import Calibration
 from aggregation_hub.quality.evidence import Evidence, has_probabilities, vote_posteriors
-
-SETTLED = 0.05
-"""The most doubt that a settled item may have: its label is right 19 times in 20."""
 
 _PRIOR_ANSWERS = 2
 """The weight of the workers' usual error, since two or three answers say little about spread."""
@@ -19,23 +22,44 @@ def estimate_doubt(evidence: Evidence) -> FloatArray:
 
     A share of votes will not do, since it is 1 for a single answer by the worst worker.
     """
-    annotations, consensus, votes = evidence.annotations, evidence.consensus, evidence.votes
-    if has_probabilities(annotations, consensus):
-        doubt = 1 - consensus.confidence
-    elif annotations.values.right_or_wrong:
-        posteriors = vote_posteriors(annotations, votes, evidence.reliability.value)
-        doubt = 1 - votes.sum_by_group(evidence.votes_against_consensus * posteriors)
+    if has_probabilities(evidence.annotations, evidence.consensus):
+        doubt = 1 - evidence.consensus.confidence  # The chain has calibrated that.
     else:
-        doubt = _standard_error(evidence)
-    return np.where(evidence.is_gold, 0, doubt.clip(0, 1))
+        doubt = _doubt_from_votes(evidence)
+    return np.where(evidence.is_known, 0, doubt.clip(0, 1))
 
 
-def _standard_error(evidence: Evidence) -> FloatArray:
+def _doubt_from_votes(evidence: Evidence) -> FloatArray:
+    """For a method whose confidence is no probability. It is calibrated if there is gold enough."""
+    annotations, votes, blind = evidence.annotations, evidence.votes, _without_gold(evidence)
+    if annotations.values.right_or_wrong:
+        posteriors = vote_posteriors(annotations, votes, evidence.reliability.value)
+        doubt = 1 - votes.sum_by_group(votes.similarity_to(blind.values) * posteriors)
+    else:
+        doubt = _standard_error(evidence, blind.confidence)
+    if not evidence.is_calibrated:
+        return doubt
+    assert evidence.held_out_against_gold is not None
+    curve = Calibration.fit(1 - doubt[annotations.gold.items], evidence.held_out_against_gold)
+    return 1 - curve(1 - doubt)
+
+
+def _without_gold(evidence: Evidence) -> Consensus[Any]:
+    """The method's own consensus, with what it makes of each gold item when the gold is hidden."""
+    consensus, held_out, gold = evidence.consensus, evidence.held_out, evidence.annotations.gold
+    if held_out is None or evidence.raw_confidence is None:
+        return consensus
+    confidence = evidence.raw_confidence.copy()
+    confidence[gold.items] = held_out.confidence
+    return replace(pin(consensus, Gold(gold.items, held_out.values)), confidence=confidence)
+
+
+def _standard_error(evidence: Evidence, confidence: FloatArray) -> FloatArray:
     """For each item, its answers' spread, drawn towards their workers' usual, over root n."""
     annotations, answers = evidence.annotations, evidence.annotations.answers_per_item
     reliability = evidence.reliability.value[annotations.workers]
     usual = 1 - annotations.sum_by_item(reliability) / answers
-    observed, freedom = 1 - evidence.consensus.confidence, answers - 1
+    observed, freedom = 1 - confidence, answers - 1
     spread = (freedom * observed + _PRIOR_ANSWERS * usual) / (freedom + _PRIOR_ANSWERS)
     return np.asarray(spread / np.sqrt(answers))
 

@@ -1,4 +1,4 @@
-"""The items most worth a second look."""
+"""The queue of items that need a reviewer, each with its reason."""
 
 from typing import NamedTuple
 
@@ -6,17 +6,20 @@ import numpy as np
 
 from aggregation_hub.arrays import BoolArray, FloatArray, IntArray
 from aggregation_hub.quality.evidence import Evidence
-from aggregation_hub.quality.items.doubt import SETTLED, highest_first
+from aggregation_hub.quality.items.doubt import highest_first
+from aggregation_hub.quality.items.triage import Triage
+from aggregation_hub.quality.items.wrong_gold import ALIKE
 
-REASONS = ("gold looks wrong", "tie", "best workers outvoted", "one answer", "low confidence")
+REASONS = (
+    "audit",
+    "gold looks wrong",
+    "tie",
+    "best workers outvoted",
+    "one answer",
+    "low confidence",
+)
 """An item gets the first of these that applies."""
 
-_ALIKE = 0.75
-"""Labels this similar back each other, such as two ratings one star apart out of five."""
-_HIGH_DOUBT = 0.3
-"""A label this doubtful is always queued, and one less doubtful may contradict gold."""
-_MOST_DOUBTFUL_QUANTILE = 0.9
-"""Where few labels are that doubtful, the most doubtful tenth is queued."""
 _DECIMALS = 9
 """Numbers that agree this far differ only by the order of a sum."""
 
@@ -32,42 +35,28 @@ class Review(NamedTuple):
     """The code of the best-backed answer that is not the label, or -1."""
 
 
-def review_queue(evidence: Evidence, doubt: FloatArray) -> Review:
-    """Each item that has a reason, in the order of the chance that its label is wrong."""
-    doubt_in_gold = _doubt_in_gold(evidence)
-    doubt = np.maximum(doubt, doubt_in_gold)
-    unsure = doubt > SETTLED
-    high_doubt = min(_HIGH_DOUBT, float(np.quantile(doubt, _MOST_DOUBTFUL_QUANTILE)))
+def review_queue(evidence: Evidence, doubt: FloatArray, triage: Triage) -> Review:
+    """The items that need a reviewer, in the order of the chance that their label is wrong."""
+    doubt = np.maximum(doubt, triage.doubt_in_gold)
     applies = {
-        "gold looks wrong": doubt_in_gold > 0,
+        "audit": triage.awaits_audit,
+        "gold looks wrong": triage.doubt_in_gold > 0,
         "tie": evidence.consensus.tied,
-        "best workers outvoted": unsure & _best_workers_outvoted(evidence),
-        "one answer": (evidence.annotations.answers_per_item == 1) & ~evidence.is_gold,
-        "low confidence": unsure & (doubt >= high_doubt - 10**-_DECIMALS),
+        "best workers outvoted": _best_workers_outvoted(evidence),
+        "one answer": evidence.annotations.answers_per_item == 1,
     }
-    reasons = np.select([applies[reason] for reason in REASONS], range(len(REASONS)), -1)
-    items = np.flatnonzero(reasons >= 0)
+    codes = [REASONS.index(reason) for reason in applies]
+    reasons = np.select(list(applies.values()), codes, REASONS.index("low confidence"))
+    items = np.flatnonzero(triage.having("needs_review"))
     items = items[highest_first(doubt[items])]
     return Review(items, reasons[items], doubt[items], _alternatives(evidence)[items])
-
-
-def _doubt_in_gold(evidence: Evidence) -> FloatArray:
-    """For each item whose held-out consensus clearly contradicts its gold, its confidence, or 0."""
-    annotations, held_out = evidence.annotations, evidence.held_out
-    doubt = np.zeros(annotations.item_count)
-    if held_out is not None and (similarity := evidence.held_out_against_gold) is not None:
-        is_sure = (held_out.confidence >= 1 - _HIGH_DOUBT) & ~held_out.tied
-        has_several_answers = annotations.answers_per_item[evidence.is_gold] > 1
-        contradicts = (similarity < _ALIKE) & is_sure & has_several_answers
-        doubt[evidence.is_gold] = np.where(contradicts, held_out.confidence, 0)
-    return doubt
 
 
 def _best_workers_outvoted(evidence: Evidence) -> BoolArray:
     """For each item, whether an above-average dissenter is clearly better than every backer."""
     annotations, reliability = evidence.annotations, evidence.reliability
     starts, workers = annotations.offsets[:-1], annotations.workers
-    backs = (evidence.votes_against_consensus >= _ALIKE)[evidence.votes.chosen]
+    backs = (evidence.votes_against_consensus >= ALIKE)[evidence.votes.chosen]
     best_backer = np.maximum.reduceat(reliability.value[workers] * backs, starts)
     # Halfway to the low end of a 95% interval is about one standard error down.
     cautious = (reliability.value + reliability.low) / 2

@@ -156,7 +156,7 @@ def _by_function(
 def _vectors(vote: _Vote) -> Any:
     block = vote.tally.annotations
     winners = vote.tally.decide(vote.won, np.empty(0)).values.codes.copy()
-    winners[block.gold.items] = block.gold.values.codes
+    winners[block.known.items] = block.known.values.codes
     return np.array([block.workers, winners[block.items], block.values.codes])
 
 

@@ -177,7 +177,7 @@ def _normalize(scores: FloatArray) -> tuple[FloatArray, float]:
 
 
 def _step(indexed: _Indexed, model: _Model) -> _Counts:
-    scores, gold = _scores(indexed, model), indexed.block.gold
+    scores, gold = _scores(indexed, model), indexed.block.known
     against_gold = np.arange(len(scores))[:, None, None] != gold.values.codes
     scores[:, :, gold.items] -= _RULED_OUT * against_gold
     return _count(indexed, *_normalize(scores))

@@ -52,8 +52,8 @@ def vote_shares(block: Annotations[Choices]) -> FloatArray:
 
 def with_gold(posterior: FloatArray, block: Annotations[Choices]) -> FloatArray:
     """Makes the gold items certain, in place."""
-    posterior[block.gold.items] = 0
-    posterior[block.gold.items, block.gold.values.codes] = 1
+    posterior[block.known.items] = 0
+    posterior[block.known.items, block.known.values.codes] = 1
     return posterior
 
 

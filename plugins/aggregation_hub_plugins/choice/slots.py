@@ -74,7 +74,7 @@ class Slots:
 
     def with_gold(self, posterior: FloatArray) -> FloatArray:
         """The same posterior, but certain on the gold items."""
-        gold = self.block.gold
+        gold = self.block.known
         if not len(gold):
             return posterior
         posterior = posterior.copy()

@@ -67,7 +67,7 @@ class Tally:
 
     def with_gold(self, shares: FloatArray) -> FloatArray:
         """The same shares, but all for the gold label on each gold item."""
-        gold = self.annotations.gold
+        gold = self.annotations.known
         if not len(gold):
             return shares
         known = np.full(self.annotations.item_count, -1)

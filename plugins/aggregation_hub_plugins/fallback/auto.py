@@ -41,7 +41,7 @@ class Auto(Aggregator[Values[Any]]):
 
 def _errors_against_gold(annotations: Annotations[Any]) -> FloatArray:
     """Each answer's distance from its item's gold label, or NaN where there is none."""
-    gold, errors = annotations.gold, np.full(len(annotations), np.nan)
+    gold, errors = annotations.known, np.full(len(annotations), np.nan)
     if len(gold):
         rows = np.flatnonzero(np.isin(annotations.items, gold.items))
         truth = gold.values.take(np.searchsorted(gold.items, annotations.items[rows]))

@@ -38,7 +38,7 @@ def weigh_answers(annotations: Annotations[Similarities], alike: FloatArray) -> 
     log_odds = annotations.sum_by_item(np.log(if_alike / if_unlike))
     doubt = np.log(_DECEPTIVE_PAIRS)
     log_odds = np.logaddexp(log_odds, doubt) - np.logaddexp(log_odds + doubt, 0)
-    gold = annotations.gold
+    gold = annotations.known
     log_odds[gold.items] = np.where(gold.values.alike, _GOLD_LOG_ODDS, -_GOLD_LOG_ODDS)
     # The last digits depend on the order of the workers, and the search must not.
     return np.asarray(log_odds.round(8))

@@ -46,7 +46,7 @@ class _Variances(NamedTuple):
 
 def fit_model(annotations: Annotations[Numbers], errors: Errors, max_iterations: int) -> Fit:
     """The items' values and the workers' precisions, fitted from the items' medians."""
-    items, workers, gold = annotations.items, annotations.workers, annotations.gold
+    items, workers, gold = annotations.items, annotations.workers, annotations.known
     answers = errors.standardize(annotations.values.numbers)
     known = errors.standardize(gold.values.numbers)
     included = np.where(find_outliers(annotations, answers) & (errors.tails > 0), 0.0, 1.0)

@@ -60,7 +60,7 @@ class _Posterior:
     """
 
     def __init__(self, annotations: Annotations[Preferences]) -> None:
-        pairs, gold = annotations.pairs, annotations.gold
+        pairs, gold = annotations.pairs, annotations.known
         assert pairs is not None
         self.member_count = len(pairs.member_ids)
         self.voter_count = annotations.worker_count + 1

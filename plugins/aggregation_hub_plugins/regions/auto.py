@@ -74,13 +74,13 @@ def _known_from_gold(
     A cluster on a gold item is real if its central region overlaps a gold one.
     """
     annotations = clusters.annotations
-    on_gold = clusters.by_item(np.isin(clusters.items, annotations.gold.items))
-    groups = [on_gold[item] for item in annotations.gold.items.tolist()]
+    on_gold = clusters.by_item(np.isin(clusters.items, annotations.known.items))
+    groups = [on_gold[item] for item in annotations.known.items.tolist()]
     centres = [[clusters.things[index][0] for index in group] for group in groups]
-    found = overlaps_between(annotations.values, centres, list(annotations.gold.values))
+    found = overlaps_between(annotations.values, centres, list(annotations.known.values))
 
     indices = [index for group in groups for index in group]
-    gold_labels = [region.label for label in annotations.gold.values for region in label]
+    gold_labels = [region.label for label in annotations.known.values for region in label]
     right_labels: dict[int, set[str]] = {index: set() for index in indices}
     near = found.overlap >= min_overlap
     for centre, true in zip(found.one[near].tolist(), found.other[near].tolist(), strict=True):

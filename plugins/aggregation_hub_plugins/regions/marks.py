@@ -99,7 +99,7 @@ class Proposals(Generic[Thing]):
 
     def known(self, is_in: Callable[[Thing, Any], bool]) -> FloatArray:
         """For each proposal, whether it is in its item's gold label, or NaN if there is none."""
-        gold, known = self.annotations.gold, np.full(len(self), np.nan)
+        gold, known = self.annotations.known, np.full(len(self), np.nan)
         for row, index in zip(*expand(self.offsets, gold.items), strict=True):
             known[index] = is_in(self.things[index], gold.values[row])
         return known

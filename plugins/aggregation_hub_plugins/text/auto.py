@@ -33,7 +33,7 @@ class Auto(Aggregator[Texts]):
         answers = [words[code] for code in values.codes.tolist()]
         rows = [slice(*bounds) for bounds in pairwise(annotations.offsets.tolist())]
         gold = dict(
-            zip(annotations.gold.items.tolist(), annotations.gold.values.codes, strict=True)
+            zip(annotations.known.items.tolist(), annotations.known.values.codes, strict=True)
         )
         # Until workers are weighed, tied drafts are all kept, so that none is favoured by chance.
         references = [_central(answers[own], np.ones(own.stop - own.start)) for own in rows]

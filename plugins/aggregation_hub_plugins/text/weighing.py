@@ -67,7 +67,7 @@ def _count_words(
             rows.append(row)
             counts.append((Levenshtein.distance(keys, answer.keys), len(keys), len(answer.keys)))
     checked = annotations.answers_per_item > 1
-    checked[annotations.gold.items] = True
+    checked[annotations.known.items] = True
     return [
         np.bincount(rows, column) / np.bincount(rows) * checked[annotations.items]
         for column in np.transpose(counts)

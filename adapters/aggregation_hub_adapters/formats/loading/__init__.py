@@ -98,6 +98,18 @@ def load(path: Path, encoding: str = "utf-8", sheet: str | None = None) -> list[
     return [Loaded(str(path), owner, content)]
 
 
+def read_table(path: Path) -> pd.DataFrame:
+    """The first table of a file that has no options of its own, and so must be UTF-8."""
+    try:
+        loaded = load(path)[0]
+    except InputError as error:
+        if "--encoding" not in str(error):
+            raise
+        raise InputError(f'{path}: the text is not UTF-8. Save it as "CSV UTF-8".') from None
+    with blamed_on(loaded.place):
+        return loaded.table
+
+
 def from_frame(frame: pd.DataFrame, place: str) -> Loaded:
     """A DataFrame as the layouts expect it, without a copy of its cells."""
     names = [name for name in frame.index.names if name is not None]

@@ -1,0 +1,87 @@
+"""The review loop's settings, and what reviewers have decided."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from aggregation_hub.arrays import BoolArray, IntArray
+from aggregation_hub.model.annotations import Pairs
+from aggregation_hub.model.values import Values
+
+ITEM_STATUSES = ("gold", "decided", "settled", "needs_answer", "needs_review")
+DONE = ("gold", "decided", "settled")
+"""The statuses of items on which nobody has to work any more."""
+
+DEFAULT_TARGET = 0.95
+
+_AUDIT_KEY = "hub audit sample"
+"""Changing this would audit other items, and so discard every project's audit."""
+
+
+@dataclass(frozen=True, eq=False)
+class ReviewPolicy:
+    """A spec's `review`: who decides, when a label is good enough, and what to do if it is not."""
+
+    reviewers: tuple[str, ...] = ()
+    decisions: Path | pd.DataFrame | None = None
+    target: float = DEFAULT_TARGET
+    max_answers: int = 0
+    audit: float = 0.0
+
+    def are_reviewers(self, workers: "pd.Index[str]") -> BoolArray:
+        """Which of these workers are reviewers. Names are compared in any case, as emails are."""
+        if not self.reviewers:
+            return np.zeros(len(workers), dtype=bool)
+        return workers.str.lower().isin([name.lower() for name in self.reviewers])
+
+    def are_audited(self, items: "pd.Index[str]") -> BoolArray:
+        """Which items are in the audit. It depends on nothing but each item's own id."""
+        if not self.audit:
+            return np.zeros(len(items), dtype=bool)
+        hashes = pd.util.hash_array(items.to_numpy(), hash_key=_AUDIT_KEY, categorize=False)
+        return np.asarray(hashes / 2.0**64 < self.audit)
+
+
+@dataclass(frozen=True, eq=False)
+class Decisions:
+    """The final labels that reviewers gave to one question, also on items that have no vote."""
+
+    item_ids: "pd.Index[str]"
+    values: Values[Any]
+    pairs: Pairs | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Roster:
+    """Who can still be asked, from a source that knows it, such as a live project."""
+
+    workers: Collection[str]
+    """Everyone who may be given an item."""
+    served: pd.DataFrame
+    """An `item` and a `worker` for each item that someone has answered or skipped already."""
+
+    def workers_left(self, items: "pd.Index[str]", policy: ReviewPolicy) -> IntArray:
+        """For each item, how many workers, other than reviewers, have yet to see it."""
+        everyone = pd.Index(sorted(set(self.workers)), dtype="str")
+        workers = everyone[~policy.are_reviewers(everyone)]
+        served = self.served[self.served["worker"].isin(workers)]
+        seen_by = served.groupby("item")["worker"].nunique().reindex(items, fill_value=0)
+        return len(workers) - seen_by.to_numpy(np.int64)
+
+
+@dataclass(frozen=True, eq=False)
+class ReviewState:
+    """What the review loop knows of one question, apart from its votes."""
+
+    policy: ReviewPolicy = field(default_factory=ReviewPolicy)
+    decisions: Decisions | None = None
+    roster: Roster | None = None
+
+    def are_decided(self, items: "pd.Index[str]") -> BoolArray:
+        if self.decisions is None:
+            return np.zeros(len(items), dtype=bool)
+        return items.isin(self.decisions.item_ids)

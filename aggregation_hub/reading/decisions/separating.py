@@ -1,0 +1,85 @@
+"""Splits a question's answers into votes and decisions."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from aggregation_hub.model import Annotations, Gold
+from aggregation_hub.model.annotations import overruled
+from aggregation_hub.model.review import Decisions, ReviewPolicy
+from aggregation_hub.reading.decisions.reviewers import (
+    find_decisions,
+    latest_decisions,
+    warn_of_busy_reviewers,
+)
+from aggregation_hub.reading.decisions.table import DecisionTable
+from aggregation_hub.wording import counted, quoted
+
+_NOT_A_VOTE = "used as a decision"
+
+
+def separate_decisions(
+    annotations: Annotations[Any],
+    policy: ReviewPolicy,
+    table: DecisionTable | None,
+    warn: Callable[[str], None],
+) -> tuple[Annotations[Any], Decisions | None]:
+    """The votes, which carry the decisions on their items, and all the decisions."""
+    is_decision = find_decisions(annotations, policy)
+    from_table = table.labels_for(annotations) if table else {}
+    if not is_decision.any() and not from_table:
+        return annotations, None
+    warn_of_busy_reviewers(annotations, policy, warn)
+    annotations, in_table = _with_labels(annotations, from_table)
+    in_answers = latest_decisions(annotations, is_decision, policy, warn)
+    _warn_of_overruling(annotations, in_answers, in_table, warn)
+    decided = overruled(in_answers, by=in_table)
+    decisions = Decisions(
+        annotations.item_ids[decided.items],
+        decided.values,
+        annotations.pairs and annotations.pairs.take(decided.items),
+    )
+    votes = _with_decided(annotations, decided)
+    # Where only reviewers have answered, there would be nothing left to aggregate.
+    return votes if is_decision.all() else votes.keep(~is_decision, _NOT_A_VOTE), decisions
+
+
+def _with_labels(
+    annotations: Annotations[Any], labels: Mapping[int, Any]
+) -> tuple[Annotations[Any], Gold[Any]]:
+    """The annotations with room for these items' labels, and the labels in the same codes."""
+    values, gold = annotations.values, annotations.gold
+    if new := set(labels.values()).difference(values.labels):
+        wider = values.of([*values.labels, *new])
+        values = wider.take(values.codes)
+        gold = replace(gold, values=wider.take(gold.values.codes))
+        annotations = replace(annotations, values=values, gold=gold)
+    code_of = {label: code for code, label in enumerate(values.labels)} if labels else {}
+    items = sorted(labels)
+    codes = np.array([code_of[labels[item]] for item in items], dtype=np.int64)
+    return annotations, Gold(np.array(items, dtype=np.int64), values.with_codes(codes))
+
+
+def _with_decided(annotations: Annotations[Any], decided: Gold[Any]) -> Annotations[Any]:
+    """A decision on a gold item corrects the gold, and the item stays in the random sample."""
+    on_gold = np.isin(decided.items, annotations.gold.items)
+    gold = overruled(annotations.gold, by=decided.take(on_gold))
+    return replace(annotations, gold=gold, decided=decided.take(~on_gold))
+
+
+def _warn_of_overruling(
+    annotations: Annotations[Any],
+    in_answers: Gold[Any],
+    in_table: Gold[Any],
+    warn: Callable[[str], None],
+) -> None:
+    shared, ours, theirs = np.intersect1d(in_answers.items, in_table.items, return_indices=True)
+    differing = shared[in_answers.values.codes[ours] != in_table.values.codes[theirs]]
+    if len(differing):
+        warn(
+            f"The table of decisions and a reviewer's answer differ on "
+            f"{counted(len(differing), 'item')} of {quoted(annotations.question)}, such as "
+            f"{quoted(annotations.item_ids[differing[0]])}. The table counts."
+        )
