@@ -37,6 +37,11 @@ class Consensus(Generic[V]):
     """Whole tables, such as a ranking, which sinks write under these names."""
     notes: tuple[str, ...] = ()
     """Sentences on what the method did, for the summary and `run.json`."""
+    contested: BoolArray | None = None
+    """For labels with several parts: for each item, whether the workers are split on any part.
+
+    One disputed region hardly lowers the confidence in ten agreed ones. Such an item never settles.
+    """
 
     def __post_init__(self) -> None:
         for name, dtype in (("confidence", float), ("tied", bool), ("weights", float)):
@@ -76,12 +81,14 @@ class Consensus(Generic[V]):
         if len(blocks) == 1:
             return first
         probabilities = [block.probabilities for block in blocks if block.probabilities is not None]
+        contested = [block.contested for block in blocks if block.contested is not None]
         return replace(
             first,
             values=first.values.concatenate([block.values for block in blocks]),
             confidence=np.concatenate([block.confidence for block in blocks]),
             tied=np.concatenate([block.tied for block in blocks]),
             probabilities=np.concatenate(probabilities) if probabilities else None,
+            contested=np.concatenate(contested) if contested else None,
             item_columns={
                 name: np.concatenate([block.item_columns[name] for block in blocks])
                 for name in first.item_columns
@@ -97,6 +104,7 @@ class Consensus(Generic[V]):
             tied=self.tied[items],
             weights=self.weights[workers],
             probabilities=None if self.probabilities is None else self.probabilities[items],
+            contested=None if self.contested is None else self.contested[items],
             item_columns={name: column[items] for name, column in self.item_columns.items()},
             worker_columns={name: column[workers] for name, column in self.worker_columns.items()},
         )

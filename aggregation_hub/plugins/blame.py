@@ -64,6 +64,8 @@ def verify_consensus(plugin: Plugin, consensus: object, annotations: Annotations
     in_range = (consensus.confidence >= 0) & (consensus.confidence <= 1 + 1e-6)
     require(plugin, in_range.all(), "confidences from 0 to 1")
     verify_array(plugin, consensus.tied, items, "b", "one tie flag per item")
+    if consensus.contested is not None:
+        verify_array(plugin, consensus.contested, items, "b", "one contested flag per item")
     verify_array(plugin, consensus.weights, workers, "f", "one weight per worker")
     require(plugin, np.isfinite(consensus.weights).all(), "finite weights")
     if (probabilities := consensus.probabilities) is not None:

@@ -7,13 +7,14 @@ import numpy as np
 from aggregation_hub.arrays import BoolArray, FloatArray, IntArray
 from aggregation_hub.quality.evidence import Evidence
 from aggregation_hub.quality.items.doubt import highest_first
-from aggregation_hub.quality.items.triage import Triage
+from aggregation_hub.quality.items.triage import Triage, is_contested
 from aggregation_hub.quality.items.wrong_gold import ALIKE
 
 REASONS = (
     "audit",
     "gold looks wrong",
     "tie",
+    "disputed part",
     "best workers outvoted",
     "one answer",
     "low confidence",
@@ -42,6 +43,7 @@ def review_queue(evidence: Evidence, doubt: FloatArray, triage: Triage) -> Revie
         "audit": triage.awaits_audit,
         "gold looks wrong": triage.doubt_in_gold > 0,
         "tie": evidence.consensus.tied,
+        "disputed part": is_contested(evidence),
         "best workers outvoted": _best_workers_outvoted(evidence),
         "one answer": evidence.annotations.answers_per_item == 1,
     }

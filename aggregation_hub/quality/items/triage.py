@@ -65,9 +65,15 @@ def most_doubt(doubts: FloatArray, target: float) -> float:
 
 
 def _may_settle(evidence: Evidence) -> BoolArray:
-    """A tie never settles. Nor does a lone answer, until a random check has tested the doubt."""
+    """A dispute never settles. Nor does a lone answer, until a random check tests the doubt."""
     has_support = (evidence.annotations.answers_per_item > 1) | evidence.is_calibrated
-    return np.asarray(has_support & ~evidence.consensus.tied)
+    return np.asarray(has_support & ~evidence.consensus.tied & ~is_contested(evidence))
+
+
+def is_contested(evidence: Evidence) -> BoolArray:
+    """For each item, whether the method found the workers split on a part of its label."""
+    contested = evidence.consensus.contested
+    return np.zeros_like(evidence.consensus.tied) if contested is None else contested
 
 
 def _can_ask(evidence: Evidence) -> BoolArray:
