@@ -29,6 +29,7 @@ _READING = (
     click.option("--join-on", metavar="FIELD", help="The field that names an item in every file."),
     click.option("--config", metavar="FILE", type=PATH, help="Label Studio's labeling config."),
     click.option("--gold", metavar="FILE", type=PATH, help="Known labels, as item,label."),
+    click.option("--items", metavar="FILE", type=PATH, help="The items' own data, by item."),
     click.option(
         "--ground-truth", is_flag=True, help="Take the export's own known labels as gold."
     ),

@@ -41,7 +41,7 @@ class ParquetFiles:
             raise InputError(
                 "a cluster reads Parquet files. Name them, or their folder, in `paths`."
             )
-        for name in ("gold", "ground_truth", "worker_from_file", "config"):
+        for name in ("gold", "items", "ground_truth", "worker_from_file", "config"):
             if (given := getattr(options, name)) is not None and given is not False:
                 raise InputError(
                     f"a cluster cannot use the option `{name}`. Remove it, or remove `executor`."

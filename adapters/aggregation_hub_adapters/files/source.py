@@ -12,6 +12,7 @@ import pandas as pd
 from aggregation_hub import Context, Dataset, InputError, Question, quoted
 from aggregation_hub_adapters.files.folders import files_at
 from aggregation_hub_adapters.files.partitions import ParquetFiles
+from aggregation_hub_adapters.formats.items import with_item_table
 from aggregation_hub_adapters.formats.loading import (
     SUFFIXES,
     Loaded,
@@ -53,7 +54,10 @@ class FilesSource(FileOptions):
         place = files[0].place if len(files) == 1 else f"{files[0].place} and {len(files) - 1} more"
         dataset = read_files(files, place, self, questions, context.warn)
         warn_of_misreadings(dataset, context.warn, files=len(files))
-        return dataset
+        if self.items is None:
+            return dataset
+        key = (self.join_on,) if self.join_on else self.item
+        return with_item_table(dataset, self.items, context.warn, key=key, encoding=self.encoding)
 
     def fingerprint(self, context: Context) -> str | None:
         if self.table is not None:
@@ -106,12 +110,14 @@ class FilesSource(FileOptions):
         return [file for file in files if not file.is_empty] or files
 
     def _files(self) -> list[Path]:
-        """Each file once. A folder may hold the gold too, which is no worker's answers."""
-        gold = self.gold.resolve() if isinstance(self.gold, Path) else None
+        """Each file once. A folder may hold the gold and the items too, which are no answers."""
+        aside = [path.resolve() for path in (self.gold, self.items) if isinstance(path, Path)]
         files: dict[Path, Path] = {}
         for path in self.paths:
             with blamed_on(str(path)):
-                found = [each for each in files_at(path) if each == path or each.resolve() != gold]
+                found = [
+                    each for each in files_at(path) if each == path or each.resolve() not in aside
+                ]
                 if not found:
                     raise InputError(
                         f"there are no answers: no file ends in {', '.join(SUFFIXES)}."

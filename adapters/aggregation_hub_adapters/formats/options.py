@@ -34,6 +34,8 @@ class FileOptions(Source):
     """Labels to replace, from old to new."""
     gold: SpecPath | SkipJsonSchema[InstanceOf[pd.DataFrame] | None] = None
     """A table of known labels: item, label and, for several questions, question."""
+    items: SpecPath | SkipJsonSchema[InstanceOf[pd.DataFrame] | None] = None
+    """A table of the items' own data, such as their text, with a column `item`."""
     ground_truth: bool = False
     """Take the export's own ground truth, control tasks or test questions as gold."""
     config: SpecPath | None = None
