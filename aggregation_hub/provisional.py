@@ -7,6 +7,7 @@ The built-in plugins and adapters use them. Once a name has proved itself, it mo
 from aggregation_hub.arrays import expand
 from aggregation_hub.kinds.attributes import RegionChoices
 from aggregation_hub.kinds.medians import middle_two, robust_mean, weighted_median
+from aggregation_hub.kinds.notes import region_note
 from aggregation_hub.kinds.regions import (
     MATCH_OVERLAP,
     Overlaps,
@@ -14,6 +15,7 @@ from aggregation_hub.kinds.regions import (
     overlaps_between,
     overlaps_within,
 )
+from aggregation_hub.model.figures import Dot, Entry, Figure, Highlight, Outline, Period, Words
 from aggregation_hub.model.review import DONE, ITEM_STATUSES, ReviewPolicy, Roster
 from aggregation_hub.reading.decisions import decision_rows
 from aggregation_hub.result.partitioned import Parts, consensus_parts
@@ -23,18 +25,26 @@ __all__ = [
     "DONE",
     "ITEM_STATUSES",
     "MATCH_OVERLAP",
+    "Dot",
+    "Entry",
+    "Figure",
+    "Highlight",
+    "Outline",
     "Overlaps",
     "Parts",
+    "Period",
     "Region",
     "RegionChoices",
     "ReviewPolicy",
     "Roster",
+    "Words",
     "consensus_parts",
     "decision_rows",
     "expand",
     "middle_two",
     "overlaps_between",
     "overlaps_within",
+    "region_note",
     "review_policy",
     "robust_mean",
     "weighted_median",

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from typing import Any
 
 from numpy.random import Generator
-from rapidfuzz.distance import Levenshtein
+from rapidfuzz.distance import Indel, Levenshtein
 
 from aggregation_hub.kinds.simulation import pick, slip
+from aggregation_hub.model.figures import Words
 from aggregation_hub.model.values import Values
 
 _SIMULATED_WORDS = [
@@ -23,6 +24,19 @@ class Texts(Values[str]):
     @classmethod
     def parse(cls, text: str) -> str:
         return text.strip()
+
+    @classmethod
+    def draw(cls, label: str, reference: str) -> list[Words]:
+        """The text, with the words that it adds to the reference and those that it lacks."""
+        words, expected = label.split(), reference.split()
+        pieces = []
+        for edit in Indel.opcodes(expected, words):
+            own = " ".join(words[edit.dest_start : edit.dest_end])
+            if edit.tag == "delete":
+                pieces.append(Words(" ".join(expected[edit.src_start : edit.src_end]), "missing"))
+            else:
+                pieces.append(Words(own, "same" if edit.tag == "equal" else "added"))
+        return pieces
 
     def compare(self, one: str, other: str) -> float:
         return Levenshtein.normalized_similarity(one.casefold(), other.casefold())

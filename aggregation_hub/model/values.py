@@ -10,6 +10,7 @@ import numpy as np
 from numpy.random import Generator
 
 from aggregation_hub.arrays import BoolArray, FloatArray, IntArray, Rows, freeze
+from aggregation_hub.model.figures import Figure
 
 Label = TypeVar("Label")
 
@@ -111,6 +112,15 @@ class Values(ABC, Generic[Label]):
     def describe(cls, label: Label, text: str | None = None) -> str:
         """One label in words, for people to read. `text` is the item's text, if it is known."""
         return cls.to_text(label)
+
+    @classmethod
+    def draw(cls, label: Label, reference: Label) -> Sequence[Figure]:
+        """One label as figures, for the pages that show an item. With none, they `describe` it.
+
+        `reference` is the item's consensus, for a kind that marks how a label differs from it.
+        The figures are in `aggregation_hub.provisional`, and may still change.
+        """
+        return ()
 
     @abstractmethod
     def compare(self, one: Label, other: Label) -> float:

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from aggregation_hub.model import Values
+from aggregation_hub.model.figures import Figure
 from aggregation_hub.plugins.blame import blaming, verify_consensus
 from aggregation_hub.plugins.context import Context
 from aggregation_hub.reading.labels import PARSE_ERRORS
@@ -78,6 +79,10 @@ class KindChecks:
             expect(
                 all(isinstance(word, str) for word in words),
                 f"`describe` and `classes` must give text, and do not for {label!r}.",
+            )
+            expect(
+                all(isinstance(figure, Figure) for figure in kind.draw(label, self.labels[0])),
+                f"`draw` must give figures, such as `Outline`, and does not for {label!r}.",
             )
 
     def bad_cells(self) -> None:
