@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 
 from aggregation_hub.model.annotations import Annotations
+from aggregation_hub.model.form import Condition, Display
 from aggregation_hub.model.review import Roster
 
 
@@ -34,3 +35,14 @@ class Dataset:
     """Anything that the source wants to hand to a sink of its own. The host does not read it."""
     roster: Roster | None = None
     """Who is left to answer each item. Without it, someone is always taken to be."""
+    displays: Mapping[str, Display] = field(default_factory=dict)
+    """How workers saw each question, where that is known."""
+    conditions: Mapping[str, Sequence[Condition]] = field(default_factory=dict)
+    """For each question that is not always asked, what must all hold for it to be.
+
+    It gets a consensus only on the items where the other questions' consensus meets them.
+    """
+    comments: pd.DataFrame = field(
+        default_factory=lambda: pd.DataFrame(columns=["item", "worker", "question", "text"])
+    )
+    """Free text that workers left beside their answers. `question` names the box that held it."""
