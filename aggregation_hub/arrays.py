@@ -3,12 +3,19 @@
 from typing import Any, TypeAlias
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 IntArray: TypeAlias = NDArray[np.int64]
 FloatArray: TypeAlias = NDArray[np.floating[Any]]
 BoolArray: TypeAlias = NDArray[np.bool_]
 Rows: TypeAlias = IntArray | BoolArray | slice
+
+TEXT_DTYPE = pd.StringDtype("pyarrow", na_value=np.nan)
+"""The type of a column of text, which is what pandas 3 calls "str".
+
+To pandas 2, "str" means Python objects, and converting to it turns a missing value into "nan".
+"""
 
 _INT64_BITS = 63
 """The bits of an int64 besides its sign."""

@@ -4,7 +4,7 @@ The built-in plugins and adapters use them. Once a name has proved itself, it mo
 `aggregation_hub`, and from then on it stays as it is.
 """
 
-from aggregation_hub.arrays import expand
+from aggregation_hub.arrays import TEXT_DTYPE, expand
 from aggregation_hub.kinds.attributes import RegionChoices
 from aggregation_hub.kinds.medians import middle_two, robust_mean, weighted_median
 from aggregation_hub.kinds.notes import region_note
@@ -25,6 +25,7 @@ __all__ = [
     "DONE",
     "ITEM_STATUSES",
     "MATCH_OVERLAP",
+    "TEXT_DTYPE",
     "Dot",
     "Entry",
     "Figure",

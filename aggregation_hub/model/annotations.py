@@ -10,7 +10,15 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from aggregation_hub.arrays import BoolArray, FloatArray, IntArray, Rows, freeze, renumber
+from aggregation_hub.arrays import (
+    TEXT_DTYPE,
+    BoolArray,
+    FloatArray,
+    IntArray,
+    Rows,
+    freeze,
+    renumber,
+)
 from aggregation_hub.model.values import Values
 
 V = TypeVar("V", bound=Values[Any])
@@ -177,7 +185,9 @@ class Annotations(Generic[V]):
 
     def to_frame(self) -> pd.DataFrame:
         """The answers as a table of `item`, `worker` and `label`, with labels as text."""
-        texts = pd.Index([self.values.to_text(label) for label in self.values.labels], dtype="str")
+        texts = pd.Index(
+            [self.values.to_text(label) for label in self.values.labels], dtype=TEXT_DTYPE
+        )
         return pd.DataFrame(
             {
                 "item": self.item_ids[self.items],

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from aggregation_hub.arrays import BoolArray, IntArray
+from aggregation_hub.arrays import TEXT_DTYPE, BoolArray, IntArray
 from aggregation_hub.model.annotations import Pairs
 from aggregation_hub.model.values import Values
 
@@ -66,7 +66,7 @@ class Roster:
 
     def workers_left(self, items: "pd.Index[str]", policy: ReviewPolicy) -> IntArray:
         """For each item, how many workers, other than reviewers, have yet to see it."""
-        everyone = pd.Index(sorted(set(self.workers)), dtype="str")
+        everyone = pd.Index(sorted(set(self.workers)), dtype=TEXT_DTYPE)
         workers = everyone[~policy.are_reviewers(everyone)]
         served = self.served[self.served["worker"].isin(workers)]
         seen_by = served.groupby("item")["worker"].nunique().reindex(items, fill_value=0)

@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from aggregation_hub.arrays import IntArray, rank
+from aggregation_hub.arrays import TEXT_DTYPE, IntArray, rank
 
 _SAMPLE_SIZE = 1000
 """How many cells are looked at to choose a way of encoding. Fewer are quick in any way."""
@@ -39,7 +39,7 @@ def encode(cells: "pd.Series[Any]") -> Encoded:
     """
     if cells.dtype == object:
         all_text = pd.api.types.infer_dtype(cells) == "string"
-        cells = (cells if all_text else cells.map(_to_text, na_action="ignore")).astype("str")
+        cells = (cells if all_text else cells.map(_to_text, na_action="ignore")).astype(TEXT_DTYPE)
     if len(cells) < _SAMPLE_SIZE or cells.hasnans:
         return _encode_text(cells)
     return _encode_integers(cells) or _encode_serial_ids(cells) or _encode_text(cells)
@@ -61,9 +61,9 @@ def as_array(cells: "pd.Series[Any]") -> NDArray[Any]:
 def as_text(cells: "pd.Series[Any]") -> "pd.Series[str]":
     """Cells as the trimmed text that `encode` sees, with "" for an empty one."""
     if isinstance(cells.dtype, pd.StringDtype):
-        return cells.str.strip().fillna("").astype("str")
+        return cells.str.strip().fillna("").astype(TEXT_DTYPE)
     codes, texts = encode(cells)
-    return pd.Series(texts.append(pd.Index([""], dtype="str"))[codes], index=cells.index)
+    return pd.Series(texts.append(pd.Index([""], dtype=TEXT_DTYPE))[codes], index=cells.index)
 
 
 def join_key(columns: Sequence["pd.Series[Any]"]) -> "pd.Series[str]":
@@ -86,7 +86,7 @@ def _encode_text(cells: "pd.Series[Any]") -> Encoded:
     """`encode` for any cells."""
     codes, distinct = pd.factorize(cells)
     if not isinstance(distinct.dtype, pd.StringDtype):
-        distinct = pd.Index([_to_text(cell) for cell in distinct], dtype="str")
+        distinct = pd.Index([_to_text(cell) for cell in distinct], dtype=TEXT_DTYPE)
     texts = pa.table({"text": distinct.array})["text"].cast(pa.large_string()).combine_chunks()
     return _in_order(*_trimmed(codes, texts))
 
@@ -169,4 +169,4 @@ def _recode(codes: IntArray, new_codes: IntArray) -> IntArray:
 
 
 def _index(texts: pa.Array) -> "pd.Index[str]":
-    return pd.Index(pd.array(texts, dtype="str"))
+    return pd.Index(pd.array(texts, dtype=TEXT_DTYPE))

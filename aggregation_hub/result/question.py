@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from aggregation_hub.arrays import FloatArray, IntArray
+from aggregation_hub.arrays import TEXT_DTYPE, FloatArray, IntArray
 from aggregation_hub.execution import Blocks
 from aggregation_hub.execution.cluster import ClusterBlocks
 from aggregation_hub.model import Annotations, Consensus, Pairs
@@ -63,9 +63,9 @@ class QuestionResult:
         The items of `annotations` come first, and then those that have a decision but no vote.
         """
         codes = self._assessment.triage.statuses if self._assessment else np.empty(0, dtype=int)
-        unvoted = pd.Index(self._unvoted["item"], dtype="str")
+        unvoted = pd.Index(self._unvoted["item"], dtype=TEXT_DTYPE)
         codes = np.append(codes, np.full(len(unvoted), ITEM_STATUSES.index("decided")))
-        statuses = pd.Index(ITEM_STATUSES, dtype="str")[codes]
+        statuses = pd.Index(ITEM_STATUSES, dtype=TEXT_DTYPE)[codes]
         return pd.Series(statuses, self.annotations.item_ids.append(unvoted), name="item_status")
 
     @cached_property
@@ -138,7 +138,7 @@ class QuestionResult:
                 "reason": pd.Index(REASONS)[review.reasons],
                 "doubt": review.doubt,
                 "label": label_column(self.consensus.values.take(review.items)),
-                "alternative": pd.Index(alternatives, dtype="str")[positions],
+                "alternative": pd.Index(alternatives, dtype=TEXT_DTYPE)[positions],
                 "confidence": np.minimum(self.consensus.confidence[review.items], 1.0),
                 "answers": annotations.answers_per_item[review.items],
             }

@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from aggregation_hub.arrays import TEXT_DTYPE
 from aggregation_hub.model import Values
 
 _IDS = ("item", "worker", "model")
@@ -37,7 +38,7 @@ def stack(tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
     if "question" in stacked:
         del stacked["question"]
     has_id = any(name in _IDS for name in stacked.columns[:1]) and "other" not in stacked
-    questions = pd.Index(list(tables), dtype="str").repeat([len(part) for part in parts])
+    questions = pd.Index(list(tables), dtype=TEXT_DTYPE).repeat([len(part) for part in parts])
     stacked.insert(int(has_id), "question", questions)
     return stacked
 

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from numpy.random import Generator
 
-from aggregation_hub.arrays import IntArray
+from aggregation_hub.arrays import TEXT_DTYPE, IntArray
 from aggregation_hub.registry import kind_named
 from aggregation_hub.testing.crowds import Crowd, assign_workers
 
@@ -33,7 +33,7 @@ def simulate(
     item, worker = assign_workers(items, workers, answers_per_item, random)
     accuracies = np.linspace(*accuracy, workers)[worker].tolist()
     labels = values_type.simulate_answers([truth[index] for index in item], accuracies, random)
-    item_ids = "i" + pd.RangeIndex(items).astype("str")
+    item_ids = "i" + pd.RangeIndex(items).astype(TEXT_DTYPE)
     answers = pd.DataFrame(
         {
             "item": item_ids[item],

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from aggregation_hub.arrays import IntArray
+from aggregation_hub.arrays import TEXT_DTYPE, IntArray
 from aggregation_hub.model import Annotations, Consensus
 from aggregation_hub.reading import read_answers
 
@@ -75,4 +75,4 @@ def assign_workers(
 
 
 def _names(prefix: str, count: int) -> "pd.Index[str]":
-    return prefix + pd.RangeIndex(count).astype("str")
+    return prefix + pd.RangeIndex(count).astype(TEXT_DTYPE)

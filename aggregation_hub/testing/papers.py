@@ -6,7 +6,7 @@ from functools import lru_cache
 import numpy as np
 import pandas as pd
 
-from aggregation_hub.arrays import FloatArray, IntArray, renumber
+from aggregation_hub.arrays import TEXT_DTYPE, FloatArray, IntArray, renumber
 from aggregation_hub.kinds import Similarities
 from aggregation_hub.model import Annotations, Gold, Pairs
 from aggregation_hub.testing.crowds import Crowd
@@ -131,4 +131,4 @@ def _all_pairs(members: int) -> tuple[Pairs, "pd.Index[str]"]:
 
 
 def _names(prefix: str, numbers: IntArray) -> "pd.Index[str]":
-    return prefix + pd.Index(numbers).astype("str")
+    return prefix + pd.Index(numbers).astype(TEXT_DTYPE)

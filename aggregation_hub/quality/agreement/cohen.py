@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import scipy
 
-from aggregation_hub.arrays import IntArray
+from aggregation_hub.arrays import TEXT_DTYPE, IntArray
 from aggregation_hub.quality.agreement.coefficients import Disagreement, kappa
 from aggregation_hub.quality.evidence import Classes, Evidence, WorkerPairs
 from aggregation_hub.quality.intervals import Estimate
@@ -40,7 +40,7 @@ def kappa_table(evidence: Evidence) -> pd.DataFrame:
         {
             "worker": worker_ids[pairs.one[row_pairs]],
             "other": worker_ids[pairs.other[row_pairs]],
-            "label": pd.Index(["", *evidence.classes.names], dtype="str")[row_labels],
+            "label": pd.Index(["", *evidence.classes.names], dtype=TEXT_DTYPE)[row_labels],
             "kappa": value,
             "low": low,
             "high": high,

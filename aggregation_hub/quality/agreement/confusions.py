@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from aggregation_hub.arrays import TEXT_DTYPE
 from aggregation_hub.quality.evidence import Evidence
 from aggregation_hub.quality.intervals import ratio
 
@@ -15,7 +16,7 @@ def confusions_table(evidence: Evidence) -> pd.DataFrame:
     answers = confusions.counts.sum(axis=0)
     listed = np.argsort(-answers, kind="stable")[:_MAX_ROWS]
     wanted, given = confusions.wanted[listed], confusions.given[listed]
-    names = pd.Index(confusions.names, dtype="str")
+    names = pd.Index(confusions.names, dtype=TEXT_DTYPE)
     return pd.DataFrame(
         {
             "consensus": names[wanted],

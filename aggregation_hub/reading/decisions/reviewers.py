@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from aggregation_hub.arrays import BoolArray, IntArray
+from aggregation_hub.arrays import TEXT_DTYPE, BoolArray, IntArray
 from aggregation_hub.errors import nearest
 from aggregation_hub.model import Annotations, Dataset, Gold
 from aggregation_hub.model.review import ReviewPolicy
@@ -55,7 +55,7 @@ def latest_decisions(
 def _seniority(deciders: "pd.Index[str]", policy: ReviewPolicy) -> IntArray:
     """Highest for the first of the reviewers, and lowest for someone who is none of them."""
     names = list(dict.fromkeys(name.lower() for name in policy.reviewers))
-    return np.asarray(pd.Index(names[::-1], dtype="str").get_indexer(deciders.str.lower()))
+    return np.asarray(pd.Index(names[::-1], dtype=TEXT_DTYPE).get_indexer(deciders.str.lower()))
 
 
 def warn_of_busy_reviewers(
