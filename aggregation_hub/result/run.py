@@ -17,6 +17,7 @@ from aggregation_hub.quality import highest_first, models_table
 from aggregation_hub.result.question import QuestionResult
 from aggregation_hub.result.summary import Delivery, summarize
 from aggregation_hub.result.tables import stack, stack_each, with_data, with_new_column
+from aggregation_hub.result.verdict import verdict_of_run
 
 VERSION = 1
 """Of the format of `run.json`."""
@@ -134,7 +135,7 @@ class RunResult:
             "dropped": dict(dropped),
             "questions": questions,
             "warnings": self.warnings,
-            **({"executor": "dask"} if self._items_on_cluster else _progress(questions)),
+            **({"executor": "dask"} if self._items_on_cluster else _headlines(questions)),
         }
 
     def __str__(self) -> str:
@@ -144,10 +145,11 @@ class RunResult:
         return f"<RunResult of {self.name}: {', '.join(self.questions)}>"
 
 
-def _progress(questions: Mapping[str, Any]) -> dict[str, Any]:
-    """How many labels have each status, over all questions."""
+def _headlines(questions: Mapping[str, Any]) -> dict[str, Any]:
+    """How many labels have each status, and how good they are, over all questions."""
     counts = [question["quality"]["progress"] for question in questions.values()]
-    return {"progress": {status: sum(each[status] for each in counts) for status in ITEM_STATUSES}}
+    progress = {status: sum(each[status] for each in counts) for status in ITEM_STATUSES}
+    return {"progress": progress, "verdict": verdict_of_run(questions)}
 
 
 def review_policy(result: RunResult) -> ReviewPolicy:
