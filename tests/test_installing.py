@@ -1,4 +1,4 @@
-"""Installs the hub and outside plugins as users do, but borrows the dependencies."""
+"""Installs the hub and outside plugins as users do. Most tests borrow the dependencies."""
 
 import json
 import shutil
@@ -36,7 +36,6 @@ class Environment:
         (self.packages,) = folder.glob("venv/lib/*/site-packages")
         # Python reads no further .pth files in a folder added so, which keeps the checkout out.
         (self.packages / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
-        shutil.copy(ROOT / "examples/demo/export.json", folder)
 
     def run(self, program, *arguments):
         return call(self.bin / program, *arguments, folder=self.folder)
@@ -49,8 +48,7 @@ class Environment:
     def install_hub(self, origin):
         self.install("--no-index", "--no-deps", "--ignore-installed", origin)
 
-    def accuracy_on_the_demo(self, *flags):
-        self.run("aggregation-hub", "aggregate", "export.json", "--out", "out", *flags)
+    def accuracy(self):
         truth = pd.read_csv(ROOT / "examples/demo/truth.csv", index_col="item")["label"]
         labels = pd.read_csv(self.folder / "out/consensus.csv", index_col="item")["label"]
         return labels.eq(truth).mean()
@@ -85,14 +83,17 @@ def test_an_install_has_every_file_and_runs_the_demo(origin, origins, tmp_path):
     for package in PACKAGES:
         assert files_in(environment.packages / package.name) == files_in(package)
         assert (environment.packages / package.name / "py.typed").exists()
-    assert environment.accuracy_on_the_demo() > 0.85
+    said = environment.run("aggregation-hub", "demo", "--out", "out")
+    assert (tmp_path / "out/report.html").as_uri() in said
     assert "<svg" in (tmp_path / "out/report.html").read_text("utf-8")
+    assert environment.accuracy() > 0.85
 
 
 def test_a_new_plugin_and_the_crowdkit_example_install_and_run(origins, hub, tmp_path):
     environment = Environment(tmp_path)
     environment.install_hub(origins["wheel"])
     hub("new-plugin", "my-vote")
+    shutil.copy(ROOT / "examples/demo/export.json", tmp_path)
     shutil.copytree(ROOT / "examples/crowdkit_plugin", "crowdkit_plugin")
     environment.install("./my-vote", "./crowdkit_plugin")
     assert not (environment.packages / "torch").exists()
@@ -101,5 +102,12 @@ def test_a_new_plugin_and_the_crowdkit_example_install_and_run(origins, hub, tmp
     origin_of = {plugin["name"]: plugin["origin"] for plugin in listed}
     assert origin_of["my-vote"] == "aggregation-hub-my-vote 0.1.0"
     assert origin_of["glad"] == origin_of["mace"] == "aggregation-hub-crowdkit 0.1.0"
-    assert environment.accuracy_on_the_demo("--method", "mace") > 0.85
+    environment.run("aggregation-hub", "aggregate", "export.json", "--out=out", "--method=mace")
+    assert environment.accuracy() > 0.85
     environment.run("python", "-m", "pytest", "crowdkit_plugin")
+
+
+def test_uvx_runs_the_demo_with_only_the_declared_dependencies(origins, tmp_path):
+    uvx = (sys.executable, "-m", "uv", "tool", "run", "--python", sys.executable)
+    said = call(*uvx, "--from", origins["wheel"], "aggregation-hub", "demo", folder=tmp_path)
+    assert (tmp_path / "aggregation-hub-demo/report.html").as_uri() in said

@@ -1,6 +1,7 @@
 """Writes export.json: simulated annotators route invented support messages in Label Studio.
 
-Run it as `python examples/demo/simulate.py`. It also writes truth.csv, the planted labels.
+Run it as `python examples/demo/simulate.py`. It also writes truth.csv, the planted labels, and
+the copy of the export that is installed with `aggregation-hub demo`.
 """
 
 import json
@@ -109,6 +110,7 @@ if __name__ == "__main__":
     tasks, truth = simulate()
     folder = Path(__file__).parent
     lines = ",\n".join(json.dumps(task, separators=(",", ":")) for task in tasks)
-    (folder / "export.json").write_text(f"[\n{lines}\n]\n", newline="\n")
+    for path in (folder / "export.json", folder / "../../aggregation_hub/cli/_demo.json"):
+        path.write_text(f"[\n{lines}\n]\n", newline="\n")
     rows = "".join(f"{task},{topic}\n" for task, topic in truth.items())
     (folder / "truth.csv").write_text(f"item,label\n{rows}", newline="\n")
