@@ -4,7 +4,9 @@ Commands import the rest of the hub inside their functions, which keeps `--help`
 """
 
 import gc
+import io
 import pkgutil
+import sys
 from importlib import import_module
 from typing import Any
 
@@ -14,6 +16,13 @@ from aggregation_hub.errors import HubError, InputError
 
 
 class _Commands(click.Group):
+    def main(self, *args: Any, **kwargs: Any) -> Any:
+        # A label may be in any script, and Windows gives redirected output a code page, such as
+        # cp1252. What does not fit is printed as an escape, as Python does on standard error.
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(errors="backslashreplace")
+        return super().main(*args, **kwargs)
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         modules = (module.name for module in pkgutil.iter_modules(__path__))
         return sorted(name.replace("_", "-") for name in modules if not name.startswith("_"))

@@ -1,7 +1,6 @@
 """Writes results to a folder."""
 
 import os
-import tempfile
 from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import cache, partial
 from pathlib import Path
@@ -26,6 +25,7 @@ from aggregation_hub.provisional import consensus_parts, review_policy
 from aggregation_hub_adapters.files.folders import RECORD, files_at, written_before
 from aggregation_hub_adapters.files.partitions import holds_parts, write_parts
 from aggregation_hub_adapters.files.queue import filled_rows, queue_with_decisions
+from aggregation_hub_adapters.files.staging import put_in_place, staging_folder
 from aggregation_hub_adapters.files.task_file import write_tasks
 from aggregation_hub_adapters.files.writing import to_json, write_csv, write_jsonl, write_parquet
 
@@ -128,18 +128,12 @@ class FilesSink(Sink):
             there = [name for name in names if (self.folder / name).exists()]
             if taken := [name for name in there if not self._is_table(name)]:
                 raise RunError(f"{self.folder / taken[0]} is a folder. Move it away.")
-            with tempfile.TemporaryDirectory(prefix=".writing-", dir=self.folder) as aside:
+            with staging_folder(self.folder) as aside:
                 for name, write in writers.items():
-                    write(Path(aside, name))
+                    write(aside / name)
                 record = to_json({**result.record, "files": list(writers)}, indent=2)
-                Path(aside, RECORD).write_text(f"{record}\n", encoding="utf-8")
-                # A rename replaces a file, but cannot replace a folder or put one in its place.
-                places = (Path(aside), self.folder)
-                folders = [name for name in there if any((p / name).is_dir() for p in places)]
-                for name in (*stale, *folders):
-                    (self.folder / name).replace(Path(aside, f"old-{name}"))
-                for name in names:
-                    Path(aside, name).replace(self.folder / name)
+                (aside / RECORD).write_text(f"{record}\n", encoding="utf-8")
+                put_in_place(aside, self.folder, names, stale)
         except OSError as error:
             raise RunError(
                 f"cannot write to {self.folder}: {error.strerror or error}. Close any program "

@@ -84,7 +84,7 @@ class FilesSource(FileOptions):
             return None
         dataset = cls(paths=(Path(target),)).read({}, context)
         questions = (f"{quoted(each.question)} ({each.kind})" for each in dataset.questions)
-        path = target if Path(target).is_absolute() else os.path.relpath(target, folder)
+        path = _as_seen_from(folder, target)
         return _DRAFT.format(
             description=" ".join(dataset.description.split()),
             path=json.dumps(path, ensure_ascii=False).replace("${", "$${"),
@@ -124,3 +124,13 @@ class FilesSource(FileOptions):
                     )
             files |= {each.resolve(): each for each in found}
         return list(files.values())
+
+
+def _as_seen_from(folder: Path, target: str) -> str:
+    """The path by which a spec in `folder` finds `target`."""
+    if Path(target).is_absolute():
+        return target
+    try:
+        return os.path.relpath(target, folder)
+    except ValueError:  # On Windows, no relative path leads to another drive.
+        return str(Path(target).resolve())
