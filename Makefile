@@ -1,16 +1,24 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo demo-label-studio test lint
+.PHONY: demo demo-label-studio test test-quick test-environments lint
 
 demo: .venv/installed
-	$(BIN)/aggregation-hub aggregate examples/demo/export.json --out out
+	$(BIN)/aggregation-hub demo --out out
 
 demo-label-studio: .venv/installed
 	$(BIN)/python -m examples.label_studio.demo
 
 test: .venv/developing
 	$(BIN)/pytest --numprocesses=2 --dist=loadgroup
+
+test-quick: .venv/developing
+	$(BIN)/pytest @tests/quick.args
+
+test-environments: .venv/developing
+	.ci/quick-tests-in lowest
+	.ci/quick-tests-in newest
+	.ci/quick-tests-in label-studio
 
 lint: .venv/developing
 	$(BIN)/ruff check
