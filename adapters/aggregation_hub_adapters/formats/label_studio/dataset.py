@@ -67,6 +67,12 @@ def read_projects(
     origins = origins.drop_duplicates().dropna(axis=1, how="all" if len(origins) else "any")
     if reading.join_on:
         _check_join(reading.join_on, tables, origins, description, warn)
+    if edited := tables.taken_over:
+        warn(
+            f"Someone other than the author has changed {counted(len(edited), 'annotation')}, "
+            f"such as one on {quoted(edited[0])}. Each counts as the editor's answer, and the "
+            'author\'s is lost. To keep both, use "Duplicate Annotation".'
+        )
     items = _item_table(tables.data)
     gold = reading.gold(list(config.controls))
     questions, predictions = [], []
@@ -214,6 +220,7 @@ def _read_control(
     scored = rows["model"] & (reading.predictions == "score")
     blank = [name for name in ("seconds", "timestamp") if rows[name].isna().all()]
     blank += [] if rows["prefill"].ne("").any() else ["prefill"]
+    blank += [] if rows["decision"].any() else ["decision"]
     rows = rows.drop(columns=["model", "ground_truth", *blank])
     options: dict[str, Any] = {
         "kind": kind,

@@ -20,18 +20,12 @@ def bot_annotation_id(task: int) -> str:
 
 def is_own_prediction(prediction: Mapping[str, Any]) -> bool:
     """Whether a prediction is a consensus that the hub wrote."""
-    return prediction.get("model_version") == MODEL_VERSION or _has_own_results(prediction)
+    return prediction.get("model_version") == MODEL_VERSION or has_own_results(prediction)
 
 
-def is_own_annotation(annotation: Mapping[str, Any], annotator: str) -> bool:
-    """Whether an annotation is the bot's, or a copy of a consensus that nobody spent time on."""
-    return (
-        annotator == BOT_EMAIL
-        or str(annotation.get("unique_id")).startswith(BOT_ID_PREFIX)
-        or (not annotation.get("lead_time") and _has_own_results(annotation))
-    )
-
-
-def _has_own_results(holder: Mapping[str, Any]) -> bool:
-    ids = [str(result.get("id")) for result in holder.get("result") or ()]
+def has_own_results(holder: Mapping[str, Any]) -> bool:
+    """Whether an annotation or a prediction has results, and the hub wrote every one."""
+    results = holder.get("result") or ()
+    # A relation has no id of its own.
+    ids = [str(result.get("id")) for result in results if result.get("type") != "relation"]
     return bool(ids) and all(result_id.startswith(RESULT_ID_PREFIX) for result_id in ids)

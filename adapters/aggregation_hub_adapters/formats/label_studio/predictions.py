@@ -1,6 +1,8 @@
 """From a consensus to Label Studio's results, as bulk import accepts and the editor shows them."""
 
+import json
 from collections import defaultdict
+from collections.abc import Iterator
 from typing import Any, TypedDict
 
 import pandas as pd
@@ -26,15 +28,25 @@ def to_predictions(run: RunResult, config: Config) -> dict[str, Prediction]:
     for name, control in config.controls.items():
         if name not in run.questions:
             continue
-        consensus, items = run.questions[name].consensus, run.questions[name].annotations.item_ids
         shown = _shown(run.dataset.items, control)
-        for item, label, confidence in zip(
-            items, consensus.values, consensus.confidence.tolist(), strict=True
-        ):
-            plain = consensus.values.to_json(label)
+        for item, plain, confidence in final_labels(run, name):
             results[item] += control.codec.write(control, plain, Target(config, shown.get(item)))
             scores[item] = min(scores.get(item, 1.0), round(confidence, DECIMALS))
     return {item: {"result": results[item], "score": score} for item, score in scores.items()}
+
+
+def final_labels(run: RunResult, name: str) -> Iterator[tuple[str, Any, float]]:
+    """Each item of a question, with its label in JSON form and its confidence."""
+    question = run.questions[name]
+    items, values = question.annotations.item_ids, question.consensus.values
+    confidences = question.consensus.confidence.tolist()
+    yield from zip(items, map(values.to_json, values), confidences, strict=True)
+    if len(question.statuses) > len(items):
+        # Only the table has the items that a reviewer decided before anyone else had answered.
+        rows = run.consensus[run.consensus["question"] == name].iloc[len(items) :]
+        for item, label in zip(rows["item"], rows["label"].tolist(), strict=True):
+            text = label if isinstance(label, str) else json.dumps(label)
+            yield item, values.to_json(values.parse(text)), 1.0
 
 
 def _shown(items: pd.DataFrame, control: Control) -> dict[Any, Any]:

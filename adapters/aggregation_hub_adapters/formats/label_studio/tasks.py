@@ -10,18 +10,15 @@ from typing import Any, TypeAlias
 import pandas as pd
 
 from aggregation_hub import InputError, quoted
+from aggregation_hub_adapters.formats.label_studio.authorship import Authors, age
 from aggregation_hub_adapters.formats.label_studio.codec import Config
-from aggregation_hub_adapters.formats.label_studio.marks import (
-    DATA_PREFIXES,
-    is_own_annotation,
-    is_own_prediction,
-)
+from aggregation_hub_adapters.formats.label_studio.marks import DATA_PREFIXES, is_own_prediction
 from aggregation_hub_adapters.formats.label_studio.results import ResultReader
 
 Task: TypeAlias = Mapping[str, Any]
 
 _BATCH = 5_000
-_COLUMNS = ("item", "worker", "seconds", "timestamp", "ground_truth", "model")
+_COLUMNS = ("item", "worker", "seconds", "timestamp", "ground_truth", "model", "decision")
 _UPLOAD = re.compile(r"^.*/data/upload/(\d+/)?([0-9a-f]{8}-)?")
 
 
@@ -53,18 +50,27 @@ class TaskTables:
     dropped: Counter[str] = field(default_factory=Counter)
     unjoined_fields: set[str] = field(default_factory=set)
     """The data fields of tasks that lack the one to join on."""
+    taken_over: list[str] = field(default_factory=list)
+    """The item of each annotation that someone other than its author has changed."""
 
     def read(self, project: Project) -> tuple[pd.DataFrame, Config]:
         """A row per annotation, with the columns `label:NAME` and `prefill:NAME` per control."""
         reader = ResultReader(project.config, self.alias)
-        rows = self._rows(project, reader)
+        authors = Authors(self.emails)
+        rows = self._rows(project, reader, authors)
         batches = [_frame(batch) for batch in iter(lambda: list(islice(rows, _BATCH)), [])]
-        return pd.concat(batches or [_frame([])], ignore_index=True), reader.config
+        frame = pd.concat(batches or [_frame([])], ignore_index=True)
+        if authors.learnt and not project.worker:
+            frame["worker"] = frame["worker"].replace(authors.learnt)
+        return frame, reader.config
 
-    def _rows(self, project: Project, reader: ResultReader) -> Iterator[dict[str, Any]]:
+    def _rows(
+        self, project: Project, reader: ResultReader, authors: Authors
+    ) -> Iterator[dict[str, Any]]:
         for position, task in enumerate(project.tasks, 1):
             try:
-                yield from self._rows_of_task(task, task.get("id", position), project, reader)
+                task_id = task.get("id", position)
+                yield from self._rows_of_task(task, task_id, project, reader, authors)
             except (AttributeError, TypeError, KeyError):
                 raise InputError(
                     f"{project.name}: task {position:,} is not in Label Studio's format. "
@@ -72,7 +78,7 @@ class TaskTables:
                 ) from None
 
     def _rows_of_task(
-        self, task: Task, task_id: Any, project: Project, reader: ResultReader
+        self, task: Task, task_id: Any, project: Project, reader: ResultReader, authors: Authors
     ) -> Iterator[dict[str, Any]]:
         annotations = task.get("annotations") or task.get("completions") or ()
         if not (item := self._register(task.get("data") or {}, task_id, project)):
@@ -80,19 +86,17 @@ class TaskTables:
             return
         # An export may list only the ids of predictions.
         predictions = [each for each in task.get("predictions") or () if isinstance(each, Mapping)]
-        for annotation in sorted(annotations, key=_age):
-            annotator = self._annotator(annotation.get("completed_by"))
-            if annotation.get("was_cancelled") or annotation.get("skipped"):
-                self.dropped["skipped"] += 1
-            elif _is_rejected(annotation):
-                self.dropped["rejected"] += 1
-            elif is_own_annotation(annotation, annotator):
-                self.dropped["written by the hub"] += 1
-            else:
-                row = _row(item, project.worker or annotator, annotation)
-                row |= _prefixed("label", reader.labels(annotation["result"]))
-                prefill = reader.labels(_started_from(annotation, predictions), learn=False)
-                yield row | _prefixed("prefill", prefill)
+        for annotation in sorted(annotations, key=age):
+            if isinstance(credit := authors.credit(annotation), str):
+                self.dropped[credit] += 1
+                continue
+            if credit.is_takeover and not project.worker:
+                self.taken_over.append(item)
+            row = _row(item, project.worker or credit.worker, annotation)
+            row["decision"] = credit.is_decision
+            row |= _prefixed("label", reader.labels(annotation["result"]))
+            prefill = reader.labels(_started_from(annotation, predictions), learn=False)
+            yield row | _prefixed("prefill", prefill)
         for prediction in predictions if self.with_predictions else ():
             if not is_own_prediction(prediction):
                 row = _row(item, f"model:{prediction.get('model_version') or ''}", prediction)
@@ -118,12 +122,6 @@ class TaskTables:
         self.origins.append((item, project.name, task_id, url))
         return item
 
-    def _annotator(self, user: Any) -> str:
-        if isinstance(user, Mapping):
-            user = user.get("email") or user.get("id")
-        # Releases before 1.0 had no accounts.
-        return "annotator" if user is None else self.emails.get(user, str(user))
-
 
 def without_upload_prefix(key: str) -> str:
     """An uploaded file's own name, which is all that its copies in two projects have in common.
@@ -134,24 +132,17 @@ def without_upload_prefix(key: str) -> str:
     return _UPLOAD.sub("", key)
 
 
-def _age(annotation: Mapping[str, Any]) -> int:
-    """Ids rise with time, which settles a repeat where the timestamps do not."""
-    return number if isinstance(number := annotation.get("id"), int) else 0
-
-
-def _is_rejected(annotation: Mapping[str, Any]) -> bool:
-    """Only the Enterprise edition has reviews."""
-    if action := annotation.get("last_action"):
-        return bool(action == "rejected")
-    reviews = annotation.get("reviews")
-    return bool(reviews) and max(reviews or (), key=_age).get("accepted") is False
-
-
 def _started_from(annotation: Mapping[str, Any], predictions: list[Mapping[str, Any]]) -> Any:
-    if isinstance(copy := annotation.get("prediction"), Mapping) and copy:
-        return copy.get("result")
-    parent = annotation.get("parent_prediction")
-    return parent and next((p.get("result") for p in predictions if p.get("id") == parent), None)
+    """The results that the editor was filled with, if it was.
+
+    Only `parent_prediction` tells. The server fills `prediction` even with pre-filling off, but
+    it is the better copy, since a prediction can change afterwards.
+    """
+    if not (parent := annotation.get("parent_prediction")):
+        return None
+    candidates = (annotation.get("prediction"), *predictions)
+    copies = (each for each in candidates if isinstance(each, Mapping) and each)
+    return next((each.get("result") for each in copies if each.get("id", parent) == parent), None)
 
 
 def _row(item: str, worker: str, annotation: Mapping[str, Any]) -> dict[str, Any]:
@@ -162,6 +153,7 @@ def _row(item: str, worker: str, annotation: Mapping[str, Any]) -> dict[str, Any
         "timestamp": annotation.get("updated_at") or annotation.get("created_at"),
         "ground_truth": bool(annotation.get("ground_truth") or annotation.get("honeypot")),
         "model": False,
+        "decision": False,
     }
 
 
@@ -176,5 +168,6 @@ def _frame(rows: list[dict[str, Any]]) -> pd.DataFrame:
         when = pd.to_datetime(when, unit="s", errors="coerce", utc=True)
     when = pd.to_datetime(when, format="ISO8601", errors="coerce", utc=True)
     seconds = pd.to_numeric(frame["seconds"], errors="coerce")
-    frame = frame.astype({"item": "str", "worker": "str", "ground_truth": bool, "model": bool})
+    flags = dict.fromkeys(("ground_truth", "model", "decision"), bool)
+    frame = frame.astype({"item": "str", "worker": "str", **flags})
     return frame.assign(seconds=seconds.astype(float), timestamp=when.dt.as_unit("us"))
