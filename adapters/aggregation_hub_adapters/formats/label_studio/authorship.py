@@ -35,8 +35,11 @@ class Authors:
     learnt: dict[str, str] = field(default_factory=dict)
     """Emails by user id, from an export that spells out authors but gives editors by id alone."""
 
-    def credit(self, annotation: Mapping[str, Any]) -> Credit | str:
-        """The credit for an annotation, or the reason why it is nobody's answer."""
+    def credit(self, annotation: Mapping[str, Any], prefill: Any) -> Credit | str:
+        """The credit for an annotation, or the reason why it is nobody's answer.
+
+        `prefill` is the results that it started from, or None if they are not known.
+        """
         author, editor = annotation.get("completed_by"), annotation.get("updated_by")
         name = self._name(author)
         if annotation.get("was_cancelled") or annotation.get("skipped"):
@@ -50,7 +53,7 @@ class Authors:
         if not annotation.get("lead_time"):
             if has_own_results(annotation):
                 return "written by the hub"
-            if annotation.get("parent_prediction"):
+            if annotation.get("parent_prediction") and prefill in (None, annotation["result"]):
                 return "copied from a prediction in bulk"
         if editor and author and _id(editor) != _id(author) and _was_changed(annotation):
             return Credit(self._name(editor), is_takeover=True)

@@ -19,6 +19,7 @@ from aggregation_hub import (
     read_answers,
     suggest,
 )
+from aggregation_hub.provisional import TEXT_DTYPE
 from aggregation_hub_adapters.formats.label_studio.codec import Config, Control
 from aggregation_hub_adapters.formats.label_studio.results import FAULT, UNREADABLE
 from aggregation_hub_adapters.formats.label_studio.tasks import Project, TaskTables
@@ -147,9 +148,9 @@ def _check_join(
 
 def _item_table(data: Mapping[str, Mapping[str, Any]]) -> pd.DataFrame:
     """The items' data. Columns that are not text keep their exact values, even with gaps."""
-    items = pd.DataFrame(list(data.values()), pd.Index(list(data), dtype="str"), dtype=object)
+    items = pd.DataFrame(list(data.values()), pd.Index(list(data), dtype=TEXT_DTYPE), dtype=object)
     texts = [name for name in items if pd.api.types.infer_dtype(items[name]) == "string"]
-    return items.astype(dict.fromkeys(texts, "str"))
+    return items.astype(dict.fromkeys(texts, TEXT_DTYPE))
 
 
 def _rows_for(name: str, frame: pd.DataFrame) -> pd.DataFrame:
@@ -200,7 +201,7 @@ def _read_control(
     if KINDS[kind].can_be_empty:
         # A model that says nothing about a control may never have been meant for it.
         speaks = rows["label"].notna().groupby(rows["worker"]).transform("any")
-        rows = rows[~rows["model"] | speaks].astype({"label": "str"}).fillna({"label": "[]"})
+        rows = rows[~rows["model"] | speaks].astype({"label": TEXT_DTYPE}).fillna({"label": "[]"})
     rows = rows[~rows["model"] | rows["label"].notna()]
     labels, faults = _cells(rows["label"], kind)
     if kind != control.kind and faults.eq(UNREADABLE).any() and labels.isna().all():
@@ -249,7 +250,7 @@ def _cells(labels: "pd.Series[Any]", kind: str) -> tuple["pd.Series[str]", "pd.S
                 cells[label] = values.to_text(values.parse(text))
         except (ValueError, KeyError, TypeError, OverflowError):
             faults[label] = label if label.startswith(FAULT) else UNREADABLE
-    return labels.map(cells).astype("str"), labels.map(faults).astype("str")
+    return labels.map(cells).astype(TEXT_DTYPE), labels.map(faults).astype(TEXT_DTYPE)
 
 
 def _split_ground_truth(

@@ -10,6 +10,7 @@ from typing import Any, TypeAlias
 import pandas as pd
 
 from aggregation_hub import InputError, quoted
+from aggregation_hub.provisional import TEXT_DTYPE
 from aggregation_hub_adapters.formats.label_studio.authorship import Authors, age
 from aggregation_hub_adapters.formats.label_studio.codec import Config
 from aggregation_hub_adapters.formats.label_studio.marks import DATA_PREFIXES, is_own_prediction
@@ -87,7 +88,8 @@ class TaskTables:
         # An export may list only the ids of predictions.
         predictions = [each for each in task.get("predictions") or () if isinstance(each, Mapping)]
         for annotation in sorted(annotations, key=age):
-            if isinstance(credit := authors.credit(annotation), str):
+            prefill = _started_from(annotation, predictions)
+            if isinstance(credit := authors.credit(annotation, prefill), str):
                 self.dropped[credit] += 1
                 continue
             if credit.is_takeover and not project.worker:
@@ -95,8 +97,7 @@ class TaskTables:
             row = _row(item, project.worker or credit.worker, annotation)
             row["decision"] = credit.is_decision
             row |= _prefixed("label", reader.labels(annotation["result"]))
-            prefill = reader.labels(_started_from(annotation, predictions), learn=False)
-            yield row | _prefixed("prefill", prefill)
+            yield row | _prefixed("prefill", reader.labels(prefill, learn=False))
         for prediction in predictions if self.with_predictions else ():
             if not is_own_prediction(prediction):
                 row = _row(item, f"model:{prediction.get('model_version') or ''}", prediction)
@@ -169,5 +170,5 @@ def _frame(rows: list[dict[str, Any]]) -> pd.DataFrame:
     when = pd.to_datetime(when, format="ISO8601", errors="coerce", utc=True)
     seconds = pd.to_numeric(frame["seconds"], errors="coerce")
     flags = dict.fromkeys(("ground_truth", "model", "decision"), bool)
-    frame = frame.astype({"item": "str", "worker": "str", **flags})
+    frame = frame.astype({"item": TEXT_DTYPE, "worker": TEXT_DTYPE, **flags})
     return frame.assign(seconds=seconds.astype(float), timestamp=when.dt.as_unit("us"))
