@@ -113,6 +113,7 @@ def broken_links(page):
             yield link.geturl()
 
 
+@pytest.mark.slow
 @each_page
 def test_the_examples_run(page, hub, monkeypatch):
     litter = shutil.ignore_patterns("__pycache__", ".*", "out")

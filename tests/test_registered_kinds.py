@@ -106,12 +106,14 @@ def test_plugins_and_schema_list_the_kind(hub):
     assert "length" in schema["$defs"]["QuestionKeys"]["properties"]["kind"]["anyOf"][0]["enum"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("first", ["pass", "import lengths"])
 def test_an_installed_kind_may_read_the_kinds_while_it_loads(first):
     code = f"{first}; from aggregation_hub.registry import *; print(KINDS['length'].kind)"
     assert python(f"{code}; assert not installed().broken") == "length"
 
 
+@pytest.mark.slow
 def test_reading_a_built_in_kind_imports_no_plugin():
     code = (
         "import sys, pandas, aggregation_hub as hub;"

@@ -70,6 +70,7 @@ def test_an_aggregator_cannot_take_the_name_of_a_filter():
         registry.role_of("min_answers", Aggregator, Filter)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("arguments", "unwanted"),
     [

@@ -32,12 +32,14 @@ def pass_own_tests(package, name, role, tmp_path, monkeypatch):
         sys.modules.pop(module, None)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("role", [*ROLES, "kind"])
 def test_a_scaffold_registers_its_name_and_passes_its_own_tests(hub, role, tmp_path, monkeypatch):
     hub("new-plugin", "my-Idea", "--role", role)
     pass_own_tests(Path("my-Idea"), "my-Idea", role, tmp_path, monkeypatch)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("role", ROLES)
 def test_a_scaffold_of_the_first_release_still_passes_its_own_tests(role, tmp_path, monkeypatch):
     pass_own_tests(RELEASED / f"old_{role}", f"old_{role}", role, tmp_path, monkeypatch)

@@ -23,6 +23,7 @@ def write_exam(**sizes):
     gold_of(crowd).to_csv("gold.csv", index=False)
 
 
+@pytest.mark.slow
 def test_a_trained_model_beats_the_majority_on_held_out_gold_and_a_spec_can_name_it(hub):
     write_exam(items=100, workers=60, coverage=0.9)
     result = hub(*TRAIN, "--set", "panels=80", "--set", "crowd_size=6")
@@ -59,6 +60,7 @@ def test_training_and_testing_share_no_worker_and_no_item_and_see_no_gold():
     assert list(drawn.values.with_codes(truth)) == crowd.truth[drawn.item_ids].tolist()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("sizes", "more", "message"),
     [

@@ -76,6 +76,7 @@ def test_a_spec_that_stops_loading_is_a_failed_run_once_it_has_a_history(hub, pr
     assert "majorty" in runs(hub)[-1]["error"]
 
 
+@pytest.mark.slow
 def test_a_run_in_another_process_keeps_others_out_until_it_is_killed(hub, project, monkeypatch):
     monkeypatch.setattr(lock, "PATIENCE_SECONDS", 0.05)
     process = project.start_held("run")

@@ -153,6 +153,7 @@ def terminate(process):
     assert any(line.startswith("Stopping") for line in process.stderr)
 
 
+@pytest.mark.slow
 def test_sigterm_lets_the_run_in_progress_finish(project):
     terminate(process := project.start_held("schedule"))
     Path("hold").unlink()
@@ -160,6 +161,7 @@ def test_sigterm_lets_the_run_in_progress_finish(project):
     assert statuses(project.spec) == ["done"]
 
 
+@pytest.mark.slow
 def test_a_second_sigterm_stops_at_once(project):
     terminate(process := project.start_held("schedule"))
     process.terminate()

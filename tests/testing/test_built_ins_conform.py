@@ -24,6 +24,7 @@ def test_every_built_in_loads():
     assert installed().broken == ()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "entry",
     BUILT_INS,

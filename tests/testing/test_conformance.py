@@ -205,6 +205,7 @@ def test_a_class_or_an_unknown_check_is_refused():
         check_plugin(Vote(), skip=["row order"])
 
 
+@pytest.mark.slow
 def test_the_checks_import_no_test_framework():
     code = "import sys, aggregation_hub.testing.conformance; print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()

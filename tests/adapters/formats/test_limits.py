@@ -83,6 +83,7 @@ def outcomes(tmp_path_factory):
     return dict(map(json.loads, done.stdout.splitlines()))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("command", REFUSALS)
 def test_input_past_a_limit_is_refused_within_a_gigabyte(outcomes, command):
     status, output = outcomes[command]

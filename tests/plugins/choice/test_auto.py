@@ -26,6 +26,7 @@ def trial(method, scenario):
     return Trial(method.name, np.concatenate(right), np.concatenate(confidence), 0)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("scenario", "gain"),
     [
