@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 import pandas as pd
 
 from aggregation_hub.engine.runner import Runner
-from aggregation_hub.model.review import DEFAULT_TARGET
+from aggregation_hub.model.review import DEFAULT_EPSILON, DEFAULT_TARGET
 from aggregation_hub.result import RunResult
 from aggregation_hub.service import run_file
 from aggregation_hub.spec import Spec, SpecLike, load_spec
@@ -34,6 +34,9 @@ def aggregate(
     target: float = DEFAULT_TARGET,
     max_answers: int = 0,
     audit: float = 0.0,
+    content: str | None = None,
+    models: str | Sequence[str] = (),
+    epsilon: float = DEFAULT_EPSILON,
     **reading: Any,
 ) -> RunResult:
     """Finds the consensus of the answers in files or in a DataFrame.
@@ -49,7 +52,10 @@ def aggregate(
         target: How often the settled labels are to be right.
         max_answers: Ask for more answers on a doubtful item, up to this many in all.
         audit: The share of all items that goes to a reviewer as a random check.
-        **reading: Options of the `files` source, such as `kind`, `item`, `label` or `gold`.
+        content: The field of the items' data that holds their text, or a list of numbers.
+        models: The workers that are models, beside those whose name starts with `model:`.
+        epsilon: How far a model may trail a person and still replace them.
+        **reading: Options of the `files` source, such as `kind`, `label`, `gold` or `items`.
 
     >>> votes = pd.DataFrame({"item": "a", "worker": [1, 2, 3], "label": ["cat", "cat", "dog"]})
     >>> aggregate(votes, method="majority").consensus[["item", "label", "answers"]]
@@ -65,8 +71,10 @@ def aggregate(
         "target": target,
         "max_answers": max_answers,
         "audit": audit,
+        "epsilon": epsilon,
     }
-    keys = {"chain": chain, "seed": seed, "plugins": plugins, "review": review}
+    keys: dict[str, Any] = {"chain": chain, "seed": seed, "plugins": plugins, "review": review}
+    keys |= {"content": content, "models": models}
     return Runner(files_spec(answers, reading, out=out, format=format, **keys)).run()
 
 

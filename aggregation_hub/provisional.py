@@ -15,6 +15,8 @@ from aggregation_hub.kinds.regions import (
     overlaps_between,
     overlaps_within,
 )
+from aggregation_hub.model.annotations import MIN_TO_CHECK_A_MODEL
+from aggregation_hub.model.content import Content
 from aggregation_hub.model.figures import Dot, Entry, Figure, Highlight, Outline, Period, Words
 from aggregation_hub.model.review import DONE, ITEM_STATUSES, ReviewPolicy, Roster
 from aggregation_hub.reading.decisions import decision_rows
@@ -25,7 +27,9 @@ __all__ = [
     "DONE",
     "ITEM_STATUSES",
     "MATCH_OVERLAP",
+    "MIN_TO_CHECK_A_MODEL",
     "TEXT_DTYPE",
+    "Content",
     "Dot",
     "Entry",
     "Figure",

@@ -84,9 +84,25 @@ _REVIEWING = (
         type=click.FloatRange(0, 1),
         help="Send this share of all items to a reviewer, as a random check.",
     ),
+    click.option(
+        "--epsilon",
+        metavar="MARGIN",
+        type=click.FloatRange(0, 1),
+        help="How far a model may trail a person and still replace them.  [default: 0.1]",
+    ),
 )
-_REVIEW_KEYS = ("reviewers", "decisions", "target", "max_answers", "audit")
+_REVIEW_KEYS = ("reviewers", "decisions", "target", "max_answers", "audit", "epsilon")
 
+content = click.option(
+    "--content", metavar="FIELD", help="Learn from this field of the items: text, or a vector."
+)
+models = click.option(
+    "--model",
+    "models",
+    metavar="NAME",
+    multiple=True,
+    help="A worker that is a model, like any named model:NAME. Repeatable.",
+)
 plugin_files = click.option(
     "--plugin",
     "plugins",
@@ -124,7 +140,8 @@ def reviewing(command: Command) -> Command:
 
 def pop_review(flags: dict[str, Any]) -> dict[str, Any]:
     """Takes the flags of `reviewing` out of `flags`, as a spec's `review`."""
-    return given({key: flags.pop(key) for key in _REVIEW_KEYS})
+    review = {key: flags.pop(key) for key in _REVIEW_KEYS}
+    return {key: value for key, value in review.items() if value not in (None, ())}
 
 
 def given(flags: Mapping[str, Any]) -> dict[str, Any]:

@@ -17,6 +17,8 @@ from aggregation_hub.cli._running import run_and_summarize
 @_options.settings
 @click.option("--grouper", metavar="NAME", help="For similarity. --set reaches its options too.")
 @_options.reading
+@_options.content
+@_options.models
 @_options.reviewing
 @click.option(
     "--format",
@@ -32,6 +34,8 @@ def command(
     method: str,
     options: dict[str, str],
     grouper: str | None,
+    content: str | None,
+    models: tuple[str, ...],
     format: str,
     plugins: tuple[Path, ...],
     seed: int,
@@ -56,6 +60,8 @@ def command(
         files,
         _options.given(flags),
         chain=chain,
+        content=content,
+        models=models,
         review=review,
         out=out,
         format=format,

@@ -10,6 +10,7 @@ import pandas as pd
 from aggregation_hub.arrays import IntArray
 from aggregation_hub.engine.decisions import with_audit_as_gold
 from aggregation_hub.engine.gold import calibrate, cross_validate
+from aggregation_hub.engine.unchecked import warn_of_unused_evidence, with_sample_to_check
 from aggregation_hub.errors import InputError
 from aggregation_hub.execution import Answers
 from aggregation_hub.execution.cluster import ClusterBlocks
@@ -28,7 +29,7 @@ def run_chain(
     steps: Sequence[Step], answers: Answers, context: Context, review: ReviewState | None = None
 ) -> QuestionResult:
     """Runs a valid chain: filters and aggregators, ending in an aggregator, then any grouper."""
-    review = review or ReviewState()
+    review = with_sample_to_check(review or ReviewState(), answers.annotations, context.warn)
     confidence_by_item = partial(_confidence_by_item, steps, context)
     votes = with_audit_as_gold(answers.annotations, review.policy, confidence_by_item)
     annotations, raw, partitions = decide(steps, replace(answers, annotations=votes), context)
@@ -37,6 +38,7 @@ def run_chain(
             f'The method stopped before it settled on "{annotations.question}". '
             "Raise its max_iterations if the result must be a fixed point."
         )
+    warn_of_unused_evidence(annotations, raw, context.warn)
     consensus, held_out = raw, None
     if len(annotations.gold):
         aggregators = [step for step in steps if isinstance(step, Aggregator)]

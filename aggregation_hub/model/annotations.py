@@ -19,9 +19,14 @@ from aggregation_hub.arrays import (
     freeze,
     renumber,
 )
+from aggregation_hub.model.content import Content
 from aggregation_hub.model.values import Values
 
 V = TypeVar("V", bound=Values[Any])
+
+MODEL_PREFIX = "model:"
+MIN_TO_CHECK_A_MODEL = 30
+"""The fewest items on which to judge a model by people, as in the alternative annotator test."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,6 +102,10 @@ class Annotations(Generic[V]):
     These items were picked for being doubtful, so they are no random sample: a worker's accuracy
     on them is lower than on the rest. Methods should take them through `known`.
     """
+    content: Content | None = None
+    """The items' text or vectors, if the user has named a field for them."""
+    named_models: tuple[str, ...] = ()
+    """The workers that are models, beside those whose id starts with `model:`."""
 
     def __post_init__(self) -> None:
         freeze(self.items, self.workers, *self.columns.values())
@@ -132,6 +141,30 @@ class Annotations(Generic[V]):
     @cached_property
     def answers_per_worker(self) -> IntArray:
         return np.bincount(self.workers, minlength=self.worker_count)
+
+    @cached_property
+    def is_model(self) -> BoolArray:
+        """For each worker, whether it is a model. Names are compared in any case."""
+        names = self.worker_ids.str.lower()
+        is_named = names.isin([name.lower() for name in self.named_models])
+        return np.asarray(is_named | names.str.startswith(MODEL_PREFIX), dtype=bool)
+
+    @cached_property
+    def people_per_item(self) -> IntArray:
+        if not self.is_model.any():
+            return self.answers_per_item
+        return np.bincount(self.items[~self.is_model[self.workers]], minlength=self.item_count)
+
+    @property
+    def models_per_item(self) -> IntArray:
+        return self.answers_per_item - self.people_per_item
+
+    @property
+    def is_checked(self) -> BoolArray:
+        """For each item, whether a person has labelled it: by an answer, a decision or gold."""
+        is_checked = self.people_per_item > 0
+        is_checked[self.known.items] = True
+        return is_checked
 
     @cached_property
     def offsets(self) -> IntArray:

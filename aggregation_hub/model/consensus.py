@@ -42,6 +42,11 @@ class Consensus(Generic[V]):
 
     One disputed region hardly lowers the confidence in ten agreed ones. Such an item never settles.
     """
+    backed: BoolArray | None = None
+    """For each item, whether its confidence draws on content or models that people have checked.
+
+    Such an item may settle without two people's answers. None from a method that heeds neither.
+    """
 
     def __post_init__(self) -> None:
         for name, dtype in (("confidence", float), ("tied", bool), ("weights", float)):
@@ -82,6 +87,7 @@ class Consensus(Generic[V]):
             return first
         probabilities = [block.probabilities for block in blocks if block.probabilities is not None]
         contested = [block.contested for block in blocks if block.contested is not None]
+        backed = [block.backed for block in blocks if block.backed is not None]
         return replace(
             first,
             values=first.values.concatenate([block.values for block in blocks]),
@@ -89,6 +95,7 @@ class Consensus(Generic[V]):
             tied=np.concatenate([block.tied for block in blocks]),
             probabilities=np.concatenate(probabilities) if probabilities else None,
             contested=np.concatenate(contested) if contested else None,
+            backed=np.concatenate(backed) if backed else None,
             item_columns={
                 name: np.concatenate([block.item_columns[name] for block in blocks])
                 for name in first.item_columns
@@ -105,6 +112,7 @@ class Consensus(Generic[V]):
             weights=self.weights[workers],
             probabilities=None if self.probabilities is None else self.probabilities[items],
             contested=None if self.contested is None else self.contested[items],
+            backed=None if self.backed is None else self.backed[items],
             item_columns={name: column[items] for name, column in self.item_columns.items()},
             worker_columns={name: column[workers] for name, column in self.worker_columns.items()},
         )

@@ -17,6 +17,8 @@ DONE = ("gold", "decided", "settled")
 """The statuses of items on which nobody has to work any more."""
 
 DEFAULT_TARGET = 0.95
+DEFAULT_EPSILON = 0.1
+"""The strictest of the three margins that the alternative annotator test's authors propose."""
 
 _AUDIT_KEY = "hub audit sample"
 """Changing this would audit other items, and so discard every project's audit."""
@@ -31,6 +33,7 @@ class ReviewPolicy:
     target: float = DEFAULT_TARGET
     max_answers: int = 0
     audit: float = 0.0
+    epsilon: float = DEFAULT_EPSILON
 
     def are_reviewers(self, workers: "pd.Index[str]") -> BoolArray:
         """Which of these workers are reviewers. Names are compared in any case, as emails are."""
@@ -80,6 +83,8 @@ class ReviewState:
     policy: ReviewPolicy = field(default_factory=ReviewPolicy)
     decisions: Decisions | None = None
     roster: Roster | None = None
+    checks_models: bool = False
+    """Whether the audit is also the sample on which people check the models."""
 
     def are_decided(self, items: "pd.Index[str]") -> BoolArray:
         if self.decisions is None:

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -40,6 +40,10 @@ class Spec:
     schedule: Schedule | None
     registry: Registry
     review: ReviewPolicy
+    content: str | None = None
+    contents: Mapping[str, str] = field(default_factory=dict)
+    """The questions that name a field of content themselves."""
+    models: tuple[str, ...] = ()
     threads: Threads = Threads()  # noqa: RUF009 (it is frozen)
     cluster: DaskKeys | None = None
     """The cluster to run on, instead of on `threads`."""
@@ -51,6 +55,9 @@ class Spec:
 
     def chain_for(self, question: str) -> Chain:
         return self.chains.get(question, self.chain)
+
+    def content_for(self, question: str) -> str | None:
+        return self.contents.get(question, self.content)
 
     def require_questions(self, found: Sequence[str]) -> None:
         """Raises if the spec has settings for a question that the source lacks."""
@@ -122,11 +129,17 @@ def load_spec(spec: SpecLike) -> Spec:
         schedule=keys.schedule,
         registry=registry,
         review=ReviewPolicy(**dict(keys.review)),
+        content=keys.content,
+        contents={name: q.content for name, q in keys.questions.items() if q.content},
+        models=keys.models,
     )
     if isinstance(executor, DaskKeys):
         if keys.review.model_fields_set:
             message = "a cluster gives items no status. Remove `review`, or remove `executor`."
             raise document.error(("review",), message)
+        if loaded.content or loaded.contents or loaded.models:
+            message = "a cluster cannot use `content` or `models`. Remove them, or `executor`."
+            raise document.error(("executor",), message)
         sinks = fit_to_cluster(source, loaded.questions, [chain, *chains.values()], loaded.sinks)
         return replace(loaded, sinks=sinks, cluster=executor)
     return replace(loaded, threads=Threads(executor.count))

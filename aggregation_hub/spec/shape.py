@@ -17,7 +17,7 @@ from pydantic import (
 from pydantic.json_schema import SkipJsonSchema
 
 from aggregation_hub.errors import InputError, RunError, suggest
-from aggregation_hub.model.review import DEFAULT_TARGET
+from aggregation_hub.model.review import DEFAULT_EPSILON, DEFAULT_TARGET
 from aggregation_hub.plugins.roles import SpecPath
 from aggregation_hub.spec.document import Document, Location
 from aggregation_hub.spec.schedule import Schedule
@@ -48,6 +48,8 @@ class QuestionKeys(_Keys):
     """The two fields or columns that name a pair's members."""
     alike: str | None = None
     """For the kind similarity, the label that means alike."""
+    content: str | None = None
+    """The field of the items' data that holds their text, or a JSON list of numbers."""
     chain: list[Use] | None = None
     """Replaces the spec's chain for this question."""
 
@@ -69,6 +71,8 @@ class ReviewKeys(_Keys):
     """Ask for more answers on a doubtful item, up to this many in all. By default, ask for none."""
     audit: float = Field(default=0.0, ge=0, le=1)
     """The share of all items that goes to a reviewer as a random check, from 0 to 1."""
+    epsilon: float = Field(default=DEFAULT_EPSILON, ge=0, le=1)
+    """How far a model may trail a person and still replace them, for being so much cheaper."""
 
 
 class ThreadsKeys(_Keys):
@@ -113,6 +117,10 @@ class SpecKeys(_Keys):
     """Where the answers come from."""
     chain: list[Use] = Field(default_factory=lambda: [_Use(use="auto")])
     """Filters and aggregators, ending in an aggregator, and then at most one grouper."""
+    content: str | None = None
+    """The field of the items' data to learn from, for each question that names none itself."""
+    models: Annotated[tuple[str, ...], BeforeValidator(_listed)] = ()
+    """The workers that are models, beside those whose name starts with `model:`."""
     questions: dict[str, QuestionKeys] = {}
     """Settings for single questions, by name."""
     review: ReviewKeys = Field(default_factory=ReviewKeys)

@@ -16,6 +16,9 @@ REASONS = (
     "tie",
     "disputed part",
     "best workers outvoted",
+    "answer looks wrong",
+    "models disagree with people",
+    "only models",
     "one answer",
     "low confidence",
 )
@@ -37,28 +40,45 @@ class Review(NamedTuple):
 
 
 def review_queue(evidence: Evidence, doubt: FloatArray, triage: Triage) -> Review:
-    """The items that need a reviewer, in the order of the chance that their label is wrong."""
+    """The items that need a reviewer, in the order of the chance that their label is wrong.
+
+    A sample on which to check models comes first, since nothing can settle without it.
+    """
     doubt = np.maximum(doubt, triage.doubt_in_gold)
+    annotations, people = evidence.annotations, evidence.annotations.people_per_item
+    backs = (evidence.votes_against_consensus >= ALIKE)[evidence.votes.chosen]
+    backers = annotations.sum_by_item(backs & ~annotations.is_model[annotations.workers])
     applies = {
         "audit": triage.awaits_audit,
         "gold looks wrong": triage.doubt_in_gold > 0,
         "tie": evidence.consensus.tied,
         "disputed part": is_contested(evidence),
-        "best workers outvoted": _best_workers_outvoted(evidence),
+        "best workers outvoted": _best_workers_outvoted(evidence, backs) & (people > 0),
+        "answer looks wrong": (people == 1) & (backers == 0),
+        "models disagree with people": (people > 0) & _models_dissent(evidence, backs),
+        "only models": people == 0,
         "one answer": evidence.annotations.answers_per_item == 1,
     }
     codes = [REASONS.index(reason) for reason in applies]
     reasons = np.select(list(applies.values()), codes, REASONS.index("low confidence"))
     items = np.flatnonzero(triage.having("needs_review"))
     items = items[highest_first(doubt[items])]
+    sample = np.flatnonzero(triage.checks_models)
+    items = np.concatenate([sample, items[~triage.checks_models[items]]])
     return Review(items, reasons[items], doubt[items], _alternatives(evidence)[items])
 
 
-def _best_workers_outvoted(evidence: Evidence) -> BoolArray:
+def _models_dissent(evidence: Evidence, backs: BoolArray) -> BoolArray:
+    """For each item, whether most of its models gave another label. `backs` is by answer."""
+    annotations = evidence.annotations
+    dissents = ~backs & annotations.is_model[annotations.workers]
+    return annotations.sum_by_item(dissents) > annotations.models_per_item / 2
+
+
+def _best_workers_outvoted(evidence: Evidence, backs: BoolArray) -> BoolArray:
     """For each item, whether an above-average dissenter is clearly better than every backer."""
     annotations, reliability = evidence.annotations, evidence.reliability
     starts, workers = annotations.offsets[:-1], annotations.workers
-    backs = (evidence.votes_against_consensus >= ALIKE)[evidence.votes.chosen]
     best_backer = np.maximum.reduceat(reliability.value[workers] * backs, starts)
     # Halfway to the low end of a 95% interval is about one standard error down.
     cautious = (reliability.value + reliability.low) / 2

@@ -19,6 +19,8 @@ class Triage(NamedTuple):
     statuses: IntArray
     """Positions in `ITEM_STATUSES`."""
     awaits_audit: BoolArray
+    checks_models: BoolArray
+    """The open items of a sample on which models are to be checked. They skip further answers."""
     doubt_in_gold: FloatArray
     """Above 0 where the answers clearly contradict the gold."""
 
@@ -37,16 +39,17 @@ def triage(evidence: Evidence, doubt: FloatArray) -> Triage:
     may_settle, doubt = is_open & _may_settle(evidence), doubt.round(_DECIMALS)
     is_sure = may_settle & (doubt <= most_doubt(doubt[may_settle & ~awaits_audit], policy.target))
     in_gold = doubt_in_gold(evidence)
+    checks_models = awaits_audit & evidence.review.checks_models
     # The first that applies. An audited item gets its answers first, to be judged like the rest.
     applies = {
         "decided": evidence.is_decided,
         "gold": evidence.is_known & (in_gold == 0),
         "settled": is_sure & ~awaits_audit,
-        "needs_answer": is_open & ~is_sure & _can_ask(evidence),
+        "needs_answer": is_open & ~is_sure & ~checks_models & _can_ask(evidence),
     }
     codes = [ITEM_STATUSES.index(status) for status in applies]
     statuses = np.select(list(applies.values()), codes, ITEM_STATUSES.index("needs_review"))
-    return Triage(statuses, awaits_audit, in_gold)
+    return Triage(statuses, awaits_audit, checks_models, in_gold)
 
 
 def most_doubt(doubts: FloatArray, target: float) -> float:
@@ -65,8 +68,10 @@ def most_doubt(doubts: FloatArray, target: float) -> float:
 
 
 def _may_settle(evidence: Evidence) -> BoolArray:
-    """A dispute never settles. Nor does a lone answer, until a random check tests the doubt."""
-    has_support = (evidence.annotations.answers_per_item > 1) | evidence.is_calibrated
+    """A dispute never settles. Nor does one person's word, or models', until it is tested."""
+    has_support = (evidence.annotations.people_per_item > 1) | evidence.is_calibrated
+    if evidence.consensus.backed is not None:
+        has_support |= evidence.consensus.backed
     return np.asarray(has_support & ~evidence.consensus.tied & ~is_contested(evidence))
 
 
@@ -79,7 +84,7 @@ def is_contested(evidence: Evidence) -> BoolArray:
 def _can_ask(evidence: Evidence) -> BoolArray:
     """For each item, whether it may have another answer, and someone is left to give it."""
     annotations, review = evidence.annotations, evidence.review
-    can_ask = annotations.answers_per_item < review.policy.max_answers
+    can_ask = annotations.people_per_item < review.policy.max_answers
     if review.roster is not None and can_ask.any():
         can_ask &= review.roster.workers_left(annotations.item_ids, review.policy) > 0
     return can_ask
