@@ -37,6 +37,10 @@ def weigh(
     """The trust that the answers earn against `references`, which has one or more for each item."""
     edits, wanted, given = _count_words(annotations, answers, references)
     lengths = np.maximum(wanted, given)
+    # Where no answer leads, the longer ones must not seem to have a lower share of errors.
+    is_open = np.array([len(each) > 1 for each in references])[annotations.items]
+    mean_lengths = annotations.sum_by_item(lengths) / annotations.answers_per_item
+    lengths = np.where(is_open, mean_lengths[annotations.items], lengths)
 
     # Error rates at three levels, each shrunk toward the one above.
     of_crowd = (edits.sum() + _CROWD_PRIOR_ERRORS) / (lengths.sum() + _CROWD_PRIOR_WORDS)
