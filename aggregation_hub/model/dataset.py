@@ -46,3 +46,5 @@ class Dataset:
         default_factory=lambda: pd.DataFrame(columns=["item", "worker", "question", "text"])
     )
     """Free text that workers left beside their answers. `question` names the box that held it."""
+    roles: Mapping[str, str] = field(default_factory=dict)
+    """Where the source found the `item`, `worker`, `question` and `label`, in words for people."""
