@@ -9,18 +9,29 @@ from aggregation_hub_adapters.formats.loading import SUFFIXES, suffix
 RECORD = "run.json"
 
 
-def files_at(path: Path) -> Iterator[Path]:
-    """A file itself, or the tables in and below a folder, but for the hub's own output."""
+def files_at(path: Path) -> list[Path]:
+    """A file itself, or the tables in and below a folder, but for the hub's own output.
+
+    XML and zip files count only where there are no tables, since beside those they are usually a
+    labeling config, or the archive that the tables came in.
+    """
     if not path.is_dir():
-        yield path
-        return
+        return [path]
+    return (
+        list(_below(path, SUFFIXES))
+        or list(_below(path, (".xml",)))
+        or list(_below(path, (".zip",)))
+    )
+
+
+def _below(path: Path, suffixes: tuple[str, ...]) -> Iterator[Path]:
     own = written_before(path)
     for entry in sorted(path.iterdir()):
         if entry.name in own or entry.name.startswith((".", "~$")):
             continue
         if entry.is_dir():
-            yield from () if entry.is_symlink() else files_at(entry)
-        elif suffix(entry) in SUFFIXES or entry.name.isdigit():
+            yield from () if entry.is_symlink() else _below(entry, suffixes)
+        elif suffix(entry) in suffixes or entry.name.isdigit():
             # Label Studio's target storage names each file by a bare number.
             yield entry
 

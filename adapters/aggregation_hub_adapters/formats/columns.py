@@ -30,6 +30,8 @@ _USUAL: Mapping[str, Sequence[str]] = {
 """Names for each role, in ranks. A name may go on with "s", "id", "name" or "email"."""
 
 TRUTH = ("gold", "truth", "gold_label", "true_label", "ground_truth")
+CONTENT = ("text", "sentence", "image", "url", "filename")
+"""Names for what a worker is shown of an item."""
 
 _LONGEST_NAME = 40
 """A longer cell is a text, and is not compared with the usual names."""

@@ -7,6 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from aggregation_hub import Dataset, InputError, as_text, counted, join_key, quoted
+from aggregation_hub.provisional import TEXT_DTYPE
 from aggregation_hub_adapters.formats.columns import guess, listed, named
 from aggregation_hub_adapters.formats.loading import blamed_on, from_frame, load
 
@@ -26,7 +27,7 @@ def with_item_table(
     loaded = load(source, encoding)[0] if isinstance(source, Path) else from_frame(source, "items")
     with blamed_on(loaded.place):
         data = _by_item(loaded.table, key)
-        answered = pd.Index([], dtype="str").append([q.item_ids for q in dataset.questions])
+        answered = pd.Index([], dtype=TEXT_DTYPE).append([q.item_ids for q in dataset.questions])
         missing = answered.unique().difference(data.index, sort=False)
         if len(missing) and len(missing) == answered.nunique():
             raise InputError(

@@ -1,37 +1,40 @@
-"""Labels as people type them: lists in one cell, decimal commas, and aliases."""
+"""Labels as people and programs write them: lists in one cell, other keys, and aliases."""
 
-import ast
 import json
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
+from itertools import pairwise
 from typing import Any
 
 import pandas as pd
 
-from aggregation_hub import KINDS, InputError, Values, as_text, quoted
+from aggregation_hub import KINDS, Values, as_text
+from aggregation_hub.provisional import TEXT_DTYPE
+from aggregation_hub_adapters.formats.cells import parse_list, separates
+from aggregation_hub_adapters.formats.numbers import with_decimal_points
 
 DEFAULT_KIND = "choice"
 """What a column is read as if no kind recognises its cells."""
+UNLABELLED = "object"
+"""The class of all regions, where a project has only one sort and gives them none."""
 
-_NUMBER = {
-    "point": re.compile(r"[+-]?(\d*|[1-9]\d{0,2}(,\d{3})+)(\.\d*)?([eE][+-]?\d+)?"),
-    "comma": re.compile(r"[+-]?(\d*|[1-9]\d{0,2}(\.\d{3})+)(,\d*)?([eE][+-]?\d+)?"),
-}
 _SAMPLE = 1_000
 """A column with no list in this many of its first rows is taken to hold none."""
 _REGION_KEYS = {
     "startOffset": "start",
+    "start_offset": "start",
     "offset": "start",
     "endOffset": "end",
+    "end_offset": "end",
     "left": "x",
     "top": "y",
 }
-"""How MTurk and Toloka spell a region's keys."""
+"""How MTurk, Toloka and doccano spell a region's keys."""
 _OTHER_KEYS = re.compile("|".join(f'"{key}"' for key in (*_REGION_KEYS, "length", "labels")))
-MISSING = ("NA", "NaN", "nan", "NULL", "#N/A", "<NA>")
-"""How R, pandas and spreadsheets write an empty cell."""
+_BRACKETED_CLASS = re.compile(r"""\[[^\[\]{}"',]+\]""")
+_FRACTIONAL_END = re.compile(r"""(start|end)['"]:\s*\d+\.\d*[1-9]""")
 
 
 def is_plain_choice(values: Values[Any] | type[Values[Any]]) -> bool:
@@ -50,12 +53,15 @@ def infer_kind(cells: "pd.Series[Any]", separator: str | None) -> str:
 
 def _typical_label(cells: "pd.Series[Any]", separator: str | None) -> Any:
     """A label in JSON form: the first list with members if cells hold lists, or the first cell."""
-    if separator and _separates(separator, distinct := as_text(cells).unique()):
+    if separator and separates(separator, distinct := as_text(cells).unique()):
         return next(filter(None, distinct)).split(separator)
     sample = as_text(cells.head(_SAMPLE)).unique()
-    if any(_parse_list(text) is not None for text in sample):
-        members: list[Any] = next(filter(None, map(_parse_list, as_text(cells).unique())), [])
-        return [_region(member) if isinstance(member, dict) else member for member in members]
+    if any(parse_list(text) is not None for text in sample):
+        distinct = as_text(cells).unique()
+        # One fraction anywhere makes all the stretches times, and not characters.
+        texts = [*filter(_FRACTIONAL_END.search, distinct), *distinct]
+        members: list[Any] = next(filter(None, map(parse_list, texts)), [])
+        return list(map(_respelt, members))
     first = next(filter(None, sample), "")
     with suppress(ValueError, RecursionError):
         if not isinstance(parsed := json.loads(first), list):
@@ -63,29 +69,39 @@ def _typical_label(cells: "pd.Series[Any]", separator: str | None) -> Any:
     return first
 
 
+def rewritten(
+    cells: "pd.Series[Any]", rewrite: Callable[[list[str]], Sequence[str]]
+) -> "pd.Series[str]":
+    """The cells, after `rewrite` has been given each distinct text once and returned a new one."""
+    codes, distinct = pd.factorize(as_text(cells))
+    texts = pd.array(rewrite(distinct.tolist()), dtype=TEXT_DTYPE)
+    return pd.Series(texts.take(codes), index=cells.index)
+
+
 def tidy(
     cells: "pd.Series[Any]",
     values: type[Values[Any]],
     alias: Mapping[str, str],
     decimal: str | None,
+    warn: Callable[[str], None],
 ) -> "pd.Series[Any]":
     """Cells as the kind reads them. Where there is nothing to do, they are not even copied."""
     is_text = not pd.api.types.is_numeric_dtype(cells)
     if not (alias or values.is_list or (values.numeric and is_text)):
         return cells
-    codes, distinct = pd.factorize(as_text(cells))
-    texts = [alias.get(text, text) for text in distinct]
-    if values.numeric:
-        if missing := next((text for text in texts if text in MISSING), None):
-            raise InputError(
-                f'"{missing}" is no number. If it means no answer, add --alias "{missing}=".'
-            )
-        texts = _with_decimal_points(texts, decimal)
-    elif values.many_classes:
-        texts = _as_lists(texts)
-    if values.is_list:
-        texts = [_as_json(text, alias) for text in texts]
-    return pd.Series(pd.array(texts, dtype="str").take(codes), index=cells.index)
+
+    def tidied(texts: list[str]) -> list[str]:
+        texts = [alias.get(text, text) for text in texts]
+        if values.numeric:
+            texts = with_decimal_points(texts, decimal, warn)
+        elif values.many_classes:
+            texts = _as_lists(texts)
+        if not values.is_list:
+            return texts
+        unlabelled = None if any("label" in text for text in texts) else UNLABELLED
+        return [_as_json(text, alias, unlabelled) for text in texts]
+
+    return rewritten(cells, tidied)
 
 
 def with_aliases(cells: "pd.Series[Any]", alias: Mapping[str, str]) -> "pd.Series[Any]":
@@ -95,106 +111,116 @@ def with_aliases(cells: "pd.Series[Any]", alias: Mapping[str, str]) -> "pd.Serie
     return as_text(cells).map(lambda text: _as_json(alias.get(text, text), alias))
 
 
-def _parse_list(text: str) -> list[Any] | None:
-    """A list as JSON or as pandas saves one, or the ticked ones of an object of check boxes."""
-    if not text.startswith(("[", "{")):
-        return None
-    try:
-        parsed = json.loads(text)
-    except (ValueError, RecursionError):
-        try:
-            # NumPy prints no commas, without which Python would join the names into one.
-            parsed = ast.literal_eval(re.sub(r"""(?<=['"])\s+(?=['"])""", ", ", text))
-            json.dumps(parsed := sorted(parsed) if isinstance(parsed, set) else parsed)
-        except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-            return None
-    if isinstance(parsed, dict):
-        is_boxes = parsed and all(isinstance(value, bool) for value in parsed.values())
-        return [name for name, ticked in parsed.items() if ticked] if is_boxes else None
-    return list(parsed)
+def only_picks(texts: list[str]) -> list[str]:
+    """If no list names more than one class, that class or else no answer. Otherwise the lists.
 
-
-def _region(member: dict[str, Any]) -> dict[str, Any]:
-    """A region from another platform, with its keys as the hub spells them."""
-    region = {_REGION_KEYS.get(key, key): value for key, value in member.items()}
-    with suppress(KeyError, TypeError):
-        region.setdefault("end", region["start"] + region["length"])
-    with suppress(KeyError, TypeError, ValueError):
-        (region["label"],) = region["labels"]
-    return region
-
-
-def _class_of(member: Any) -> Any:
-    return _region(member).get("label") if isinstance(member, dict) else member
-
-
-def _separates(separator: str, texts: Iterable[str]) -> bool:
-    """Whether cells use `separator` between classes, and not only inside one like "Size, fit".
-
-    The sign is that the same piece occurs in two different cells.
+    >>> only_picks(['["a"]', "[]"]), only_picks(['["a", "b"]', "[]"])
+    (['a', ''], ['["a", "b"]', '[]'])
     """
-    pieces = Counter(
-        piece for text in texts for piece in {part.strip() for part in text.split(separator)}
-    )
-    return any(count > 1 for piece, count in pieces.items() if piece)
+    picks = [[text] if (found := parse_list(text)) is None else found for text in texts]
+    if any(len(each) > 1 or isinstance(each[0], dict | list) for each in picks if each):
+        return texts
+    return [str(each[0]) if each else "" for each in picks]
+
+
+def split_at_commas(texts: list[str]) -> list[str]:
+    """Lists, if a program joined classes with bare commas. People put a space after theirs.
+
+    >>> split_at_commas(["a,b", "a", ""]), split_at_commas(["Yes, often", "Yes, once"])
+    (['["a", "b"]', '["a"]', ''], ['Yes, often', 'Yes, once'])
+    """
+    marked = [re.sub(r",(?! )", "\0", text) for text in texts]
+    if any(parse_list(text) is not None for text in texts) or not separates("\0", marked):
+        return texts
+    return [text and json.dumps(text.split("\0"), ensure_ascii=False) for text in marked]
+
+
+def _respelt(member: Any) -> Any:
+    """A list's member. If it is another platform's region, with its keys as the hub spells them."""
+    match member:
+        case [int(start), int(end), str(label)]:
+            return {"start": start, "end": end, "label": label}
+        case dict():
+            region = {_REGION_KEYS.get(key, key): value for key, value in member.items()}
+            with suppress(KeyError, TypeError):
+                region.setdefault("end", region["start"] + region["length"])
+            with suppress(KeyError, TypeError, ValueError):
+                (region["label"],) = region["labels"]
+            return region
+    return member
 
 
 def _as_lists(texts: list[str]) -> list[str]:
-    """Each cell as a JSON list of the classes that it names."""
-    bare = [text for text in texts if not text.startswith("[")]
-    separators = "\r\n|" + "".join(mark for mark in ";," if _separates(mark, bare))
-
-    def as_list(text: str) -> str:
-        names = _parse_list(text)
-        if names is None and (not text or text.startswith("[")):
-            return text
-        if names is None:
-            names = [name for name in re.split(f"[{separators}]", text) if name.strip()]
-        return json.dumps(names)
-
-    return list(map(as_list, texts))
+    """Each cell as a JSON list of the classes that it names. A broken list is left as it is."""
+    lists = {text: names for text in texts if (names := parse_list(text)) is not None}
+    bare = [text for text in texts if text and text not in lists]
+    bare = [text for text in bare if not text.startswith("[") or _BRACKETED_CLASS.match(text)]
+    typed = [_pieces(text, "\r\n|") for text in bare]
+    for mark in ";,":
+        typed = _split_further(typed, mark)
+    lists |= dict(zip(bare, typed, strict=True))
+    return [json.dumps(lists[text]) if text in lists else text for text in texts]
 
 
-def _as_json(text: str, alias: Mapping[str, str]) -> str:
+def _pieces(text: str, marks: str) -> list[str]:
+    return [piece.strip() for piece in re.split(f"[{marks}]", text) if piece.strip()]
+
+
+def _split_further(lists: list[list[str]], mark: str) -> list[list[str]]:
+    """The lists with their names split at `mark`, but for where it is part of a class's name."""
+    names = {name for each in lists for name in each}
+    if not separates(mark, names):
+        return lists
+    pieces = {name: _pieces(name, mark) for name in names}
+    if any(len(each) > 1 for each in lists):
+        # Another separator is in use, so this one only counts between known classes.
+        split = {name: own if names.issuperset(own) else [name] for name, own in pieces.items()}
+    else:
+        inside = _inseparable(list(pieces.values()))
+        split = {name: _rejoined(own, inside, mark) for name, own in pieces.items()}
+    return [[piece for name in each for piece in split[name]] for each in lists]
+
+
+def _inseparable(lists: list[list[str]]) -> set[tuple[str, str]]:
+    """The neighbours that are one class, as "Health, safety" is: never apart, and one phrase."""
+    uses = Counter(piece for each in lists for piece in each)
+    neighbours = Counter(pair for each in lists for pair in pairwise(each))
+    are_capitalised = all(each[0][0].isupper() for each in lists if each)
+    return {
+        (first, second)
+        for (first, second), count in neighbours.items()
+        if count == uses[first] == uses[second] and are_capitalised and second[0].islower()
+    }
+
+
+def _rejoined(pieces: list[str], inside: set[tuple[str, str]], mark: str) -> list[str]:
+    names = pieces[:1]
+    for first, second in pairwise(pieces):
+        if (first, second) in inside:
+            names[-1] += f"{mark} {second}"
+        else:
+            names.append(second)
+    return names
+
+
+def _as_json(text: str, alias: Mapping[str, str], unlabelled: str | None = None) -> str:
     """A cell's list as JSON, with aliases applied and regions respelt. Other cells stay as is."""
+
+    def class_of(member: Any) -> str:
+        return str(member.get("label") if isinstance(member, dict) else member).strip()
 
     def renamed(member: Any) -> Any:
         if isinstance(member, dict):
-            return (region := _region(member)) | {"label": renamed(region.get("label"))}
+            return member | {"label": renamed(member.get("label", unlabelled))}
         if isinstance(member, list):
             # A class whose alias is empty was no answer.
-            kept = (each for each in member if alias.get(str(_class_of(each)).strip()) != "")
+            kept = (each for each in map(_respelt, member) if alias.get(class_of(each)) != "")
             return list(map(renamed, kept))
-        return alias.get(str(member).strip(), member)
+        return alias.get(class_of(member), member)
 
-    if not alias and text.startswith('[{"') and not _OTHER_KEYS.search(text):
+    if not (alias or unlabelled) and text.startswith('[{"') and not _OTHER_KEYS.search(text):
         return text
     with suppress(RecursionError):
-        if (members := _parse_list(text)) is not None:
+        if (members := parse_list(text)) is not None:
             return json.dumps(renamed(members), ensure_ascii=False)
     return text
-
-
-def _with_decimal_points(texts: list[str], decimal: str | None) -> list[str]:
-    """The numbers with a decimal point and no thousands separator.
-
-    Unless `decimal` names the mark, clear cases such as 2,5 settle ambiguous ones such as 1,250.
-    """
-    texts = [re.sub(r"(?<=\d)\s(?=\d{3}\b)", "", text).replace("\u2212", "-") for text in texts]
-    if decimal is None and not any("," in text for text in texts):
-        return texts
-    fits = [[mark for mark in _NUMBER if _NUMBER[mark].fullmatch(text)] for text in texts]
-    shown = {decimal} if decimal else {marks[0] for marks in fits if len(marks) == 1}
-    numbers = []
-    for text, marks in zip(texts, fits, strict=True):
-        if len(marks) == 2 and re.search("[.,]", text):
-            if len(shown) != 1:
-                raise InputError(
-                    f"the mark in the number {quoted(text)} could set off decimals or thousands. "
-                    "Name the decimal mark with --decimal comma or --decimal point."
-                )
-            marks = list(shown)
-        if marks == ["comma"]:
-            text = text.replace(".", "").replace(",", ".")
-        numbers.append(text.replace(",", "") if marks else text)
-    return numbers

@@ -3,7 +3,7 @@
 import json
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
@@ -16,6 +16,8 @@ from aggregation_hub_adapters.formats.columns import find, matching, plain
 
 POSITION = "position in row"
 """The column that says which of a row's numbered items an answer is about."""
+ROW = "row number"
+"""The column that numbers the rows of a file in which nothing else names the items."""
 
 _FIRST_ROWS = 1_000
 """Most columns that differ within an item do so in this many rows, which saves reading them all."""
@@ -42,10 +44,22 @@ class Layout:
     """`seconds`, `timestamp` and `prefill`, where known."""
     refused: Mapping[str, "pd.Series[bool]"] = field(default_factory=dict)
     """The rows that do not count, by reason."""
+    dropped: Mapping[str, int] = field(default_factory=dict)
+    """How many answers the reader has left out already, by reason."""
     question: str | None = None
     """The column that names each row's question, if the one label column serves several."""
     list_separator: str | None = None
     """What the platform puts between ticked boxes."""
+    kinds: Mapping[str, str] = field(default_factory=dict)
+    """The kind of each question, where the export tells it."""
+    picks: Collection[str] = ()
+    """The questions whose cells list what was picked, also where only one thing could be."""
+    lists_unseen: bool = False
+    """Whether an item that its worker never opened has an empty list, like one with nothing."""
+    warnings: Sequence[str] = ()
+    """The choices of the reader that the user should check."""
+    roles: Mapping[str, str] = field(default_factory=dict)
+    """Where the item, the worker or the label is in the file, if that is not simply a column."""
 
 
 def key_of(table: pd.DataFrame, columns: Sequence[str]) -> "pd.Series[Any]":
@@ -94,11 +108,11 @@ def json_cells(table: pd.DataFrame, column: str, empty: str) -> list[Any]:
 
 @contextmanager
 def unpacking(what: str) -> Iterator[None]:
-    """Turns a failure on JSON of an unexpected shape into an InputError that names `what`."""
+    """Turns a failure on content of an unexpected shape into an InputError that names `what`."""
     try:
         yield
-    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
-        raise InputError(f"the JSON is not that of {what}. Download it again.") from None
+    except (ValueError, LookupError, TypeError, AttributeError, ArithmeticError, RecursionError):
+        raise InputError(f"the content is not that of {what}. Download it again.") from None
 
 
 def refused_by_status(

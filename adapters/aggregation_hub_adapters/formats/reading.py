@@ -1,6 +1,7 @@
 """From loaded files to a dataset, through the reader of each file's layout."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from aggregation_hub import KINDS, Dataset, InputError, Question, suggest
 from aggregation_hub_adapters.formats.from_tables import from_tables
@@ -31,7 +32,10 @@ def read_files(
             "Name only the files of one of the two."
         )
     if exports:
-        return from_tasks(exports, place, options, questions, warn)
+        roles = {"item": options.join_on or "the task", "worker": "the annotator"}
+        roles |= {"worker": "the file's name"} if options.worker_from_file else {}
+        dataset = from_tasks(exports, place, options, questions, warn)
+        return replace(dataset, roles=roles | {"question": "each control"})
     if options.config or options.predictions != "ignore":
         raise InputError(f"{place} is no Label Studio export. Drop --config and --predictions.")
     return from_tables(tables, place, options, questions, warn)

@@ -1,5 +1,6 @@
 """When answers were given, and how long they took."""
 
+import re
 import warnings
 from collections.abc import Sequence
 from contextlib import suppress
@@ -12,6 +13,9 @@ from aggregation_hub import as_text
 
 _LATEST_EPOCH = 1e11
 """As seconds since 1970 this is after the year 5000, so a larger time is in a finer unit."""
+_LOCAL_DATE = r"^(\d\d?)[/.-](\d\d?)[/.-](\d{4}|\d\d)\b,?"
+_ZONE_NAME = r" (UTC|[A-Z]{1,3}T)$"
+"""Such as CET. A file's times are nearly always in one zone, and only their order matters."""
 
 
 def to_seconds(cells: "pd.Series[Any]") -> "pd.Series[float]":
@@ -51,16 +55,34 @@ def to_timestamps(cells: "pd.Series[Any]", *, day_first: bool | None = None) -> 
 
 
 def _local_times(texts: "pd.Series[Any]", orders: Sequence[bool]) -> "pd.Series[Any]":
-    """Dates such as 1/2/2026, read day first or month first, whichever fits more of them.
+    """Dates such as 1/2/2026 9:05 PM, read day first or month first, whichever fits more of them.
 
     If both fit equally well but put the rows in different orders, all are unknown.
     """
-    with warnings.catch_warnings(action="ignore"):
-        readings = [pd.to_datetime(texts, dayfirst=o, utc=True, errors="coerce") for o in orders]
+    texts = texts.str.replace(_ZONE_NAME, "", regex=True)
+    readings = [_year_first(texts, day_first) for day_first in orders]
     best = max(readings, key=lambda times: times.count())
     rivals = (times for times in readings if times.count() == best.count())
     settled = all(times.rank().equals(best.rank()) for times in rivals)
     return best if settled else best.where(best.isna())
+
+
+def _year_first(texts: "pd.Series[Any]", day_first: bool) -> "pd.Series[Any]":
+    """The times, if dates in numbers have this order. pandas would change it where it must."""
+
+    def reordered(date: re.Match[str]) -> str:
+        first, second, year = date.groups()
+        month, day = (second, first) if day_first else (first, second)
+        century = "20" if len(year) == 2 else ""
+        return f"{century}{year}-{month:0>2}-{day:0>2}" if int(month) <= 12 else "no date"
+
+    texts = texts.str.replace(_LOCAL_DATE, reordered, regex=True)
+    times = pd.to_datetime(texts, format="ISO8601", utc=True, errors="coerce").dt.as_unit("us")
+    # This is far slower, so it only gets what is left, such as AM and PM or the names of months.
+    rest = texts.where(times.isna() & texts.str.contains(r"\d{4}", na=False))
+    with warnings.catch_warnings(action="ignore"):
+        others = pd.to_datetime(rest, format="mixed", utc=True, errors="coerce")
+    return times.fillna(others.dt.as_unit("us"))
 
 
 def page_facts(

@@ -23,28 +23,36 @@ _SAMPLE = 1_000_000
 def read_delimited(content: bytes) -> pd.DataFrame:
     """A table from UTF-8, whatever the separator, the line ends and the lines above the header."""
     content = content.removeprefix(codecs.BOM_UTF8)
-    if b"\0" in content:
-        line = content.count(b"\n", 0, content.index(b"\0")) + 1
-        raise InputError(
-            f"line {line:,} has a zero byte, so this is not UTF-8 text. "
-            "If it is UTF-16, add --encoding utf-16. Otherwise, remove the byte."
-        )
     lines = content[:_SAMPLE].splitlines(keepends=True)
     with _large_cells():
-        heads = {separator: _head(lines, separator) for separator in _SEPARATORS}
-        if all(len(row) == 1 for head in heads.values() for row in head.values()):
-            heads[" "] = _head(lines, " ")
-        separator = max(heads, key=lambda separator: _fit(list(heads[separator].values())))
-        head = list(heads[separator].values())
+        separator, first_rows = _separator(lines)
+        head = list(first_rows.values())
         position = grid.find_header(head)
         header, first = (head[n] if n < len(head) else [] for n in (position, position + 1))
         limits.check_shape(0, len(header), 0)
         if 0 < len(first) <= len(header) and separator != " ":
-            start = sum(map(len, lines[: list(heads[separator])[position]]))
+            start = sum(map(len, lines[: list(first_rows)[position]]))
             if (cells := _read_regular(content, start, separator, len(first))) is not None:
                 return grid.with_header(cells, header)
         rows = _read_irregular(content.decode(), separator, position)
     return grid.from_rows(rows[0], rows[1:])
+
+
+def read_rows(content: bytes) -> list[list[str]]:
+    """Every row of a file that `read_delimited` has read, blank ones too."""
+    content = content.removeprefix(codecs.BOM_UTF8)
+    with _large_cells():
+        separator, _ = _separator(content[:_SAMPLE].splitlines(keepends=True))
+        text = io.StringIO(content.decode(), newline="")
+        return list(csv.reader(text, delimiter=separator, skipinitialspace=True))
+
+
+def _separator(lines: list[bytes]) -> tuple[str, dict[int, list[str]]]:
+    """The separator that fits best, and the `_head` that it gives."""
+    heads = {separator: _head(lines, separator) for separator in _SEPARATORS}
+    if all(len(row) == 1 for head in heads.values() for row in head.values()):
+        heads[" "] = _head(lines, " ")
+    return max(heads.items(), key=lambda each: _fit(list(each[1].values())))
 
 
 @contextmanager

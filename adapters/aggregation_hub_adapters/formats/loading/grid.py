@@ -13,6 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from aggregation_hub import InputError
+from aggregation_hub.provisional import TEXT_DTYPE
 from aggregation_hub_adapters.formats.columns import is_usual
 from aggregation_hub_adapters.formats.loading import limits
 
@@ -73,13 +74,20 @@ def _recurs(row: Row, rows: Sequence[Row]) -> bool:
     return any(not cells.isdisjoint(enumerate(other)) for other in others)
 
 
+def row_numbers(rows: Sequence[Row]) -> list[int]:
+    """The numbers, from 1, of the rows that are filled and below the header."""
+    filled = {number: row for number, row in enumerate(rows, 1) if width(row)}
+    numbers = list(filled)[find_header(list(filled.values())) :]
+    return [number for number in numbers if filled[number] != filled[numbers[0]]]
+
+
 def from_rows(header: Row, rows: Sequence[Row]) -> pd.DataFrame:
     """A table from rows that may be shorter than the header."""
     reach = max(len(header), max(map(len, rows), default=0))
     limits.check_shape(len(rows), reach, sum(map(len, rows)))
     limits.check_text(sum(map(len, chain.from_iterable(rows))))
     columns = (
-        pd.array(cells[1:], dtype="str") for cells in zip_longest(header, *rows, fillvalue="")
+        pd.array(cells[1:], dtype=TEXT_DTYPE) for cells in zip_longest(header, *rows, fillvalue="")
     )
     return with_header(pd.DataFrame(dict(enumerate(columns))), header)
 

@@ -9,6 +9,8 @@ MAX_GAPS = 50_000_000
 MAX_TEXT = 2_000_000_000
 """Characters in a table whose file may store a repeated text only once."""
 MAX_DEPTH = 100
+MAX_PIXELS = 100_000_000
+"""In an image that has a mask."""
 MAX_EXPANSION = 250
 FREE_EXPANSION = 100_000_000
 """Up to this many bytes, a compressed file may expand by any factor."""
@@ -21,8 +23,8 @@ def cell_too_large() -> InputError:
     )
 
 
-def too_deep() -> InputError:
-    return InputError(f"the JSON is nested deeper than the limit of {MAX_DEPTH}. Flatten it.")
+def too_deep(what: str = "JSON") -> InputError:
+    return InputError(f"the {what} is nested deeper than the limit of {MAX_DEPTH}. Flatten it.")
 
 
 def check_shape(rows: int, columns: int, cells: int) -> None:
@@ -44,6 +46,14 @@ def check_text(characters: int) -> None:
         raise InputError(
             f"the cells hold more text than the limit of {MAX_TEXT:,} characters. "
             "Leave out the long texts, or save the answers as Parquet."
+        )
+
+
+def check_pixels(width: int, height: int) -> None:
+    if width * height > MAX_PIXELS:
+        raise InputError(
+            f"a mask is on an image of {width:,} by {height:,} pixels, and the limit is "
+            f"{MAX_PIXELS:,}. Export polygons instead."
         )
 
 

@@ -1,21 +1,28 @@
 """Flattens JSON values into a table of text."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, TypeAlias, TypeGuard
 
 import pandas as pd
 
-from aggregation_hub import InputError, quoted
-from aggregation_hub_adapters.formats.columns import with_role
+from aggregation_hub import InputError, as_text
+from aggregation_hub_adapters.formats.cells import parse_cell
+from aggregation_hub_adapters.formats.columns import is_aside, is_usual, with_role, words
 from aggregation_hub_adapters.formats.loading import grid, limits
 
 Record: TypeAlias = dict[str, Any]
 
 NESTED = "nested"
-"""The key in `DataFrame.attrs` that marks a table made from worker, item and label."""
+"""The key in `DataFrame.attrs` that names the levels of a table made from objects in objects."""
+ITEM_KEY = "item key"
+"""The key in `DataFrame.attrs` for the columns that name an item which lay in a record's list."""
 
-_REGION_KEYS = frozenset(("start", "startOffset", "offset", "x", "left"))
+_REGION_KEYS = frozenset(("start", "startOffset", "start_offset", "offset", "x", "left"))
 """A list of objects with one of these keys is one answer's regions, not several answers."""
+_MENUS = frozenset(("options", "choices", "candidates", "tokens", "messages", "turns"))
+"""A list with one of these names is what was shown to the workers."""
+_FILE_NAME = re.compile(r".\.(jpe?g|png|tiff?|wav|mp[34]|txt|pdf)$", re.IGNORECASE)
 
 
 def table_of(head: Sequence[Any], values: Iterator[Any]) -> pd.DataFrame:
@@ -25,6 +32,12 @@ def table_of(head: Sequence[Any], values: Iterator[Any]) -> pd.DataFrame:
     if all(isinstance(value, list) for value in head):
         return _from_lists(values)
     return to_table(values)
+
+
+def records_of(table: pd.DataFrame) -> Iterator[Record]:
+    """A table's rows, with the lists and objects in their cells parsed."""
+    columns = [map(parse_cell, as_text(table[name]).tolist()) for name in table.columns]
+    return (dict(zip(table.columns, row, strict=True)) for row in zip(*columns, strict=True))
 
 
 def wrapped_records(head: Sequence[Any]) -> list[Record]:
@@ -42,6 +55,12 @@ def _is_split_frame(document: Record) -> bool:
     return isinstance(document.get("columns"), list) and isinstance(document.get("data"), list)
 
 
+def _is_columns(document: Record) -> bool:
+    """Whether this is a list of cells for each column, as pandas' `to_dict("list")` gives."""
+    lengths = {len(each) if isinstance(each, list) else 0 for each in document.values()}
+    return len(lengths) == 1 and 0 not in lengths and bool(_names(document, "worker"))
+
+
 def _is_answer(record: Record) -> bool:
     return bool(_names(record, "worker") or _names(record, "label"))
 
@@ -53,6 +72,8 @@ def _read_document(document: Record) -> pd.DataFrame:
         return _from_lists([document["columns"], *document["data"]])
     if members and all(isinstance(member, dict) for member in members):
         return _read_nested(document)
+    if _is_columns(document):
+        return _from_lists([list(document), *map(list, zip(*members, strict=True))])
     if _is_answer(document):
         return to_table([document])
     lists = [member for member in members if is_records(member)]
@@ -61,7 +82,9 @@ def _read_document(document: Record) -> pd.DataFrame:
         return to_table({key: name} | row for name in document for row in _records(document[name]))
     if len(lists) == 1:
         return to_table(lists[0])
-    if grid.looks_like_header(list(document)) or any(isinstance(m, list) for m in members[:1]):
+    # Lists of labels by item are many and short. By worker, they would not name their items.
+    is_by_item = all(len(member) < len(members) for member in members if isinstance(member, list))
+    if grid.looks_like_header(list(document)) or not is_by_item:
         return to_table([document])
     return to_table({"item": item, "label": label} for item, label in document.items())
 
@@ -72,15 +95,24 @@ def _read_nested(document: dict[str, Record]) -> pd.DataFrame:
     if grid.looks_like_header(list(document)) and with_role(document, "item"):
         rows = dict.fromkeys(key for column in document.values() for key in column)
         return to_table({name: document[name].get(row) for name in document} for row in rows)
-    if _is_answer(first):
+    has_lists = any(isinstance(value, list | dict) for value in first.values())
+    if _is_answer(first) or (has_lists and any(map(is_usual, first))):
         return to_table({"key": key} | record for key, record in document.items())
+    is_by_item = _are_ids(first, "worker") or _are_ids(document, "item")
+    outer, inner = ("item", "worker") if is_by_item else ("worker", "item")
     table = to_table(
-        {"worker": worker, "item": item} | (label if isinstance(label, dict) else {"label": label})
-        for worker, labels in document.items()
-        for item, label in labels.items()
+        {outer: first_key, inner: key} | (label if isinstance(label, dict) else {"label": label})
+        for first_key, labels in document.items()
+        for key, label in labels.items()
     )
-    table.attrs[NESTED] = True
+    table.attrs[NESTED] = (outer, inner)
     return table
+
+
+def _are_ids(keys: Iterable[str], role: str) -> bool:
+    """Whether all keys read like the ids of workers or of items: "rater_1", or "cat.jpg"."""
+    mark = _FILE_NAME if role == "item" else re.compile("@")
+    return all(with_role(words(key)[:1], role) or mark.search(key) for key in keys)
 
 
 def _names(record: Record, role: str) -> list[str]:
@@ -100,50 +132,88 @@ def _records(values: Iterable[Any]) -> Iterator[Record]:
         yield value
 
 
-def _rows(record: Record, unfolded: set[str]) -> Iterable[Record]:
-    """A record's rows: itself, or one for each answer that it lists.
+class _Flattener:
+    """Gives each answer that a record lists a row, with the fields of the records around it."""
 
-    The name of a list that was turned into rows is added to `unfolded`.
-    """
-    lists = {name: value for name, value in record.items() if isinstance(value, list)}
-    # A row of Label Studio's JSON_MIN is one annotation, whatever lists it has.
-    if not lists or "annotation_id" in record:
+    def __init__(self) -> None:
+        self.spent: set[str] = set()
+        """The names of the lists that became rows."""
+        self.item_key: list[str] = []
+
+    def rows(self, record: Record, key: Sequence[str] = ()) -> Iterable[Record]:
+        """A record's rows. `key` is the fields that lead to it, if it is an item inside another."""
+        lists = {name: value for name, value in record.items() if is_records(value)}
+        # A row of Label Studio's JSON_MIN is one annotation, whatever lists it has.
+        if not lists or ("annotation_id" in record and "annotator" in record):
+            return [record]
+        if name := _list_of_answers(record, lists):
+            if key and not with_role(lists[name][0], "item", slice(1)):
+                self.item_key = self.item_key or list(key)
+            return self._answers(record, name)
+        holding = (name for name, inner in lists.items() if any(map(_lists_workers, inner)))
+        if not _names(record, "worker") and (name := next(holding, None)):
+            return self._items(record, name, key or [_identifier(record)])
         return [record]
-    has_worker = bool(_names(record, "worker"))
-    for name, inner in lists.items():
-        if is_records(inner) and _lists_answers(name, inner[0], has_worker):
-            unfolded.add(name)
-            outer = {key: record[key] for key in record if key != name}
-            # An answer's own id must not replace that of its item, nor become a worker's item.
-            kept = {"id": record["id"]} if "id" in record and not has_worker else {}
-            return [outer | row | kept for row in inner]
-    return _zip_parallel_lists(record, lists)
+
+    def _answers(self, record: Record, name: str) -> Iterator[Record]:
+        outer = self._without(record, name)
+        # An answer's own id must not replace that of its item, nor become a worker's item.
+        kept = {"id": record["id"]} if "id" in record and not _names(record, "worker") else {}
+        for answer in record[name]:
+            yield from self.rows(outer | answer | kept)
+
+    def _items(self, record: Record, name: str, key: Sequence[str]) -> Iterator[Record]:
+        outer = self._without(record, name)
+        for number, item in enumerate(record[name], 1):
+            own = {f"{name}.{field}" if field in outer else field: item[field] for field in item}
+            if not _identifier(own):
+                own[name] = number
+            yield from self.rows(outer | own, [*filter(None, key), _identifier(own)])
+
+    def _without(self, record: Record, name: str) -> Record:
+        self.spent.add(name)
+        return {field: value for field, value in record.items() if field != name}
 
 
-def _lists_answers(name: str, first: Record, has_worker: bool) -> bool:
-    """Whether a record's list of objects holds answers, going by its name and first member."""
-    if _names(first, "worker"):
-        return True
-    if not _REGION_KEYS.isdisjoint(first):
-        return False
+def _identifier(record: Record) -> str:
+    """The field that best names a record: an id, a usual name of items, or the first. Else ""."""
+    fields = [name for name, value in record.items() if isinstance(value, str | int)]
+    ids = [name for name in fields if words(name)[-1:] == ["id"]]
+    return next(iter(ids or with_role(fields, "item") or fields), "")
+
+
+def _lists_workers(record: Record) -> bool:
+    """Whether a record lists answers that name their workers."""
+    return any(is_records(value) and _names(value[0], "worker") for value in record.values())
+
+
+def _list_of_answers(record: Record, lists: dict[str, list[Record]]) -> str | None:
+    """The name of the record's list of answers, if it has one."""
+    found = [name for name, members in lists.items() if _is_answer_in(record, name, members[0])]
+    return next(iter(with_role(found, "label") or found), None)
+
+
+def _is_answer_in(record: Record, name: str, member: Record) -> bool:
+    """Whether a member of the record's list `name` is an answer, and no option, turn or region."""
     is_named_as_labels = bool(with_role([name], "label", slice(1)))
-    return grid.looks_like_header(list(first)) or (is_named_as_labels and not has_worker)
+    has_worker = bool(_names(record, "worker"))
+    has_own_label = bool(_names({key: record[key] for key in record if key != name}, "label"))
+    if with_role(member, "worker", slice(1)):
+        return not is_aside(name)
+    if name.casefold() in _MENUS or is_aside(name) or (has_worker and has_own_label):
+        return False
+    if _names(member, "worker"):
+        # A "user" may just as well be who wrote a message that the item shows.
+        return is_named_as_labels or not with_role(member, "item", slice(4, 5)) or _is_row(member)
+    if not _REGION_KEYS.isdisjoint(member):
+        return False
+    if is_named_as_labels:
+        return not has_worker or grid.looks_like_header(list(member))
+    return _is_row(member) and not has_own_label
 
 
-def _zip_parallel_lists(record: Record, lists: dict[str, list[Any]]) -> list[Record]:
-    """A row for each worker in a list of workers, with their share of the lists as long as it."""
-    if not (workers := _names(lists, "worker")):
-        return [record]
-    count = len(lists[workers[0]])
-    columns = {name: each for name, each in lists.items() if len(each) == count}
-    if (labels := _names(lists, "label")) and columns.keys().isdisjoint(labels):
-        raise InputError(
-            f"a record lists {count:,} in {quoted(workers[0])}, but "
-            f"{len(lists[labels[0]]):,} in {quoted(labels[0])}. Give each worker one label, "
-            "with null for no answer."
-        )
-    rows = zip(*columns.values(), strict=True)
-    return [record | dict(zip(columns, row, strict=True)) for row in rows]
+def _is_row(member: Record) -> bool:
+    return bool(with_role(member, "item") and with_role(member, "label"))
 
 
 def _from_lists(lists: Iterable[Any]) -> pd.DataFrame:
@@ -152,18 +222,26 @@ def _from_lists(lists: Iterable[Any]) -> pd.DataFrame:
 
 
 def to_table(records: Iterable[Any]) -> pd.DataFrame:
-    """A column of text for each key."""
+    """A column of text for each key, and a row for each record or each answer that it lists."""
+    flattener = _Flattener()
+    table = flat_table(row for record in _records(records) for row in flattener.rows(record))
+    # All that is left of such a list is the records that had no answers yet.
+    spent = [n for n in flattener.spent if n in table and table[n].isin(["", "[]"]).all()]
+    table = table.drop(columns=spent)
+    if flattener.item_key:
+        table.attrs[ITEM_KEY] = flattener.item_key
+    return table
+
+
+def flat_table(records: Iterable[Record]) -> pd.DataFrame:
+    """A column of text for each key, and a row for each record."""
     names: dict[str, None] = {}
     rows: list[list[str]] = []
-    unfolded: set[str] = set()
     cells = 0
-    for record in (row for each in _records(records) for row in _rows(each, unfolded)):
+    for record in records:
         if record.keys() != names.keys():
             names |= dict.fromkeys(record)
             limits.check_shape(len(rows), len(names), cells)
         cells += len(record)
         rows.append([grid.cell_text(record.get(name)) for name in names])
-    table = grid.from_rows(list(names), rows)
-    # All that is left of such a list is the records that had no answers yet.
-    spent = [name for name in unfolded if name in table and table[name].isin(["", "[]"]).all()]
-    return table.drop(columns=spent)
+    return grid.from_rows(list(names), rows)

@@ -3,7 +3,9 @@
 import io
 import re
 import zipfile
+from collections.abc import Callable
 from functools import reduce
+from typing import NamedTuple
 
 import pandas as pd
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook
@@ -18,7 +20,14 @@ _SHARED_TEXT = re.compile(rb"<(?:\w+:)?si\b")
 _SHARED_CELL = re.compile(rb'\bt="s"[^<>]{0,200}>\s*<(?:\w+:)?v>(\d{1,9})<')
 
 
-def read_workbook(content: bytes, sheet: str | None) -> dict[str, pd.DataFrame]:
+class Sheet(NamedTuple):
+    """A sheet's table, and a way to get every row as it stands."""
+
+    table: pd.DataFrame
+    rows: Callable[[], list[list[str]]]
+
+
+def read_workbook(content: bytes, sheet: str | None) -> dict[str, Sheet]:
     """The sheets that hold answers, by name. Several are read only if they share their header."""
     try:
         if content.startswith(b"PK"):
@@ -46,7 +55,10 @@ def read_workbook(content: bytes, sheet: str | None) -> dict[str, pd.DataFrame]:
         raise InputError(
             f"the sheets {listed(list(sheets))} could hold the answers. Choose one with --sheet."
         )
-    return {name: grid.from_rows(rows[0], rows[1:]) for name, rows in sheets.items()}
+    return {
+        name: Sheet(grid.from_rows(rows[0], rows[1:]), cells[name].copy)
+        for name, rows in sheets.items()
+    }
 
 
 def _rows(sheet: CalamineSheet) -> list[list[str]]:

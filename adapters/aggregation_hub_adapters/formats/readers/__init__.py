@@ -4,19 +4,33 @@ from aggregation_hub_adapters.formats.loading import Loaded, blamed_on
 from aggregation_hub_adapters.formats.options import FileOptions
 from aggregation_hub_adapters.formats.reader import Reader
 from aggregation_hub_adapters.formats.readers import (
+    argilla,
+    coco,
     crowdflower,
+    cvat,
+    doccano,
     label_studio_flat,
     label_studio_json,
     long,
     mturk,
+    prodigy,
+    qualtrics,
     toloka,
     wide,
+    zooniverse,
 )
 
 READERS: tuple[Reader, ...] = (
-    # Readers of JSON come first, because `file.table` would flatten the whole file.
+    # Readers of JSON and XML come first, because `file.table` would flatten the whole file.
     label_studio_json.READER,
+    cvat.READER,
+    coco.READER,
+    qualtrics.READER,
     wide.READER,
+    prodigy.READER,
+    argilla.READER,
+    doccano.READER,
+    zooniverse.READER,
     label_studio_flat.READER,
     mturk.READER,
     toloka.READER,

@@ -15,7 +15,7 @@ from aggregation_hub_adapters.formats.layout import (
     unpacking,
 )
 from aggregation_hub_adapters.formats.loading import Loaded
-from aggregation_hub_adapters.formats.loading.records import to_table
+from aggregation_hub_adapters.formats.loading.records import flat_table
 from aggregation_hub_adapters.formats.options import FileOptions
 from aggregation_hub_adapters.formats.reader import TableReader
 from aggregation_hub_adapters.formats.times import page_facts, to_timestamps
@@ -88,7 +88,7 @@ def _from_json(units: pd.DataFrame) -> pd.DataFrame:
 
     with unpacking("a CrowdFlower or Appen report"):
         data, results = (json_cells(units, name, "{}") for name in ("data", "results"))
-        return to_table(
+        return flat_table(
             row(unit, own, judgment)
             for unit, own, result in zip(units["id"], data, results, strict=True)
             for judgment in result.get("judgments", ())

@@ -1,6 +1,8 @@
 """Amazon Mechanical Turk's batch results."""
 
+import json
 from collections import defaultdict
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import pandas as pd
@@ -22,6 +24,11 @@ from aggregation_hub_adapters.formats.options import FileOptions
 from aggregation_hub_adapters.formats.reader import TableReader
 from aggregation_hub_adapters.formats.times import to_seconds, to_timestamps
 
+_PAIR_OR_ITEMS = (
+    "Each HIT was read as two items, since inputs and answers are both numbered 1 and 2. If the "
+    "inputs are a pair and the answers two questions about it, name each with --label."
+)
+
 
 def _recognises(file: Loaded, options: FileOptions) -> bool:
     columns = file.table.columns
@@ -30,7 +37,7 @@ def _recognises(file: Loaded, options: FileOptions) -> bool:
 
 
 def _read(file: Loaded, options: FileOptions) -> Layout:
-    table = _with_buttons_joined(_with_form_unpacked(file.table), options)
+    table, buttons = _with_buttons_joined(_with_form_unpacked(file.table), options)
     hit, worker = named(table.columns, "HITId"), named(table.columns, "WorkerId")
     assert hit is not None
     answers = prefixed(table.columns, "Answer.")
@@ -65,13 +72,19 @@ def _read(file: Loaded, options: FileOptions) -> Layout:
         facts=facts,
         refused=refused,
         list_separator="|",
+        picks=[*buttons, *families(buttons)],
+        warnings=[_PAIR_OR_ITEMS] if sharing == 2 and not options.label else [],
     )
 
 
 def _numbered_answers(table: pd.DataFrame, columns: list[str]) -> list[str]:
     """The families of numbered answers that are about several items: inputs share the numbers."""
     inputs = [family.keys() for family in families(prefixed(table.columns, "Input.")).values()]
-    answers = families(columns)
+    answers = {
+        stem: family
+        for stem, family in families(columns).items()
+        if not _have_own_labels(table, family.values())
+    }
     stems = [stem for stem, family in answers.items() if any(family.keys() <= n for n in inputs)]
     if not stems and any(len(family) == len(n) for family in answers.values() for n in inputs):
         raise InputError(
@@ -79,6 +92,13 @@ def _numbered_answers(table: pd.DataFrame, columns: list[str]) -> list[str]:
             "unclear. Name a family of answers, or each question, with --label."
         )
     return stems
+
+
+def _have_own_labels(table: pd.DataFrame, columns: Iterable[str]) -> bool:
+    """Whether each column has a few labels that no other has, as different questions do."""
+    labels = [set(table[name].unique()) - {"", "[]"} for name in columns]
+    are_classes = all(1 < len(each) <= len(table) / 2 for each in labels)
+    return are_classes and sum(map(len, labels)) == len(set().union(*labels))
 
 
 def _with_form_unpacked(table: pd.DataFrame) -> pd.DataFrame:
@@ -91,19 +111,45 @@ def _with_form_unpacked(table: pd.DataFrame) -> pd.DataFrame:
     return table.drop(columns=column).assign(**{name: fields[name] for name in fields.columns})
 
 
-def _with_buttons_joined(table: pd.DataFrame, options: FileOptions) -> pd.DataFrame:
-    """The table with one column in place of a question's true-or-false Answer.QUESTION.OPTION."""
-    groups = defaultdict(list)
-    for column in prefixed(table.columns, "Answer."):
-        if column.count(".") > 1 and column not in options.label:
-            groups[column.rsplit(".", 1)[0]].append(column)
+def _with_buttons_joined(
+    table: pd.DataFrame, options: FileOptions
+) -> tuple[pd.DataFrame, list[str]]:
+    """The table with a list of picks in place of each question's Answer.QUESTION.OPTION columns.
+
+    The names of those questions come with it.
+    """
+    columns = [name for name in prefixed(table.columns, "Answer.") if name.count(".") > 1]
+    cells = {
+        name: as_text(table[name]).str.lower() for name in columns if name not in options.label
+    }
+    states = {name: each for name, each in cells.items() if each.isin(["true", "false", ""]).all()}
+    groups = _button_groups(pd.DataFrame(states).eq("true"))
     for question, buttons in groups.items():
-        cells = pd.DataFrame({name: as_text(table[name]).str.lower() for name in buttons})
-        if len(buttons) > 1 and cells.isin(["true", "false", ""]).all(axis=None):
-            names = pd.Index([name.rsplit(".", 1)[1] for name in buttons])
-            picked = ["|".join(names[row]) for row in cells.eq("true").to_numpy()]
-            table = table.drop(columns=buttons).assign(**{question: picked})
-    return table
+        names = pd.Index([name.removeprefix(f"{question}.") for name in buttons])
+        rows = pd.DataFrame({name: states[name] for name in buttons}).to_numpy()
+        picks = [json.dumps(list(names[row == "true"])) if any(row) else "" for row in rows]
+        table = table.drop(columns=buttons).assign(**{question: picks})
+    return table, list(groups)
+
+
+def _button_groups(ticked: pd.DataFrame) -> dict[str, list[str]]:
+    """The buttons of each question, where both a question's name and an option may have dots."""
+    groups = {}
+    for question, buttons in _grouped(ticked.columns, lambda parts: parts[:2]).items():
+        finer = _grouped(buttons, lambda parts: parts[:-1])
+        are_questions = question not in finer and min(map(len, finer.values())) > 1
+        is_one_pick = ticked[buttons].sum(axis=1).max() <= 1
+        groups |= finer if are_questions and not is_one_pick else {question: buttons}
+    return {question: buttons for question, buttons in groups.items() if len(buttons) > 1}
+
+
+def _grouped(
+    columns: Iterable[str], head: Callable[[list[str]], list[str]]
+) -> dict[str, list[str]]:
+    groups = defaultdict(list)
+    for column in columns:
+        groups[".".join(head(column.split(".")))].append(column)
+    return groups
 
 
 def _pacific_times(cells: "pd.Series[Any]") -> "pd.Series[Any]":

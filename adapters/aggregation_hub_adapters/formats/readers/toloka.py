@@ -1,5 +1,6 @@
 """Toloka's assignments."""
 
+import re
 from collections.abc import Iterator
 from itertools import zip_longest
 from typing import Any
@@ -8,6 +9,7 @@ import pandas as pd
 
 from aggregation_hub import InputError
 from aggregation_hub_adapters.formats.columns import find_all, named, prefixed
+from aggregation_hub_adapters.formats.labels import rewritten, split_at_commas
 from aggregation_hub_adapters.formats.layout import (
     Layout,
     json_cells,
@@ -16,12 +18,13 @@ from aggregation_hub_adapters.formats.layout import (
     unpacking,
 )
 from aggregation_hub_adapters.formats.loading import Loaded
-from aggregation_hub_adapters.formats.loading.records import to_table
+from aggregation_hub_adapters.formats.loading.records import flat_table
 from aggregation_hub_adapters.formats.options import FileOptions
 from aggregation_hub_adapters.formats.reader import TableReader
 from aggregation_hub_adapters.formats.times import page_facts, to_timestamps
 
 _REFUSED = ("rejected", "skipped", "expired", "active")
+_REGION = re.compile(r'"(left|points|offset|start)"')
 _JSON_KEYS = {"tasks", "solutions", "user_id"}
 
 
@@ -46,6 +49,9 @@ def _read(file: Loaded, options: FileOptions) -> Layout:
         raise InputError("this Toloka export has no task id and no input. Download it with them.")
     labels = find_all(outputs, options.label, "--label") or outputs
     golden = {name: named(columns, f"GOLDEN:{name.partition(':')[2]}") for name in labels}
+    if not _JSON_KEYS.issubset(file.table.columns):
+        arrays = [*labels, *filter(None, golden.values())]
+        table = table.assign(**{name: _with_brackets(table[name], options) for name in arrays})
     started, submitted = (named(columns, f"ASSIGNMENT:{when}") for when in ("started", "submitted"))
     facts = {"timestamp": to_timestamps(table[when])} if (when := submitted or started) else {}
     if worker and started and submitted:
@@ -61,6 +67,17 @@ def _read(file: Loaded, options: FileOptions) -> Layout:
         facts=facts,
         refused=refused_by_status(table, named(columns, "ASSIGNMENT:status"), _REFUSED),
     )
+
+
+def _with_brackets(cells: "pd.Series[Any]", options: FileOptions) -> "pd.Series[str]":
+    """The cells with arrays as JSON. The TSV has only their members, joined by commas."""
+
+    def as_regions(text: str) -> str:
+        unescaped = text.replace("\\,", ",") if text.startswith(("{", "[")) else text
+        return f"[{unescaped}]" if text.startswith("{") and _REGION.search(text) else unescaped
+
+    cells = rewritten(cells, lambda texts: list(map(as_regions, texts)))
+    return cells if options.kind else rewritten(cells, split_at_commas)
 
 
 def _from_json(assignments: pd.DataFrame) -> pd.DataFrame:
@@ -83,7 +100,7 @@ def _from_json(assignments: pd.DataFrame) -> pd.DataFrame:
                 yield {f"{part}:{k}": v for part, own in parts.items() for k, v in own.items()}
 
     with unpacking("Toloka's assignments"):
-        return to_table(rows())
+        return flat_table(rows())
 
 
 READER = TableReader(_recognises, _read)

@@ -1,0 +1,85 @@
+"""Signs that one label, or one worker, is spelt in several ways."""
+
+import re
+import shlex
+from collections import Counter
+from collections.abc import Callable, Iterator
+from itertools import islice
+from typing import Any
+from unicodedata import normalize
+
+import numpy as np
+
+from aggregation_hub import Annotations, quoted
+from aggregation_hub_adapters.formats.cells import MISSING
+from aggregation_hub_adapters.formats.columns import listed
+from aggregation_hub_adapters.formats.labels import is_plain_choice
+
+_FEW_WORKERS = 1_000
+"""Beyond this, a platform gave the workers their names, and nobody mistyped one."""
+_FEW_LABELS = 30
+"""With more classes than this, two workers may share none by chance."""
+_MAX_WORKER_WARNINGS = 3
+_MAX_ALIAS_FLAGS = 10
+
+
+def warn_of_spellings(annotations: Annotations[Any], warn: Callable[[str], None]) -> None:
+    """Tells of labels, and of workers, that differ only in case, spacing or form."""
+    if annotations.worker_count <= _FEW_WORKERS:
+        for usual, other in islice(
+            _near_duplicates(Counter(annotations.worker_ids)), _MAX_WORKER_WARNINGS
+        ):
+            warn(
+                f"{quoted(usual)} and {quoted(other)} count as two workers. If one, edit the name."
+            )
+    values = annotations.values
+    if not (is_plain_choice(values) or values.many_classes) or annotations.declared_labels:
+        return
+    uses: Counter[str] = Counter()
+    counts = np.bincount(values.codes, minlength=len(values.labels)).tolist()
+    for label, count in zip(values.labels, counts, strict=True):
+        uses.update(dict.fromkeys(values.classes(label), count))
+    for label in MISSING:
+        if label in uses:
+            warn(f'"{label}" was read as a label. If it means no answer, add --alias "{label}=".')
+    flags = [f"--alias {_for_a_shell(f'{old}={new}')}" for new, old in _near_duplicates(uses)]
+    if flags:
+        shown = flags[:_MAX_ALIAS_FLAGS] + (["..."] if len(flags) > _MAX_ALIAS_FLAGS else [])
+        warn(
+            f"Some labels of {quoted(annotations.question)} are nearly the same, and were kept "
+            f"apart. To merge them, add: {' '.join(shown)}"
+        )
+    elif is_plain_choice(values) and annotations.worker_count <= _FEW_WORKERS:
+        _warn_of_own_labels(annotations, warn)
+
+
+def _warn_of_own_labels(annotations: Annotations[Any], warn: Callable[[str], None]) -> None:
+    """Warns of a worker who uses several labels, but none that the busiest worker does."""
+    labels, answers = annotations.values.labels, annotations.answers_per_worker
+    if len(labels) > _FEW_LABELS:
+        return
+    uses = np.zeros((annotations.worker_count, len(labels)), dtype=bool)
+    uses[annotations.workers, annotations.values.codes] = True
+    busiest = int(answers.argmax())
+    is_apart = ~uses[:, uses[busiest]].any(axis=1) & (uses.sum(axis=1) > 1)
+    for worker in np.flatnonzero(is_apart & (answers > uses.sum(axis=1)))[:1]:
+        own, usual = ([labels[code] for code in np.flatnonzero(uses[w])] for w in (worker, busiest))
+        warn(
+            f"{quoted(annotations.worker_ids[worker])} uses only {listed(own)}, where "
+            f"{quoted(annotations.worker_ids[busiest])} uses {listed(usual)}. If they mean the "
+            "same, merge them with --alias OLD=NEW."
+        )
+
+
+def _near_duplicates(uses: Counter[str]) -> Iterator[tuple[str, str]]:
+    """Pairs of the most used spelling of a name and a rarer spelling of it."""
+    usual: dict[str, str] = {}
+    for name, _ in uses.most_common():
+        form = re.sub(r"(?<=\d)\.0+$|(?<=\w)\.$", "", normalize("NFKC", name).casefold())
+        form = re.sub(r"[\s\u200b\ufeff]|(?<=[^\W\d])[_-](?=\w)", "", form)
+        if usual.setdefault(form, name) != name:
+            yield usual[form], name
+
+
+def _for_a_shell(word: str) -> str:
+    return shlex.quote("".join(each if each.isprintable() else "?" for each in word))

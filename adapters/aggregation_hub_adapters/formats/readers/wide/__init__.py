@@ -1,0 +1,111 @@
+"""A wide table: a row per item and a column per worker, or, as forms save it, the other way."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from aggregation_hub import KINDS, InputError, as_text, quoted
+from aggregation_hub_adapters.formats.columns import find_all, guess, is_aside, listed, with_role
+from aggregation_hub_adapters.formats.labels import DEFAULT_KIND, rewritten
+from aggregation_hub_adapters.formats.layout import ROW, Layout, families
+from aggregation_hub_adapters.formats.loading import Loaded
+from aggregation_hub_adapters.formats.options import FileOptions
+from aggregation_hub_adapters.formats.reader import TableReader
+from aggregation_hub_adapters.formats.readers.wide.headers import with_first_row, without_other_rows
+from aggregation_hub_adapters.formats.readers.wide.workers import POINT_ZERO, worker_columns
+
+_COLUMN, _LABEL = "\0column", "\0label"
+
+
+def _read(file: Loaded, options: FileOptions) -> Layout:
+    warnings: list[str] = []
+    table = with_first_row(file, warnings.append)
+    columns = list(table.columns)
+    workers = find_all(columns, options.worker, "--worker")
+    item = find_all(columns, options.item, "--item")
+    others = [name for name in columns if name not in (*workers, *item)]
+    question = {options.label[0] if options.label else "label": _LABEL}
+    if len(workers) == 1 and not item:
+        items = [name for name in others if not is_aside(name)]
+        table = without_other_rows(table, workers, items, warnings.append)
+        return Layout(
+            name=f"a wide table of the items {listed(items)}",
+            table=_melted(table, workers, items),
+            item=[_COLUMN],
+            worker=workers[0],
+            labels=question,
+            warnings=warnings,
+            roles={"item": f"the columns {listed(items)}", "label": "their cells"},
+        )
+    item = item or _item(table, others, options)
+    others = [name for name in others if name not in item]
+    workers = workers or worker_columns(table, others, options, warnings.append)
+    table = without_other_rows(table, item, workers, warnings.append)
+    if not item:
+        table, item = table.assign(**{ROW: np.arange(len(table)) + 1}), [ROW]
+    data = [name for name in columns if name not in (*item, *workers)]
+    return Layout(
+        name=f"a wide table of the workers {listed(workers)} (item: {', '.join(item)})",
+        table=_melted(table, item + data, workers),
+        item=item,
+        worker=_COLUMN,
+        labels=question,
+        data=data,
+        warnings=warnings,
+        roles={"worker": f"the columns {listed(workers)}", "label": "their cells"},
+    )
+
+
+def _melted(table: pd.DataFrame, kept: list[str], columns: Sequence[str]) -> pd.DataFrame:
+    """A row for each filled cell of `columns`."""
+    if not columns:
+        raise InputError("no column holds answers. Drop --wide.")
+    cells = pd.concat([as_text(table[name]) for name in columns], ignore_index=True)
+    filled = np.flatnonzero(cells != "")
+    column, row = np.divmod(filled, len(table))
+    melted = table[kept].take(row).reset_index(drop=True)
+    labels = rewritten(pd.Series(cells.array.take(filled)), _in_one_form)
+    return melted.assign(**{_COLUMN: pd.Index(columns)[column], _LABEL: labels})
+
+
+def _in_one_form(labels: list[str]) -> list[str]:
+    """The labels with 1 for 1.0, if the table has both forms."""
+    whole = [re.sub(POINT_ZERO, r"\1", label) for label in labels]
+    return whole if len(set(whole)) < len(labels) else labels
+
+
+def _item(table: pd.DataFrame, columns: Sequence[str], options: FileOptions) -> list[str]:
+    """The item's column: one with a clear name, or a first one whose cells all differ."""
+    if item := guess(columns, "item", slice(3)):
+        return [item]
+    if by_row := guess(columns, "worker"):
+        raise InputError(
+            f'if each row is one worker\'s, add --worker "{by_row}". '
+            "If each is an item, name its column with --item."
+        )
+    numbered = {name for family in families(columns).values() for name in family.values()}
+    if "col 1" in numbered:
+        # Without a header, ids show by being unlike the cells beside them.
+        ids, beside = as_text(table["col 1"]), as_text(table[columns[1]])
+        if ids.is_unique and len(ids) > beside.nunique():
+            return ["col 1"]
+    first = [name for name in columns[:1] if name not in numbered]
+    first = [name for name in first if as_text(table[name]).is_unique]
+    by_name = with_role(columns, "item")[:1]
+    if by_name and all(map(is_aside, first)):
+        return by_name
+    if first and KINDS[options.kind or DEFAULT_KIND].numeric:
+        numbers = pd.to_numeric(as_text(table[first[0]]).str.replace(",", "."), errors="coerce")
+        if numbers.notna().all() and not (
+            numbers.is_monotonic_increasing and all(numbers % 1 == 0)
+        ):
+            raise InputError(
+                f"the numbers in {quoted(first[0])} could be ids or answers. Name the item's "
+                "column with --item, or all the workers' with --worker A,B,C."
+            )
+    return first
+
+
+READER = TableReader(recognises=lambda file, options: options.wide, read=_read)
