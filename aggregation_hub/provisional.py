@@ -5,19 +5,30 @@ The built-in plugins and adapters use them. Once a name has proved itself, it mo
 """
 
 from aggregation_hub.arrays import TEXT_DTYPE, expand
-from aggregation_hub.kinds.attributes import RegionChoices
+from aggregation_hub.kinds.attributes import (
+    RELATIONS,
+    Attribute,
+    Link,
+    Region,
+    RegionChoices,
+    bare,
+    region_note,
+    with_relations,
+)
 from aggregation_hub.kinds.medians import middle_two, robust_mean, weighted_median
-from aggregation_hub.kinds.notes import region_note
+from aggregation_hub.kinds.parsing import parse_image_size, parse_name, parse_number
+from aggregation_hub.kinds.rectangles import middle_rectangles, rectangle_corners, rectangle_ious
 from aggregation_hub.kinds.regions import (
     MATCH_OVERLAP,
     Overlaps,
-    Region,
+    first_object,
     overlaps_between,
     overlaps_within,
 )
 from aggregation_hub.model.annotations import MIN_TO_CHECK_A_MODEL
 from aggregation_hub.model.content import Content
 from aggregation_hub.model.figures import Dot, Entry, Figure, Highlight, Outline, Period, Words
+from aggregation_hub.model.form import Condition, Display
 from aggregation_hub.model.review import DONE, ITEM_STATUSES, ReviewPolicy, Roster
 from aggregation_hub.reading.decisions import decision_rows
 from aggregation_hub.result.partitioned import Parts, consensus_parts
@@ -28,12 +39,17 @@ __all__ = [
     "ITEM_STATUSES",
     "MATCH_OVERLAP",
     "MIN_TO_CHECK_A_MODEL",
+    "RELATIONS",
     "TEXT_DTYPE",
+    "Attribute",
+    "Condition",
     "Content",
+    "Display",
     "Dot",
     "Entry",
     "Figure",
     "Highlight",
+    "Link",
     "Outline",
     "Overlaps",
     "Parts",
@@ -43,14 +59,23 @@ __all__ = [
     "ReviewPolicy",
     "Roster",
     "Words",
+    "bare",
     "consensus_parts",
     "decision_rows",
     "expand",
+    "first_object",
+    "middle_rectangles",
     "middle_two",
     "overlaps_between",
     "overlaps_within",
+    "parse_image_size",
+    "parse_name",
+    "parse_number",
+    "rectangle_corners",
+    "rectangle_ious",
     "region_note",
     "review_policy",
     "robust_mean",
     "weighted_median",
+    "with_relations",
 ]

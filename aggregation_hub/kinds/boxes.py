@@ -1,6 +1,5 @@
 """The kind `boxes`: labelled rectangles on an image."""
 
-import math
 from collections.abc import Sequence
 from functools import partial
 from itertools import chain
@@ -10,16 +9,16 @@ import numpy as np
 from numpy.random import Generator
 
 from aggregation_hub.arrays import FloatArray, IntArray
-from aggregation_hub.kinds.attributes import RegionChoices
+from aggregation_hub.kinds.attributes import Attribute, RegionChoices, region_note
 from aggregation_hub.kinds.medians import robust_mean, weighted_median
-from aggregation_hub.kinds.rectangles import middle_rectangles, polygon_ious, upright_ious
+from aggregation_hub.kinds.parsing import parse_image_size, parse_number
+from aggregation_hub.kinds.rectangles import middle_rectangles, rectangle_corners, rectangle_ious
 from aggregation_hub.kinds.regions import Regions, first_object
 from aggregation_hub.kinds.simulation import pick, slip
+from aggregation_hub.model.figures import Outline
 
 _NO_SCALING = (100, 100)
 """The size of an image on which a percentage is a pixel."""
-_LARGEST_COORDINATE = 1e15
-"""Near this a float stops telling one pixel from the next."""
 _DECIMALS = 9
 """A fused box is rounded to this many, which hides the noise of turning it there and back."""
 _SIMULATED_CLASSES = ("a", "b", "c")
@@ -39,24 +38,15 @@ class Box(NamedTuple):
     rotation: float = 0.0
     image_size: tuple[float, ...] = ()
     choices: RegionChoices = ()
+    attributes: tuple[Attribute, ...] = ()
 
     def corners(self) -> list[tuple[float, float]]:
         """The four corners, in pixels: a turn distorts in percentages of an oblong image."""
-        across, down = (side / 100 for side in self.image_size or _NO_SCALING)
-        x, y, width, height = (
-            self.x * across,
-            self.y * down,
-            self.width * across,
-            self.height * down,
-        )
-        cos, sin = math.cos(math.radians(self.rotation)), math.sin(math.radians(self.rotation))
-        offsets = [(0.0, 0.0), (width, 0.0), (width, height), (0.0, height)]
-        return [(x + dx * cos - dy * sin, y + dx * sin + dy * cos) for dx, dy in offsets]
+        return [(x, y) for x, y in rectangle_corners(_in_pixels([self]))[0].tolist()]
 
     def iou(self, other: "Box") -> float:
         """The area that two boxes share, over the area that they cover together."""
-        corners = np.array([self.corners(), other.corners()])
-        return float(polygon_ious(corners, np.array([0]), np.array([1]))[0])
+        return float(rectangle_ious(_in_pixels([self]), _in_pixels([other]))[0])
 
 
 class Boxes(Regions[Box]):
@@ -72,15 +62,11 @@ class Boxes(Regions[Box]):
 
     @classmethod
     def parse_region(cls, fields: dict[str, Any], label: str) -> Box:
-        x, y, width, height = (float(fields[key]) for key in ("x", "y", "width", "height"))
-        rotation = float(fields.get("rotation") or 0) % 360
-        size = tuple(map(float, fields.get("image_size", ())))
-        numbers = (x, y, width, height, rotation, *size)
-        if not all(abs(number) < _LARGEST_COORDINATE for number in numbers):
-            raise ValueError("not a coordinate")
-        if width < 0 or height < 0 or len(size) not in (0, 2) or min(size, default=1) < 1:
-            raise ValueError("not a size")
-        return Box(x, y, width, height, label, rotation, size)
+        x, y, width, height = (parse_number(fields[key]) for key in ("x", "y", "width", "height"))
+        rotation = parse_number(fields.get("rotation") or 0) % 360
+        if width < 0 or height < 0:
+            raise ValueError("a box whose sides are not lengths")
+        return Box(x, y, width, height, label, rotation, parse_image_size(fields))
 
     @classmethod
     def region_to_json(cls, region: Box) -> dict[str, Any]:
@@ -91,6 +77,13 @@ class Boxes(Regions[Box]):
             | ({"image_size": list(region.image_size)} if region.image_size else {})
         )
 
+    @classmethod
+    def draw(cls, label: tuple[Box, ...], reference: tuple[Box, ...]) -> list[Outline]:
+        return [
+            Outline((tuple(box.corners()),), box.label, region_note(box), box.image_size)
+            for box in label
+        ]
+
     @staticmethod
     def ious(boxes: Sequence[Box], others: Sequence[Box]) -> FloatArray:
         """`Box.iou` for each of `boxes` with each of `others`."""
@@ -100,6 +93,10 @@ class Boxes(Regions[Box]):
 
     def overlap(self, one: Box, other: Box) -> float:
         return float(self.ious([one], [other])[0, 0])
+
+    def bounds(self, regions: Sequence[Box]) -> FloatArray:
+        corners = rectangle_corners(_in_pixels(regions))
+        return np.hstack([corners.min(axis=1), corners.max(axis=1)])
 
     def overlaps(self, regions: Sequence[Box], ones: IntArray, others: IntArray) -> FloatArray:
         return _ious(regions, ones, others)
@@ -141,15 +138,14 @@ class Boxes(Regions[Box]):
 
 
 def _ious(boxes: Sequence[Box], ones: IntArray, others: IntArray) -> FloatArray:
-    """The IoU of `boxes[ones]` with `boxes[others]`. Only turned ones are cut as polygons."""
-    measures = _measures(boxes)
-    ious = upright_ious(measures[ones], measures[others])
-    if any(box.rotation for box in boxes):
-        is_turned = _rotations(boxes) != 0
-        turned = is_turned[ones] | is_turned[others]
-        corners = np.array([box.corners() for box in boxes])
-        ious[turned] = polygon_ious(corners, ones[turned], others[turned])
-    return ious
+    """The IoU of `boxes[ones]` with `boxes[others]`."""
+    rectangles = _in_pixels(boxes)
+    return rectangle_ious(rectangles[ones], rectangles[others])
+
+
+def _in_pixels(boxes: Sequence[Box]) -> FloatArray:
+    """A row of x, y, width, height and rotation for each box."""
+    return np.column_stack([_measures(boxes) * _pixels_per_unit(boxes), _rotations(boxes)])
 
 
 def _fused_box(group: Sequence[Box], rectangle: list[float]) -> Box:
@@ -172,7 +168,7 @@ def _rotations(boxes: Sequence[Box]) -> FloatArray:
 
 def _pixels_per_unit(boxes: Sequence[Box]) -> FloatArray:
     """For each box, the factors that turn its x, y, width and height into pixels."""
-    return np.tile(np.array([box.image_size or _NO_SCALING for box in boxes]) / 100, 2)
+    return np.tile(np.reshape([box.image_size or _NO_SCALING for box in boxes], (-1, 2)) / 100, 2)
 
 
 def _simulate_box(random: Generator) -> Box:

@@ -11,17 +11,29 @@ import numpy as np
 from numpy.typing import NDArray
 
 from aggregation_hub.arrays import FloatArray, IntArray
-from aggregation_hub.kinds.regions import bounds_touch
 
 _Points: TypeAlias = NDArray[np.complex128]
 """Points as complex numbers, so that a product turns them."""
 
 
-def upright_ious(ones: FloatArray, others: FloatArray) -> FloatArray:
-    """The IoU of each pair of rectangles given without a rotation.
+def rectangle_corners(rectangles: FloatArray) -> FloatArray:
+    """For each rectangle, the x and y of its four corners."""
+    x, y, width, height, rotation = rectangles.T[:, :, None]
+    offsets = width * np.array([0, 1, 1, 0]) + 1j * height * np.array([0, 0, 1, 1])
+    corners = x + 1j * y + offsets * _turn(rotation)
+    return np.stack([corners.real, corners.imag], axis=-1)
 
-    Those without an area match only themselves.
-    """
+
+def rectangle_ious(ones: FloatArray, others: FloatArray) -> FloatArray:
+    """The IoU of each pair of rectangles. Those without an area match only themselves."""
+    ious = _upright_ious(ones[:, :4], others[:, :4])
+    turned = (ones[:, 4] != 0) | (others[:, 4] != 0)
+    if turned.any():
+        ious[turned] = _polygon_ious(*map(rectangle_corners, (ones[turned], others[turned])))
+    return ious
+
+
+def _upright_ious(ones: FloatArray, others: FloatArray) -> FloatArray:
     near = np.maximum(ones[:, :2], others[:, :2])
     far = np.minimum(ones[:, :2] + ones[:, 2:4], others[:, :2] + others[:, 2:4])
     sides = np.maximum(far - near, 0)
@@ -31,23 +43,17 @@ def upright_ious(ones: FloatArray, others: FloatArray) -> FloatArray:
     return np.asarray(np.divide(shared, covered, out=same, where=covered > 0))
 
 
-def polygon_ious(corners: FloatArray, ones: IntArray, others: IntArray) -> FloatArray:
-    """The IoU of `corners[ones]` with `corners[others]`.
-
-    Polygons without an area match only themselves.
-    """
-    # Only turned boxes need shapely, which is slow to import.
+def _polygon_ious(corners: FloatArray, other_corners: FloatArray) -> FloatArray:
+    # Only kinds of regions need shapely, which is slow to import.
     import shapely
 
-    polygons = np.asarray(shapely.polygons(corners))
-    areas, bounds = shapely.area(polygons), shapely.bounds(polygons)
-    same = (corners[ones] == corners[others]).all(axis=(1, 2))
+    ones, others = shapely.polygons(corners), shapely.polygons(other_corners)
+    areas, other_areas = shapely.area(ones), shapely.area(others)
+    same = (corners == other_corners).all(axis=(1, 2))
     ious = same.astype(float)
-    solid = (areas[ones] > 0) & (areas[others] > 0)
-    to_cut = ~same & solid & bounds_touch(bounds[ones], bounds[others])
-    ones, others = ones[to_cut], others[to_cut]
-    shared = shapely.area(shapely.intersection(polygons[ones], polygons[others]))
-    ious[to_cut] = np.minimum(shared / (areas[ones] + areas[others] - shared), 1)
+    to_cut = ~same & (areas > 0) & (other_areas > 0)
+    shared = shapely.area(shapely.intersection(*np.array([ones, others])[:, to_cut]))
+    ious[to_cut] = np.minimum(shared / ((areas + other_areas)[to_cut] - shared), 1)
     return np.asarray(ious)
 
 

@@ -1,36 +1,36 @@
 """The base of the kinds whose answer is a set of labelled regions, such as spans and boxes."""
 
 from abc import abstractmethod
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import chain, pairwise
-from typing import Any, NamedTuple, Protocol, Self, TypeVar
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from aggregation_hub.arrays import BoolArray, FloatArray, IntArray, expand
-from aggregation_hub.kinds.attributes import RegionChoices, choices_to_json, parse_choices
+from aggregation_hub.arrays import FloatArray, IntArray
+from aggregation_hub.errors import InputError
+from aggregation_hub.kinds.attributes import (
+    RELATIONS,
+    Attribute,
+    R,
+    attributes_to_json,
+    bare,
+    page_of,
+    parse_attributes,
+    parse_relation,
+    with_relations,
+)
+from aggregation_hub.kinds.neighbours import touching_pairs
 from aggregation_hub.kinds.parsing import parse_list, parse_name
-from aggregation_hub.model.values import Values
+from aggregation_hub.model.values import PARSE_ERRORS, Values
 
 MATCH_OVERLAP = 0.5
 """The least overlap at which two regions match: the IoU that PASCAL VOC made customary."""
 _PAIRS_AT_ONCE = 1 << 18
 """About this many pairs of regions are measured in one batch, which keeps the arrays small."""
-
-
-class Region(Protocol):
-    """A `NamedTuple` with the fields of a shape, and `label` and `choices`."""
-
-    @property
-    def label(self) -> str: ...
-    @property
-    def choices(self) -> RegionChoices: ...
-    def _replace(self, *, label: str = ..., choices: RegionChoices = ...) -> Self: ...
-    def __lt__(self, other: Any, /) -> bool: ...
-
-
-R = TypeVar("R", bound=Region)
+_MOST_REGIONS = 20_000
+"""In one answer. Nobody draws this many, and matching five such answers takes several seconds."""
 
 
 class Overlaps(NamedTuple):
@@ -54,12 +54,15 @@ class Regions(Values[tuple[R, ...]]):
     @classmethod
     @abstractmethod
     def parse_region(cls, fields: dict[str, Any], label: str) -> R:
-        """The region that a JSON object describes, without choices. Raises `ValueError` if none."""
+        """The region that a JSON object describes, without its attributes.
+
+        If there is none, raises a `ValueError` that names it: "a polygon with two corners".
+        """
 
     @classmethod
     @abstractmethod
     def region_to_json(cls, region: R) -> dict[str, Any]:
-        """A new JSON object with a region's shape. Its label and choices are added to it."""
+        """A new JSON object with a region's shape. Its label and attributes are added to it."""
 
     @abstractmethod
     def overlap(self, one: R, other: R) -> float:
@@ -69,7 +72,7 @@ class Regions(Values[tuple[R, ...]]):
     def fuse(self, regions: Sequence[R], weights: FloatArray) -> R:
         """One shape out of several workers' versions of it, of which the first is the most central.
 
-        Each has a positive weight. The label and the choices of the result are set afterwards.
+        Each has a positive weight. The result gets its label and attributes afterwards.
         """
 
     def bounds(self, regions: Sequence[R]) -> FloatArray | None:
@@ -95,23 +98,39 @@ class Regions(Values[tuple[R, ...]]):
 
     @classmethod
     def parse(cls, text: str) -> tuple[R, ...]:
-        regions = set()
-        for fields in parse_list(text):
-            region = cls.parse_region(fields, parse_name(fields["label"]))
-            if "choices" in fields:
-                region = region._replace(choices=parse_choices(fields["choices"]))
-            regions.add(region)
-        return tuple(sorted(regions))
+        label, faults = cls.parse_leniently(text)
+        if faults:
+            raise ValueError(faults[0])
+        return label
+
+    @classmethod
+    def parse_leniently(cls, text: str) -> tuple[tuple[R, ...], list[str]]:
+        objects = parse_list(text)
+        if len(objects) > _MOST_REGIONS:
+            raise InputError(f"it has {len(objects):,} regions, and the limit is {_MOST_REGIONS:,}")
+        regions: dict[int, R] = {}
+        faults = []
+        for position, fields in enumerate(objects):
+            try:
+                if "broken" in fields:
+                    raise ValueError(fields["broken"])
+                region = cls.parse_region(fields, parse_name(fields["label"]))
+                regions[position] = parse_attributes(region, fields)
+            except PARSE_ERRORS as error:
+                faults.append(_fault_in_words(error))
+        relations, loose_ends = _parse_relations(objects, regions)
+        distinct = set(regions.values())
+        if relations:
+            distinct = {with_relations(region, relations[region]) for region in distinct}
+        return tuple(sorted(distinct)), faults + ["a relation to no region"] * loose_ends
 
     @classmethod
     def to_json(cls, label: tuple[R, ...]) -> list[dict[str, Any]]:
-        objects = []
-        for region in label:
-            fields = cls.region_to_json(region)
-            fields["label"] = region.label
-            if region.choices:
-                fields["choices"] = choices_to_json(region.choices)
-            objects.append(fields)
+        objects = [cls.region_to_json(region) | {"label": region.label} for region in label]
+        if any(region.choices or region.attributes for region in label):
+            positions = {bare(region): position for position, region in enumerate(label)}
+            for fields, region in zip(objects, label, strict=True):
+                fields.update(attributes_to_json(region, positions))
         return objects
 
     @classmethod
@@ -144,12 +163,37 @@ def first_object(plain: Any) -> dict[str, Any]:
     return plain[0] if isinstance(plain, list) and plain and isinstance(plain[0], dict) else {}
 
 
+def _fault_in_words(error: Exception) -> str:
+    """What is wrong with a region. Python's own messages would name no region."""
+    if isinstance(error, KeyError):
+        return f"a region without {error.args[0]}"
+    is_named = isinstance(error, ValueError) and str(error).startswith(("a ", "an "))
+    return str(error) if is_named else "a region that cannot be read"
+
+
+def _parse_relations(
+    objects: list[Any], regions: dict[int, R]
+) -> tuple[defaultdict[R, list[Attribute]], int]:
+    """The relations that stand on each region, and a count of those that cannot be read."""
+    relations: defaultdict[R, list[Attribute]] = defaultdict(list)
+    loose_ends = 0
+    for position, region in regions.items():
+        listed = objects[position].get(RELATIONS) or []
+        for fields in listed if isinstance(listed, list) else [listed]:
+            try:
+                source, relation = parse_relation(fields, region, regions[fields["to"]])
+                relations[source].append(relation)
+            except PARSE_ERRORS:
+                loose_ends += 1
+    return relations, loose_ends
+
+
 def overlaps_within(kind: Regions[R], groups: Sequence[Sequence[R]]) -> Iterator[Overlaps]:
     """For each group, its overlapping pairs, each once, by their positions in the group."""
     for batch in _batches(np.diff(_offsets(groups)) ** 2):
         regions, offsets = list(chain.from_iterable(groups[batch])), _offsets(groups[batch])
-        ones, others = expand(offsets, _group_of_region(offsets))
-        found = _measure(kind, regions, ones, others, wanted=ones < others)
+        everyone = np.arange(len(regions))
+        found = _measure(kind, regions, _group_of_region(offsets).tolist(), everyone, everyone)
         cuts = np.searchsorted(found.one, offsets).tolist()
         for first, (start, stop) in zip(offsets[:-1].tolist(), pairwise(cuts), strict=True):
             own = slice(start, stop)
@@ -168,31 +212,35 @@ def overlaps_between(
     Positions count through all the groups of their side, end to end.
     """
     regions, offsets = list(chain(*groups, *other_groups)), _offsets(groups)
-    ones, others = expand(_offsets(other_groups), _group_of_region(offsets))
-    others += offsets[-1]
-    wanted = np.ones(len(ones), dtype=bool)
+    layers: list[Any] = _group_of_region(offsets).tolist()
+    layers += _group_of_region(_offsets(other_groups)).tolist()
     if same_label:
-        labels = np.array([region.label for region in regions], dtype=object)
-        wanted = labels[ones] == labels[others]
-    found = _measure(kind, regions, ones, others, wanted)
+        layers = [(group, region.label) for group, region in zip(layers, regions, strict=True)]
+    ones, others = np.split(np.arange(len(regions)), offsets[-1:])
+    found = _measure(kind, regions, layers, ones, others)
     return found._replace(other=found.other - offsets[-1])
 
 
 def _measure(
-    kind: Regions[R], regions: Sequence[R], ones: IntArray, others: IntArray, wanted: BoolArray
+    kind: Regions[R], regions: Sequence[R], layers: Sequence[Any], ones: IntArray, others: IntArray
 ) -> Overlaps:
-    """Those of the wanted pairs that overlap. Pairs whose bounds are apart are not measured."""
-    ones, others = ones[wanted], others[wanted]
-    if len(ones) and (bounds := kind.bounds(regions)) is not None:
-        touch = bounds_touch(bounds[ones], bounds[others])
-        ones, others = ones[touch], others[touch]
+    """The pairs of one of `ones` and a later one of `others` that overlap.
+
+    Only regions on the same layer and page are measured, and only if their bounds touch.
+    """
+    if not (len(ones) and len(others)):
+        return Overlaps(ones[:0], others[:0], np.empty(0))
+    code_of: dict[Any, int] = {}
+    codes = [
+        code_of.setdefault((layer, page_of(region) if region.attributes else 0), len(code_of))
+        for layer, region in zip(layers, regions, strict=True)
+    ]
+    if (bounds := kind.bounds(regions)) is None:
+        bounds = np.zeros((len(regions), 4))
+    ones, others = touching_pairs(bounds, np.array(codes), ones, others)
+    ones, others = ones[ones < others], others[ones < others]
     overlap = kind.overlaps(regions, ones, others) if len(ones) else np.empty(0)
     return Overlaps(ones[overlap > 0], others[overlap > 0], overlap[overlap > 0])
-
-
-def bounds_touch(one: FloatArray, other: FloatArray) -> BoolArray:
-    """For each row of left, top, right and bottom, whether it meets the same row of `other`."""
-    return np.asarray(((one[:, :2] <= other[:, 2:]) & (other[:, :2] <= one[:, 2:])).all(axis=1))
 
 
 def _match_f1(

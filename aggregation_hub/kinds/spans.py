@@ -8,10 +8,11 @@ import numpy as np
 from numpy.random import Generator
 
 from aggregation_hub.arrays import FloatArray
-from aggregation_hub.kinds.attributes import RegionChoices
+from aggregation_hub.kinds.attributes import Attribute, RegionChoices, region_note
 from aggregation_hub.kinds.dice import dice
 from aggregation_hub.kinds.regions import Regions, first_object
 from aggregation_hub.kinds.simulation import pick, slip
+from aggregation_hub.model.figures import Highlight
 
 _LONGEST_TEXT = 2**31
 """No text has this many characters, so a larger offset is a mistake."""
@@ -25,6 +26,7 @@ class Span(NamedTuple):
     end: int
     label: str
     choices: RegionChoices = ()
+    attributes: tuple[Attribute, ...] = ()
 
 
 class Spans(Regions[Span]):
@@ -35,13 +37,19 @@ class Spans(Regions[Span]):
 
     @classmethod
     def recognises(cls, plain: Any) -> bool:
-        return "start" in first_object(plain)
+        """Times in a recording have the same keys, but fractions or a channel."""
+        if "start" not in first_object(plain):
+            return False
+        objects = [fields for fields in plain if isinstance(fields, dict)]
+        ends = [fields.get(key) for fields in objects for key in ("start", "end")]
+        has_fraction = any(isinstance(end, float) and not end.is_integer() for end in ends)
+        return not has_fraction and "channel" not in objects[0]
 
     @classmethod
     def parse_region(cls, fields: dict[str, Any], label: str) -> Span:
         start, end = float(fields["start"]), float(fields["end"])
         if not (start.is_integer() and end.is_integer() and 0 <= start <= end < _LONGEST_TEXT):
-            raise ValueError("not a range of characters")
+            raise ValueError("a span that is not a range of characters")
         return Span(int(start), int(end), label)
 
     @classmethod
@@ -54,11 +62,18 @@ class Spans(Regions[Span]):
             return ", ".join(f"{text[span.start : span.end]} [{span.label}]" for span in label)
         return ", ".join(f"{span.start}-{span.end} [{span.label}]" for span in label)
 
+    @classmethod
+    def draw(cls, label: tuple[Span, ...], reference: tuple[Span, ...]) -> list[Highlight]:
+        return [Highlight(span.start, span.end, span.label, region_note(span)) for span in label]
+
     def overlap(self, one: Span, other: Span) -> float:
         """The characters that two spans share, over those that they cover together."""
         shared = min(one.end, other.end) - max(one.start, other.start)
         covered = max(one.end, other.end) - min(one.start, other.start)
         return max(shared, 0) / covered if covered else 1.0
+
+    def bounds(self, regions: Sequence[Span]) -> FloatArray:
+        return np.array([(span.start, 0, span.end, 0) for span in regions], dtype=float)
 
     def fuse(self, regions: Sequence[Span], weights: FloatArray) -> Span:
         """The span whose ends have the most weight. An average could end inside a word."""

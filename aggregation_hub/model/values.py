@@ -14,6 +14,9 @@ from aggregation_hub.model.figures import Figure
 
 Label = TypeVar("Label")
 
+PARSE_ERRORS = (ValueError, LookupError, TypeError, AttributeError, ArithmeticError, RecursionError)
+"""What `Values.parse` may raise for a cell that is not a label of its kind."""
+
 
 @dataclass(frozen=True, eq=False)
 class Values(ABC, Generic[Label]):
@@ -86,6 +89,14 @@ class Values(ABC, Generic[Label]):
     @abstractmethod
     def parse(cls, text: str) -> Label:
         """Reads one label from a table's cell, where a structured label is JSON."""
+
+    @classmethod
+    def parse_leniently(cls, text: str) -> tuple[Label, list[str]]:
+        """Like `parse`, but a kind with several parts may leave out the broken ones and name each.
+
+        Workers' answers are read this way. Gold is not, since it has to be right as a whole.
+        """
+        return cls.parse(text), []
 
     @classmethod
     def recognises(cls, plain: Any) -> bool:

@@ -61,11 +61,14 @@ def read_answers(
     items, workers, texts = encode_columns(table, "item", "worker", "label")
     members = pairs.encode_members(table) if values_type.on_pairs else None
     known = match_gold(gold, table, items.texts, values_type, warn)
-    labels = read_labels(texts, table, known, values_type, alike=alike, declared=declared_labels)
+    labels = read_labels(
+        texts, table, known, values_type, alike=alike, declared=declared_labels, warn=warn
+    )
 
     usable, counts = _usable_rows(items, workers, labels.is_answer, members)
     latest = latest_answers(usable, items.codes, workers.codes, labels.answers, table, warn)
     counts["answered again later"] = int(np.count_nonzero(usable)) - len(latest.rows)
+    counts["broken region"] = labels.broken_regions
     all_kept = len(latest.rows) == len(table)
     items, workers = Encoded(latest.items, items.texts), Encoded(latest.workers, workers.texts)
     if not all_kept:

@@ -1,6 +1,6 @@
 """From the text of the labels to the values of their kind."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import compress
 from typing import Any, NamedTuple
@@ -11,11 +11,12 @@ import pandas as pd
 from aggregation_hub.arrays import BoolArray, IntArray, renumber
 from aggregation_hub.errors import InputError
 from aggregation_hub.model import Annotations, Gold, Values
+from aggregation_hub.model.values import PARSE_ERRORS
 from aggregation_hub.reading.cells import Encoded
-from aggregation_hub.wording import quoted
+from aggregation_hub.wording import counted, quoted
 
-PARSE_ERRORS = (ValueError, LookupError, TypeError, AttributeError, ArithmeticError, RecursionError)
-"""What `Values.parse` may raise for a cell that is not a label of its kind."""
+_NAMED_FAULTS = 5
+"""A warning names this many broken regions."""
 
 
 class Labels(NamedTuple):
@@ -25,6 +26,8 @@ class Labels(NamedTuple):
     gold: Values[Any]
     is_answer: BoolArray
     """Which of the table's rows have a label. In `answers`, the others have an arbitrary one."""
+    broken_regions: int
+    """How many regions were left out of the answers, because they could not be read."""
 
 
 def read_labels(
@@ -35,14 +38,18 @@ def read_labels(
     *,
     alike: str | None,
     declared: Sequence[str],
+    warn: Callable[[str], None],
 ) -> Labels:
     """Parses each distinct text once. A label on a pair is turned to the pair's own order."""
-    parsed = _parse_answers(cells, table, values_type)
+    parsed, faults = _parse_answers(cells, table, values_type)
     parsed_gold = _parse_gold(gold, values_type)
     distinct = values_type.of_question(parsed + parsed_gold, alike=alike, declared=declared)
     # An empty cell has the code -1, and so takes the extra last entry.
     answers = distinct.with_codes(np.append(distinct.codes, 0).take(cells.codes))
     is_answer = cells.codes >= 0
+    if faults:
+        # An answer of which nothing is left did not say that there is nothing to mark.
+        is_answer &= ~np.isin(cells.codes, [code for code in faults if not parsed[code]])
     if not values_type.can_be_empty:
         for code in _codes_of_empty_lists(distinct):
             is_answer &= answers.codes != code
@@ -50,7 +57,7 @@ def read_labels(
     if values_type.on_pairs:
         answers = answers.mirrored(table["swapped"].to_numpy())
         gold_values = gold_values.mirrored(gold["swapped"].to_numpy())
-    return Labels(answers, gold_values, is_answer)
+    return Labels(answers, gold_values, is_answer, _report_faults(faults, cells, table, warn))
 
 
 def take_scattered(values: Values[Any], rows: IntArray) -> Values[Any]:
@@ -78,15 +85,51 @@ def _codes_of_empty_lists(values: Values[Any]) -> list[int]:
 
 def _parse_answers(
     cells: Encoded, table: pd.DataFrame, values_type: type[Values[Any]]
-) -> list[Any]:
-    labels = []
+) -> tuple[list[Any], dict[int, list[str]]]:
+    """The label of each distinct text and, by the text's code, the regions that were left out."""
+
+    def item_of(code: int) -> str:
+        return str(table["item"][cells.codes == code].iloc[0])
+
+    labels, faults = [], {}
     for code, text in enumerate(cells.texts.tolist()):
         try:
-            labels.append(values_type.parse(text))
+            label, broken = values_type.parse_leniently(text)
         except PARSE_ERRORS:
-            item = table["item"][cells.codes == code].iloc[0]
-            raise _misfit("answer", text, item, values_type) from None
-    return labels
+            raise _misfit("answer", text, item_of(code), values_type) from None
+        except InputError as error:
+            raise InputError(f"an answer on item {quoted(item_of(code))}: {error}.") from None
+        labels.append(label)
+        if broken:
+            faults[code] = broken
+    if faults and not any(labels):
+        # With no region in order, it is the kind that is wrong.
+        raise _misfit("answer", cells.texts[min(faults)], item_of(min(faults)), values_type)
+    return labels, faults
+
+
+def _report_faults(
+    faults: dict[int, list[str]], cells: Encoded, table: pd.DataFrame, warn: Callable[[str], None]
+) -> int:
+    """Warns of the regions that were left out, and gives their number."""
+    if not faults:
+        return 0
+    rows = np.flatnonzero(np.isin(cells.codes, list(faults)))
+    places = zip(
+        cells.codes[rows], table["item"].iloc[rows], table["worker"].iloc[rows], strict=True
+    )
+    named = sorted(
+        f"{fault} by {quoted(str(worker))} on item {quoted(str(item))}"
+        for code, item, worker in places
+        for fault in faults[code]
+    )
+    examples = ", ".join(named[:_NAMED_FAULTS])
+    more = f", and {len(named) - _NAMED_FAULTS:,} more" if len(named) > _NAMED_FAULTS else ""
+    warn(
+        f"Left out {counted(len(named), 'broken region')}: {examples}{more}. "
+        "The other regions of the same answers still vote."
+    )
+    return len(named)
 
 
 def _parse_gold(gold: pd.DataFrame, values_type: type[Values[Any]]) -> list[Any]:
@@ -96,6 +139,8 @@ def _parse_gold(gold: pd.DataFrame, values_type: type[Values[Any]]) -> list[Any]
             labels.append(values_type.parse(text))
         except PARSE_ERRORS:
             raise _misfit("gold", text, item, values_type) from None
+        except InputError as error:
+            raise InputError(f"the gold on item {quoted(str(item))}: {error}.") from None
     return labels
 
 

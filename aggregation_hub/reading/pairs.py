@@ -7,8 +7,8 @@ import pandas as pd
 
 from aggregation_hub.arrays import BoolArray, IntArray, renumber
 from aggregation_hub.model import Pairs, Values
+from aggregation_hub.model.values import PARSE_ERRORS
 from aggregation_hub.reading.cells import as_text, encode, join_key
-from aggregation_hub.reading.labels import PARSE_ERRORS
 
 
 class Members(NamedTuple):

@@ -10,9 +10,9 @@ import numpy as np
 
 from aggregation_hub.model import Values
 from aggregation_hub.model.figures import Figure
+from aggregation_hub.model.values import PARSE_ERRORS
 from aggregation_hub.plugins.blame import blaming, verify_consensus
 from aggregation_hub.plugins.context import Context
-from aggregation_hub.reading.labels import PARSE_ERRORS
 from aggregation_hub.registry import installed
 from aggregation_hub.testing.conformance.cases import edge_cases
 from aggregation_hub.testing.conformance.evidence import expect, may_refuse

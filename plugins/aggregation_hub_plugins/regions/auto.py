@@ -33,8 +33,12 @@ class Auto(Aggregator[Regions[Any]]):
     def aggregate(
         self, annotations: Annotations[Regions[Any]], context: Context
     ) -> Consensus[Regions[Any]]:
-        clusters, overlap = cluster(annotations, self.min_overlap)
-        known_real, known_labels = _known_from_gold(clusters, self.min_overlap)
+        return self.decide(annotations, self.min_overlap)
+
+    def decide(self, annotations: Annotations[Any], min_overlap: float) -> Consensus[Any]:
+        """The consensus, if regions are of the same thing from this overlap."""
+        clusters, overlap = cluster(annotations, min_overlap)
+        known_real, known_labels = _known_from_gold(clusters, min_overlap)
         found = detect(
             clusters,
             encode([regions[0].label for regions in clusters.things]),
@@ -61,6 +65,7 @@ class Auto(Aggregator[Regions[Any]]):
             confidence=clusters.confidence(chances, kept, found.missed),
             tied=naming.tied & kept,
             weights=found.weights * labels.accuracy,
+            support=naming.support,
             worker_columns=found.columns,
             converged=found.converged and labels.converged,
         )

@@ -7,10 +7,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from aggregation_hub import TIE_TOLERANCE, BoolArray, Consensus, FloatArray, IntArray
-from aggregation_hub.provisional import Region
-from aggregation_hub_plugins.regions.attributes import has_attributes, with_attributes
+from aggregation_hub.provisional import Region, with_relations
+from aggregation_hub_plugins.regions.attributes import Version, has_attributes, with_attributes
 from aggregation_hub_plugins.regions.clusters import Cluster
 from aggregation_hub_plugins.regions.marks import Proposals, encode
+from aggregation_hub_plugins.regions.relations import vote_on_relations
 
 
 class Naming(NamedTuple):
@@ -20,6 +21,8 @@ class Naming(NamedTuple):
     """For each cluster, the score of its best mark."""
     tied: BoolArray
     """For each cluster, whether a mark with another label scored as well."""
+    support: FloatArray
+    """For each cluster, how many of its marks have its label."""
 
 
 def label_codes(clusters: Proposals[Cluster]) -> IntArray:
@@ -37,7 +40,12 @@ def name(clusters: Proposals[Cluster], scores: FloatArray) -> Naming:
         for regions, wanted in zip(clusters.things, is_best, strict=True)
     ]
     tied = np.array([len(labels) > 1 for labels in leaders], dtype=bool)
-    return Naming([min(labels) for labels in leaders], best, tied)
+    names = [min(labels) for labels in leaders]
+    support = [
+        sum(region.label == label for region in regions)
+        for regions, label in zip(clusters.things, names, strict=True)
+    ]
+    return Naming(names, best, tied, np.array(support, dtype=float))
 
 
 def fuse(
@@ -68,6 +76,7 @@ def decide(
     confidence: FloatArray,
     tied: BoolArray,
     weights: FloatArray,
+    support: FloatArray | None = None,
     **more: Any,
 ) -> Consensus[Any]:
     """The consensus of `regions`, each with the attributes that those who gave its label vote for.
@@ -78,21 +87,30 @@ def decide(
         confidence: For each item.
         tied: For each proposal, whether a tie decided it.
         weights: For each worker.
+        support: For each proposal, how many answers agree with its label, if not all that mark it.
     """
     annotations, tied = proposals.annotations, tied.copy()
-    vote_is_needed = has_attributes(annotations.values.labels)
+    support = proposals.votes() if support is None else support.copy()
+    if has_attributes(annotations.values.labels):
+        versions = {
+            index: [
+                Version(region, answer, weights[annotations.workers[answer]])
+                for region, answer in drawn(proposals, index)
+            ]
+            for index in regions
+        }
+        outcomes = {index: with_attributes(regions[index], versions[index]) for index in regions}
+        regions = {index: outcome.region for index, outcome in outcomes.items()}
+        for index, outcome in outcomes.items():
+            tied[index] |= outcome.tied
+            support[index] = min(support[index], outcome.support)
+        for index, relations in vote_on_relations(regions, versions).items():
+            regions[index] = with_relations(regions[index], relations.kept)
+            tied[index] |= relations.tied
+            support[index] = min(support[index], relations.support)
     labels: list[set[Region]] = [set() for _ in range(annotations.item_count)]
     items = proposals.items.tolist()
     for index, region in regions.items():
-        decided = region
-        if vote_is_needed:
-            votes = [
-                (version, weights[annotations.workers[answer]])
-                for version, answer in drawn(proposals, index)
-                if version.label == region.label
-            ]
-            decided, attributes_tied = with_attributes(region, votes)
-            tied[index] |= attributes_tied
-        labels[items[index]].add(decided)
+        labels[items[index]].add(region)
     in_order = (tuple(sorted(label)) for label in labels)
-    return proposals.decide(in_order, confidence, tied, weights, **more)
+    return proposals.decide(in_order, confidence, tied, weights, support, **more)

@@ -23,7 +23,11 @@ class Majority(Aggregator[Regions[Any]]):
     def aggregate(
         self, annotations: Annotations[Regions[Any]], context: Context
     ) -> Consensus[Regions[Any]]:
-        clusters = cluster(annotations, MATCH_OVERLAP).clusters
+        return self.decide(annotations, MATCH_OVERLAP)
+
+    def decide(self, annotations: Annotations[Any], min_overlap: float) -> Consensus[Any]:
+        """The consensus, if regions are of the same thing from this overlap."""
+        clusters = cluster(annotations, min_overlap).clusters
         naming = name(clusters, _votes_for_label(clusters))
         kept = clusters.shares > 0.5
         return decide(
@@ -33,6 +37,7 @@ class Majority(Aggregator[Regions[Any]]):
             confidence=clusters.agreement(kept),
             tied=(clusters.shares == 0.5) | (kept & naming.tied),
             weights=np.ones(annotations.worker_count),
+            support=naming.support,
         )
 
 

@@ -11,6 +11,7 @@ import numpy as np
 from aggregation_hub import Annotations, BoolArray, Consensus, FloatArray, IntArray
 from aggregation_hub.provisional import expand
 from aggregation_hub_plugins.numerics.agreement import confirmed
+from aggregation_hub_plugins.regions.disputes import contested_items
 
 Thing = TypeVar("Thing")
 Part = TypeVar("Part")
@@ -132,13 +133,20 @@ class Proposals(Generic[Thing]):
         confidence: FloatArray,
         tied: BoolArray,
         weights: FloatArray | None = None,
+        support: FloatArray | None = None,
         **more: Any,
     ) -> Consensus[Any]:
-        """The consensus, from each item's label and confidence, and the proposals that are tied."""
+        """The consensus, from each item's label and confidence, and the proposals that are tied.
+
+        `support` is the number of answers that agree with each proposal in full. By default, all
+        that mark it do.
+        """
+        support = self.votes() if support is None else support
         return Consensus(
             values=self.annotations.values.of(labels),
             confidence=confidence.clip(0, 1),
             tied=self.sum_by_item(tied) > 0,
+            contested=contested_items(self.annotations.answers_per_item, self.items, support),
             weights=np.ones(self.annotations.worker_count) if weights is None else weights,
             **more,
         )

@@ -6,23 +6,20 @@ from typing import Any
 import numpy as np
 
 from aggregation_hub import Annotations, BoolArray, Consensus, Span, Spans
+from aggregation_hub.provisional import bare
 from aggregation_hub_plugins.regions.fusion import decide
 from aggregation_hub_plugins.regions.marks import Proposals
 
 
 def propose(annotations: Annotations[Spans]) -> Proposals[Span]:
     """One proposal for each start, end and label that a worker gave an item, without attributes."""
-    return Proposals.of(annotations, lambda label: map(_bare, label))
+    return Proposals.of(annotations, lambda label: map(bare, label))
 
 
 def keep(spans: Proposals[Span], kept: BoolArray, **details: Any) -> Consensus[Spans]:
     """The consensus of the kept spans, as they were drawn. `details` are as for `decide`."""
     regions = {index: spans.things[index] for index in np.flatnonzero(kept).tolist()}
     return decide(spans, regions, _drawn, **details)
-
-
-def _bare(span: Span) -> Span:
-    return span._replace(choices=()) if span.choices else span
 
 
 def _drawn(spans: Proposals[Span], index: int) -> Iterator[tuple[Span, int]]:

@@ -18,6 +18,7 @@ class Dot(NamedTuple):
     x: float
     label: str
     choices: tuple = ()
+    attributes: tuple = ()
 
 
 class Dots(Regions[Dot]):

@@ -1,0 +1,131 @@
+"""How masks are compared, fused, drawn and simulated."""
+
+from collections.abc import Sequence
+from functools import cache
+from typing import Any
+
+import numpy as np
+import shapely
+from numpy.random import Generator
+
+from aggregation_hub import TIE_TOLERANCE, FloatArray, IntArray
+from aggregation_hub.provisional import Outline, first_object, region_note
+from aggregation_hub_plugins.masks import ellipses, outlines, runs
+from aggregation_hub_plugins.masks.mask import Mask, mask_to_json, of_pixels, parse_mask
+from aggregation_hub_plugins.regions.simulation import SimulatedRegions
+
+_DECIMALS = 6
+"""A fused shape is rounded to this many, which is fine enough even for shares of an image."""
+_SPARE_CORNERS = 2
+"""A fused polygon has up to this many times the corners of the most detailed worker's."""
+_DRAWN_CORNERS = 80
+
+
+class Masks(SimulatedRegions[Mask]):
+    """Sorted masks per answer. Similarity is the F1 of same-label matches at an IoU of 0.5."""
+
+    kind = "masks"
+    expects = (
+        'a JSON list such as [{"label": "car", "points": [[0, 0], [9, 0], [9, 9]]}], '
+        'or with "rle" or "ellipse" in place of "points"'
+    )
+
+    @classmethod
+    def recognises(cls, plain: Any) -> bool:
+        return not {"points", "rle", "ellipse"}.isdisjoint(first_object(plain))
+
+    @classmethod
+    def parse_region(cls, fields: dict[str, Any], label: str) -> Mask:
+        return parse_mask(fields, label)
+
+    @classmethod
+    def region_to_json(cls, region: Mask) -> dict[str, Any]:
+        return mask_to_json(region)
+
+    @classmethod
+    def draw(cls, label: tuple[Mask, ...], reference: tuple[Mask, ...]) -> list[Outline]:
+        return [
+            Outline(
+                tuple(map(_as_points, outlines.rings(mask.area(), _DRAWN_CORNERS))),
+                mask.label,
+                region_note(mask),
+                mask.image_size,
+            )
+            for mask in label
+        ]
+
+    def bounds(self, regions: Sequence[Mask]) -> FloatArray:
+        return np.array([_bounds(mask) for mask in regions], dtype=float)
+
+    def overlap(self, one: Mask, other: Mask) -> float:
+        return float(self.overlaps([one, other], np.array([0]), np.array([1]))[0])
+
+    def overlaps(self, regions: Sequence[Mask], ones: IntArray, others: IntArray) -> FloatArray:
+        @cache
+        def area(position: int) -> shapely.Geometry:
+            return regions[position].area()
+
+        def iou(one: int, other: int) -> float:
+            if size := _size_of_pixels([regions[one], regions[other]]):
+                return runs.iou(regions[one].edges(size), regions[other].edges(size))
+            return outlines.iou(area(one), area(other))
+
+        return np.array([*map(iou, ones.tolist(), others.tolist())], dtype=float)
+
+    def fuse(self, regions: Sequence[Mask], weights: FloatArray) -> Mask:
+        """The area that has half of the weight, or for ellipses their robust mean."""
+        first = regions[0]
+        if all(mask[1:5] == first[1:5] for mask in regions):
+            return first
+        if all(mask.ellipse for mask in regions):
+            in_pixels = np.array([mask.ellipse * mask.ellipse_scale() for mask in regions])
+            fused = ellipses.middle(in_pixels, weights) / first.ellipse_scale()
+            return first._replace(ellipse=tuple(fused.round(_DECIMALS).tolist()))
+        # The weights are precisions, and a vote is a median, which takes their square roots.
+        votes = np.sqrt(weights)
+        return _covered(regions, votes / votes.sum(), 0.5 - TIE_TOLERANCE) or first
+
+    @classmethod
+    def simulate_region(cls, place: int, label: str, random: Generator) -> Mask:
+        centre = 100 + 200 * np.array(divmod(place, 3))
+        angles = np.linspace(0, 2 * np.pi, 8, endpoint=False)
+        spokes = random.uniform(40, 70, (8, 1)) * np.column_stack([np.cos(angles), np.sin(angles)])
+        return Mask(label, _as_points((centre + spokes).round(1)))
+
+    @classmethod
+    def misplace(cls, region: Mask, error: float, random: Generator) -> Mask:
+        corners = region.corners()
+        spread = error * np.ptp(corners, axis=0)
+        shifts = random.normal(0, spread) + random.normal(0, spread / 2, corners.shape)
+        return region._replace(points=_as_points((corners + shifts).round(1)))
+
+
+def _covered(masks: Sequence[Mask], weights: FloatArray, needed: float) -> Mask | None:
+    """Where the masks weigh at least `needed`: as pixels if any of them is, or as a polygon."""
+    first = masks[0]
+    if size := _size_of_pixels(masks):
+        edges = runs.covered([mask.edges(size) for mask in masks], weights, needed)
+        return of_pixels(edges, size, first.label) if len(edges) else None
+    area = outlines.covered([mask.area() for mask in masks], weights, needed)
+    if not area.area:
+        return None
+    most_corners = _SPARE_CORNERS * max(len(mask.corners()) for mask in masks)
+    corners = outlines.as_one_ring(outlines.rings(area, most_corners)) / first.scale()
+    polygon = Mask(first.label, _as_points(corners.round(_DECIMALS)), image_size=first.image_size)
+    return None if polygon.area().is_empty else polygon
+
+
+def _size_of_pixels(masks: Sequence[Mask]) -> tuple[float, ...]:
+    """The image size of the first mask that is a set of pixels, or () if none is."""
+    return next((mask.image_size for mask in masks if mask.pixels), ())
+
+
+def _bounds(mask: Mask) -> Sequence[float]:
+    if mask.pixels:
+        return runs.bounds(mask.edges(mask.image_size), int(mask.image_size[1]))
+    corners = mask.corners()
+    return [*corners.min(axis=0), *corners.max(axis=0)]
+
+
+def _as_points(corners: FloatArray) -> tuple[tuple[float, float], ...]:
+    return tuple((x, y) for x, y in corners.tolist())

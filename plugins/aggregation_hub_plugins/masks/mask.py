@@ -1,0 +1,121 @@
+"""One labelled area of an image, in JSON and back."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import shapely
+
+from aggregation_hub import FloatArray, IntArray
+from aggregation_hub.provisional import Attribute, RegionChoices, parse_image_size, parse_number
+from aggregation_hub_plugins.masks import ellipses, outlines, runs
+
+_ELLIPSE_KEYS = ("x", "y", "radius_x", "radius_y", "rotation")
+_EDGE = np.dtype("<u4")
+_MOST_PIXELS = 2**32 - 1
+"""In one image: what an edge can count."""
+_MOST_CORNERS = 20_000
+_LARGEST_COORDINATE = 1e15
+
+
+class Mask(NamedTuple):
+    """A polygon, an ellipse or a set of pixels. The fields of the other two forms are empty.
+
+    With an `image_size` (width, height), a polygon or an ellipse is in percentages of the image.
+    """
+
+    label: str
+    points: tuple[tuple[float, float], ...] = ()
+    ellipse: tuple[float, ...] = ()
+    """The centre's x and y, the two radii, and the rotation."""
+    pixels: bytes = b""
+    """The edges of the runs, packed: as a tuple they would take ten times the memory."""
+    image_size: tuple[float, ...] = ()
+    choices: RegionChoices = ()
+    attributes: tuple[Attribute, ...] = ()
+
+    def scale(self) -> FloatArray:
+        """The pixels in one unit of a polygon's or an ellipse's x and y."""
+        return np.array(self.image_size) / 100 if self.image_size else np.ones(2)
+
+    def ellipse_scale(self) -> FloatArray:
+        """The factors that turn `ellipse` into pixels."""
+        return np.array([*self.scale(), *self.scale(), 1])
+
+    def corners(self) -> FloatArray:
+        """The corners of a polygon, or of one that stands for an ellipse, in pixels."""
+        if self.ellipse:
+            return ellipses.corners(self.ellipse * self.ellipse_scale())
+        return np.asarray(self.points * self.scale())
+
+    def area(self) -> shapely.Geometry:
+        """What the mask covers, in pixels. For a set of pixels it is only good enough to draw."""
+        if self.pixels:
+            return runs.to_area(self.edges(self.image_size), int(self.image_size[1]))
+        return outlines.enclosed(self.corners())
+
+    def edges(self, image_size: tuple[float, ...]) -> IntArray:
+        """The mask's pixels on an image of this size. It has none if it is of another image."""
+        if not self.pixels:
+            return runs.from_area(self.area(), int(image_size[0]), int(image_size[1]))
+        packed = self.pixels if image_size == self.image_size else b""
+        return np.frombuffer(packed, _EDGE).astype(np.int64)
+
+
+def of_pixels(edges: IntArray, image_size: tuple[float, ...], label: str) -> Mask:
+    """The mask of a set of pixels."""
+    return Mask(label, pixels=edges.astype(_EDGE).tobytes(), image_size=image_size)
+
+
+def parse_mask(fields: dict[str, Any], label: str) -> Mask:
+    """The mask that a JSON object describes."""
+    if "rle" in fields:
+        return _parse_pixels(fields["rle"], label)
+    if "ellipse" in fields:
+        return Mask(label, (), _parse_ellipse(fields["ellipse"]), b"", parse_image_size(fields))
+    return Mask(label, _parse_polygon(fields["points"]), image_size=parse_image_size(fields))
+
+
+def mask_to_json(mask: Mask) -> dict[str, Any]:
+    """A mask's shape, in the form that `parse_mask` reads."""
+    if mask.pixels:
+        width, height = map(int, mask.image_size)
+        counts = runs.to_counts(mask.edges(mask.image_size), width * height)
+        return {"rle": {"size": [height, width], "counts": counts}}
+    size = {"image_size": list(mask.image_size)} if mask.image_size else {}
+    if mask.ellipse:
+        return {"ellipse": dict(zip(_ELLIPSE_KEYS, mask.ellipse, strict=True)), **size}
+    return {"points": [list(point) for point in mask.points], **size}
+
+
+def _parse_polygon(points: Any) -> tuple[tuple[float, float], ...]:
+    if len(points) > _MOST_CORNERS:
+        raise ValueError(f"a polygon with over {_MOST_CORNERS:,} corners")
+    if len(points) < 3:
+        raise ValueError("a polygon with fewer than three corners")
+    corners = np.array(points, dtype=float)
+    if corners.shape != (len(points), 2) or not np.abs(corners).max() < _LARGEST_COORDINATE:
+        raise ValueError("a polygon whose corners are not pairs of numbers")
+    if outlines.enclosed(corners).is_empty:
+        raise ValueError("a polygon without an area")
+    return tuple((x, y) for x, y in corners.tolist())
+
+
+def _parse_ellipse(fields: dict[str, Any]) -> tuple[float, ...]:
+    x, y, radius_x, radius_y = (parse_number(fields[key]) for key in _ELLIPSE_KEYS[:4])
+    if min(radius_x, radius_y) <= 0:
+        raise ValueError("an ellipse without an area")
+    return x, y, radius_x, radius_y, parse_number(fields.get("rotation") or 0) % 360
+
+
+def _parse_pixels(fields: dict[str, Any], label: str) -> Mask:
+    height, width = map(int, fields["size"])
+    if min(height, width) < 1 or height * width > _MOST_PIXELS:
+        raise ValueError(f"a mask whose image does not have 1 to {_MOST_PIXELS:,} pixels")
+    given = fields["counts"]
+    counts = np.array(runs.decompress(given) if isinstance(given, str) else given, np.int64)
+    if counts.ndim != 1 or (counts < 0).any() or counts.sum(dtype=float) != height * width:
+        raise ValueError("a mask whose run lengths do not add up to its size")
+    edges = runs.from_counts(counts)
+    if not len(edges):
+        raise ValueError("a mask without a pixel")
+    return of_pixels(edges, (width, height), label)

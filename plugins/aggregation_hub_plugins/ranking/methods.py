@@ -1,0 +1,166 @@
+"""The methods for rankings, which both score each name by its duels with the others."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from itertools import pairwise
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+
+from aggregation_hub import (
+    TIE_TOLERANCE,
+    Aggregator,
+    Annotations,
+    BoolArray,
+    Consensus,
+    Context,
+    FloatArray,
+    InputError,
+)
+from aggregation_hub_plugins.numerics.agreement import confirmed
+from aggregation_hub_plugins.ranking.kind import (
+    MOST_NAMES,
+    UNSORTED,
+    Ranking,
+    Rankings,
+    buckets_of,
+    names_in,
+    preferences,
+)
+
+_Points: TypeAlias = Callable[[FloatArray], FloatArray]
+"""Gives the points for a duel from the lead in it, in votes."""
+
+_PRIOR_ANSWERS = 10
+"""Each worker starts with this many answers that agree with the others as the crowd's do."""
+_SHARPNESS = 3
+_SCORE_DECIMALS = 9
+"""Scores are rounded to this many, so that the order of a sum never breaks a tie."""
+
+
+class Majority(Aggregator[Rankings]):
+    """Borda's count: orders the names by their mean place.
+
+    With buckets, each name goes to its most frequent one. Names with equal scores are in
+    alphabetical order, and the item is flagged as tied.
+    """
+
+    name = "majority"
+
+    def aggregate(
+        self, annotations: Annotations[Rankings], context: Context
+    ) -> Consensus[Rankings]:
+        weights = np.ones(annotations.worker_count)
+        values, tied = _rank_items(annotations, weights, points=lambda lead: lead)
+        return Consensus(values, _agreement(annotations, values), tied, weights)
+
+
+class Auto(Aggregator[Rankings]):
+    """Orders the names by their chances of winning their duels with the others.
+
+    A clear win counts no more than a very clear one, so one worker who puts a name far from its
+    place cannot drag it along. A worker's weight grows with their agreement with the others.
+    """
+
+    name = "auto"
+
+    def aggregate(
+        self, annotations: Annotations[Rankings], context: Context
+    ) -> Consensus[Rankings]:
+        weights = _weigh_workers(annotations)
+        values, tied = _rank_items(annotations, weights, points=lambda lead: np.tanh(lead / SOFT))
+        confidence = confirmed(annotations, _agreement(annotations, values))
+        return Consensus(values, confidence, tied, weights)
+
+
+SOFT = 2
+
+
+class _Ranked(NamedTuple):
+    ranking: Ranking
+    tied: bool
+
+
+def _rank_items(
+    annotations: Annotations[Rankings], weights: FloatArray, points: _Points
+) -> tuple[Rankings, BoolArray]:
+    """Each item's ranking, and whether a tie decided it."""
+    answers, votes = list(annotations.values), weights[annotations.workers]
+    ranked = [
+        _rank(answers[start:stop], votes[start:stop], points)
+        for start, stop in pairwise(annotations.offsets.tolist())
+    ]
+    return Rankings.of(each.ranking for each in ranked), np.array([each.tied for each in ranked])
+
+
+def _rank(answers: Sequence[Ranking], votes: FloatArray, points: _Points) -> _Ranked:
+    names = _names(answers)
+    leads = np.zeros((len(names), len(names)))
+    for answer, vote in zip(answers, votes, strict=True):
+        leads += vote * preferences(answer, names)
+    buckets, tied = _sort_into_buckets(answers, votes, names)
+    ranking = []
+    for bucket, members in sorted(buckets.items()):
+        scores = points(leads[np.ix_(members, members)]).sum(axis=1).round(_SCORE_DECIMALS)
+        tied |= bucket != UNSORTED and len(set(scores.tolist())) < len(members)
+        order = np.argsort(-scores, kind="stable")
+        ranking.append((bucket, tuple(names[members[place]] for place in order)))
+    return _Ranked(tuple(ranking), tied)
+
+
+def _sort_into_buckets(
+    answers: Sequence[Ranking], votes: FloatArray, names: Sequence[str]
+) -> tuple[dict[str, list[int]], bool]:
+    """The positions of the names whose heaviest bucket each is, and whether any name was tied."""
+    tallies: defaultdict[str, defaultdict[str, float]] = defaultdict(lambda: defaultdict(float))
+    for answer, vote in zip(answers, votes.tolist(), strict=True):
+        for name, bucket in buckets_of(answer).items():
+            tallies[name][bucket] += vote
+    buckets, tied = defaultdict(list), False
+    for position, name in enumerate(names):
+        most = max(tallies[name].values())
+        leaders = [bucket for bucket, sum in tallies[name].items() if sum >= most - TIE_TOLERANCE]
+        buckets[min(leaders)].append(position)
+        tied |= len(leaders) > 1
+    return buckets, tied
+
+
+def _agreement(annotations: Annotations[Rankings], consensus: Rankings) -> FloatArray:
+    """For each item, its answers' mean similarity to its ranking."""
+    similarity = annotations.values.similarity(consensus.take(annotations.items))
+    return annotations.sum_by_item(similarity) / annotations.answers_per_item
+
+
+def _weigh_workers(annotations: Annotations[Rankings]) -> FloatArray:
+    """For each worker, about how well they agree with the others, as a multiple of the usual.
+
+    Agreement is the correlation of a worker's order with the sum of the others' orders.
+    """
+    answers = list(annotations.values)
+    agreement = np.full(len(annotations), np.nan)
+    for start, stop in pairwise(annotations.offsets.tolist()):
+        if stop - start > 1:
+            agreement[start:stop] = _agreement_with_others(answers[start:stop])
+    for item, truth in zip(annotations.known.items, annotations.known.values, strict=True):
+        for row in range(*annotations.offsets[item : item + 2]):
+            agreement[row] = _agreement_with_others([answers[row], truth])[0]
+    is_measured = ~np.isnan(agreement)
+    usual = agreement[is_measured].mean() if is_measured.any() else 0.0
+    excess = annotations.sum_by_worker(np.where(is_measured, agreement - usual, 0))
+    shrunk = excess / (annotations.sum_by_worker(is_measured) + _PRIOR_ANSWERS)
+    return np.exp(_SHARPNESS * shrunk)
+
+
+def _agreement_with_others(answers: Sequence[Ranking]) -> list[float]:
+    names = _names(answers)
+    total = sum(preferences(answer, names) for answer in answers)
+    pairs = max(len(names) * (len(names) - 1), 1)
+    orders = (preferences(answer, names) for answer in answers)
+    return [float((order * (total - order)).sum()) / pairs / (len(answers) - 1) for order in orders]
+
+
+def _names(answers: Sequence[Ranking]) -> list[str]:
+    names = sorted({name for answer in answers for name in names_in(answer)})
+    if len(names) > MOST_NAMES:
+        raise InputError(f"an item ranks {len(names):,} names, and the limit is {MOST_NAMES:,}.")
+    return names
