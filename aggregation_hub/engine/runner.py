@@ -9,6 +9,8 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from aggregation_hub.engine.chain import run_chain
+from aggregation_hub.engine.conditions import parents_first, where_asked
+from aggregation_hub.engine.content import with_content_and_models
 from aggregation_hub.engine.decisions import load_decisions
 from aggregation_hub.errors import HubError, NoAnswersError, RunError
 from aggregation_hub.execution import Answers
@@ -21,7 +23,7 @@ from aggregation_hub.plugins.partitioned import PartitionedSource
 from aggregation_hub.plugins.roles import Plugin
 from aggregation_hub.reading.decisions import separate_decisions, warn_of_absent_reviewers
 from aggregation_hub.reading.partitions import PartitionReader
-from aggregation_hub.result import Delivery, RunResult
+from aggregation_hub.result import Delivery, QuestionResult, RunResult
 from aggregation_hub.result.sink import Sink
 from aggregation_hub.spec import Spec
 from aggregation_hub.spec.cluster import kinds_on_cluster, require_kind
@@ -145,6 +147,7 @@ class Runner:
         require(spec.source, len(set(names)) == len(names), "each question once")
         spec.require_questions(names)
         answered = [answers for answers in reading.questions if len(answers)]
+        answered = with_content_and_models(answered, dataset.items, spec, self._warn)
         if answered:
             spec.require_groupable({each.question: type(each.values) for each in every})
         dropped = Counter(dataset.dropped)
@@ -165,22 +168,27 @@ class Runner:
         if not reading.questions:
             raise NoAnswersError.after_reading(dataset.description, dataset.dropped)
         # A chain that does not fit its kind is found before any question is worked on.
-        chains = [
-            self.spec.chain_for(each.question).steps(type(each.values))
+        chains = {
+            each.question: self.spec.chain_for(each.question).steps(type(each.values))
             for each in dataset.questions
-        ]
-        questions = {}
-        for answers, steps, (votes, review) in zip(
-            reading.questions, chains, self.separate_decisions(dataset), strict=True
-        ):
-            context.progress("Aggregating", len(questions), len(chains))
-            answers = replace(answers, annotations=votes)
-            questions[votes.question] = run_chain(steps, answers, context, review)
+        }
+        answers = dict(zip(chains, reading.questions, strict=True))
+        separated = dict(zip(chains, self.separate_decisions(dataset), strict=True))
+        questions: dict[str, QuestionResult] = {}
+        for done, name in enumerate(parents_first(dataset)):
+            context.progress("Aggregating", done, len(chains))
+            conditions = dataset.conditions.get(name, ())
+            votes, review = where_asked(*separated[name], conditions, questions, self._warn)
+            if conditions and not len(votes):
+                self._warn(f'The consensus on other questions hides "{name}" on every item.')
+                continue
+            own = replace(answers[name], annotations=votes)
+            questions[name] = run_chain(chains[name], own, context, review)
         context.progress("Aggregating", len(chains), len(chains))
         return RunResult(
             self.spec.name,
             dataset,
-            questions,
+            {name: questions[name] for name in chains if name in questions},
             self.warnings,
             dry_run=context.dry_run,
             _items_on_cluster=reading.items_on_cluster,
