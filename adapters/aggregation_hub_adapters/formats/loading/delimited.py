@@ -14,6 +14,7 @@ import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
 
 from aggregation_hub import InputError
+from aggregation_hub.provisional import TEXT_DTYPE
 from aggregation_hub_adapters.formats.loading import grid, limits
 
 _SEPARATORS = ",\t;|"
@@ -98,7 +99,7 @@ def _read_regular(content: bytes, start: int, separator: str, columns: int) -> p
         )
     except pa.ArrowInvalid:
         return None
-    cells: pd.DataFrame = table.to_pandas()
+    cells: pd.DataFrame = table.to_pandas(types_mapper={pa.large_string(): TEXT_DTYPE}.get)
     return cells.set_axis(range(columns), axis=1)
 
 
