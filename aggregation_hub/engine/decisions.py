@@ -16,6 +16,8 @@ from aggregation_hub.plugins.roles import Source
 from aggregation_hub.reading.decisions import DecisionTable
 from aggregation_hub.spec import Spec
 
+_FIRST_ROW = 2
+"""Rows are counted as in a spreadsheet, where the header is the first."""
 _NEARLY_ALL = 0.8
 """An audit that is this far along is representative, in whatever order it was done."""
 _AS_SURE_AS_THE_REST = 0.25
@@ -34,18 +36,24 @@ def load_decisions(
 ) -> DecisionTable | None:
     """The spec's table of decisions, if it has one."""
     given = spec.review.decisions
-    if isinstance(given, pd.DataFrame):
-        return DecisionTable.of(given, "decisions", questions)
     if given is None:
         return None
-    if not given.exists():
-        if not _may_come_later(given, spec):
-            raise InputError(f"{given}: there is no such file of decisions. Check the path.")
-        warn(f"There are no decisions yet: {given} does not exist.")
-        return None
+    if isinstance(given, pd.DataFrame):
+        table, place = given.set_axis(range(_FIRST_ROW, _FIRST_ROW + len(given))), "decisions"
+    else:
+        table, place = _read(given, spec, warn), str(given)
+    return None if table.empty else DecisionTable.of(table, place, questions)
+
+
+def _read(path: Path, spec: Spec, warn: Callable[[str], None]) -> pd.DataFrame:
+    if not path.exists():
+        if not _may_come_later(path, spec):
+            raise InputError(f"{path}: there is no such file of decisions. Check the path.")
+        warn(f"There are no decisions yet: {path} does not exist.")
+        return pd.DataFrame()
     reader = spec.registry.find("files", Source)  # type: ignore[type-abstract]
     assert isinstance(reader, TableReader)
-    return DecisionTable.of(reader.read_table(given), str(given), questions)
+    return reader.read_table(path)
 
 
 def _may_come_later(path: Path, spec: Spec) -> bool:

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from aggregation_hub import Context, Values, aggregate
-from aggregation_hub.quality import Assessment
+from aggregation_hub import Threads, Values, aggregate
+from aggregation_hub.quality import Assessment, Evidence
 from aggregation_hub.testing import simulate, simulate_choices
 
 
@@ -56,12 +56,10 @@ def assess_both(answers, built_in, twin, rename=lambda label: label):
     annotations, consensus = result.annotations, result.consensus
     values = twin.of(map(rename, annotations.values))
     codes = np.array([values.labels.index(rename(label)) for label in consensus.values])
-    return Assessment(annotations, consensus, None, Context()), Assessment(
-        replace(annotations, values=values),
-        replace(consensus, values=values.with_codes(codes)),
-        None,
-        Context(),
-    )
+    twins = replace(annotations, values=values), replace(consensus, values=values.with_codes(codes))
+    return [
+        Assessment(Evidence(*each, None, Threads())) for each in ((annotations, consensus), twins)
+    ]
 
 
 def test_a_kind_that_says_it_is_like_a_choice_gets_the_statistics_of_one():

@@ -39,8 +39,9 @@ def test_no_statistic_depends_on_row_order_or_worker_names(kind):
     )
 
 
-def test_the_consensus_does_not_wait_for_the_statistics(monkeypatch):
-    monkeypatch.setattr(Assessment, "__init__", lambda *_: pytest.fail("assessed"))
+def test_the_consensus_does_not_wait_for_agreement_or_flags(monkeypatch):
+    for statistic in ("agreement", "worker_columns"):
+        monkeypatch.setattr(Assessment, statistic, property(lambda _: pytest.fail("assessed")))
     result = aggregate(
         simulate("preference", items=20).answers, kind="preference", method="majority"
     )

@@ -98,3 +98,17 @@ def test_a_missing_file_is_an_error_as_a_flag_and_a_wait_in_a_spec(aggregate, hu
     decided = fill_in(team, 2, to="done.csv")
     hub("run", "hub.yaml")
     assert having("decided") == decided
+
+
+@pytest.mark.parametrize("format", ["csv", "jsonl", "parquet"])
+def test_an_empty_queue_can_be_handed_back_and_replaced(aggregate, format):
+    flags = ("--format", format, "--target", 0.5)
+    aggregate(*flags)
+    assert "Nothing is open" in aggregate(*flags).stdout
+    assert "Nothing is open" in aggregate(*flags, "--decisions", f"out/review.{format}").stdout
+
+
+def test_a_faulty_row_is_named_as_the_spreadsheet_numbers_it(aggregate):
+    Path("done.csv").write_text("item;decision\ni1;c0\n\ni2;c9\n")
+    error = aggregate("--decisions", "done.csv", status=2).stderr
+    assert 'done.csv, row 4: there is no label "c9"' in error

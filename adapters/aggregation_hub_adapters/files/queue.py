@@ -35,7 +35,7 @@ def queue_with_decisions(
 
 def filled_rows(result: RunResult, path: Path) -> pd.DataFrame:
     """The rows with a decision in the queue at `path`, with every column that it has."""
-    if not path.is_file() or not path.stat().st_size:
+    if not path.is_file():
         return pd.DataFrame()
     try:
         table = read_table(path)
@@ -53,7 +53,7 @@ def _are_among(filled: pd.DataFrame, given: Path | pd.DataFrame | None) -> "pd.S
     rows = decision_rows(filled, "")
     if isinstance(given, Path):
         given = read_table(given) if given.exists() else None
-    if given is None:
+    if given is None or given.empty:
         return pd.Series(False, rows.index)
     others = decision_rows(given, "")
     columns = ["item", "decision", *(["question"] if others["question"].ne("").all() else [])]

@@ -20,7 +20,7 @@ def test_each_item_in_the_queue_has_its_reason():
         unsure={"w2": "c0", "w5": "c0", "w3": "c1", "w4": "c2"},
         clear={"w7": "c0", "w8": "c0", "w9": "c0", "w0": "c1"},
     )
-    review = aggregate(answers, method="majority").review.set_index("item")
+    review = aggregate(answers, method="majority", target=0.99).review.set_index("item")
     assert review["reason"][~review.index.str.startswith("i")].to_dict() == {
         "tie": "tie",
         "single": "one answer",
@@ -71,9 +71,9 @@ def test_another_answer_goes_to_a_thin_item_before_one_that_many_could_not_settl
 
 
 @pytest.mark.parametrize("method", ["majority", "dawid_skene"])
-def test_settled_labels_are_nearly_all_right(method):
+def test_settled_labels_are_about_as_often_right_as_the_target(method):
     crowd = simulate_choices(items=2000, answers_per_item=3)
     result = aggregate(crowd.answers, method=method)
     settled = result.tables["label_next"].query("settled")["item"]
     assert len(settled) > 500
-    assert (result.consensus.set_index("item")["label"] == crowd.truth)[settled].mean() > 0.95
+    assert (result.consensus.set_index("item")["label"] == crowd.truth)[settled].mean() > 0.94

@@ -156,6 +156,8 @@ def read_table(path: Path) -> pd.DataFrame:
     """The first table of a UTF-8 file, indexed by the numbers that a spreadsheet gives its rows."""
     try:
         loaded = load(path)[0]
+    except grid.NoRowsError:
+        return pd.DataFrame()
     except EncodingError:
         raise InputError(f'{path}: the text is not UTF-8. Save it as "CSV UTF-8".') from None
     with blamed_on(loaded.place):
@@ -217,7 +219,7 @@ def _as_utf8(opener: _Opener, encoding: str) -> bytes:
 def _read_json(opener: _Opener, encoding: str) -> _Json:
     stream = partial(_stream_json, opener, encoding)
     if not (head := list(islice(stream(), grid.HEAD))):
-        raise InputError("there are no answers: the file is empty.")
+        raise grid.NoRowsError("there are no answers: the file is empty.")
     is_whole = len(head) < grid.HEAD
     return _Json(head, head.__iter__ if is_whole else stream)
 

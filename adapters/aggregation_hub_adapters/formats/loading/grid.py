@@ -23,6 +23,10 @@ HEAD = 50
 """The header is looked for in this many rows."""
 
 
+class NoRowsError(InputError):
+    """A file is empty, or has only a header."""
+
+
 def cell_text(cell: object) -> str:
     """A typed cell as a CSV file would have it.
 
@@ -95,7 +99,7 @@ def from_rows(header: Row, rows: Sequence[Row]) -> pd.DataFrame:
 def with_header(cells: pd.DataFrame, header: Row) -> pd.DataFrame:
     """Names the columns, and leaves out blank rows, repeats of the header and unused columns."""
     if cells.empty:
-        raise InputError("there are no answers: the file has no rows below a header.")
+        raise NoRowsError("there are no answers: the file has no rows below a header.")
     titles = [*header, *[""] * cells.shape[1]][: cells.shape[1]]
     if len(fillers := _fillers(cells, titles)):
         cells = cells.drop(fillers)
