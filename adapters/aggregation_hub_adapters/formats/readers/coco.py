@@ -14,8 +14,6 @@ from aggregation_hub_adapters.formats.reader import TableReader
 from aggregation_hub_adapters.formats.readers.images import Image, layout_of_images
 
 _PARTS = ("images", "annotations", "categories")
-_LONGEST_RUN = 7
-"""A compressed run of more characters than this is longer than any image."""
 
 
 def _recognises(file: Loaded, options: FileOptions) -> bool:
@@ -62,7 +60,7 @@ def _shapes(annotation: Record, category: Record) -> Iterator[tuple[str, Any]]:
         yield "boxes", about | dict(zip(("x", "y", "width", "height"), box, strict=False))
     segmentation = annotation.get("segmentation") or []
     if isinstance(segmentation, dict):
-        yield "masks", about | _pixels(segmentation)
+        yield "masks", about | {"rle": segmentation}
     else:
         for ring in filter(None, segmentation):
             yield "masks", about | {"points": list(zip(ring[::2], ring[1::2], strict=False))}
@@ -73,36 +71,6 @@ def _shapes(annotation: Record, category: Record) -> Iterator[tuple[str, Any]]:
     ):
         if visibility:
             yield "points", {"x": x, "y": y, "label": names.get(place, category["name"])}
-
-
-def _pixels(rle: Record) -> Record:
-    counts = rle["counts"]
-    try:
-        counts = _decompressed(counts) if isinstance(counts, str) else counts
-    except ValueError:
-        return {"broken": "a damaged mask"}
-    return {"rle": {"size": rle["size"], "counts": counts}}
-
-
-def _decompressed(text: str) -> list[int]:
-    """The runs in COCO's compressed form.
-
-    Each character from "0" up carries five bits of a number, lowest first, and a sixth that says
-    whether more follow. The last of the bits is the sign. From the fourth run on, the number is
-    the difference from the run two before.
-    """
-    runs: list[int] = []
-    number = characters = 0
-    for code in (ord(character) - ord("0") for character in text):
-        number |= (code & 0b11111) << 5 * characters
-        characters += 1
-        if characters > _LONGEST_RUN:
-            raise ValueError("not a run")
-        if not code & 0b100000:
-            number -= 1 << 5 * characters if code & 0b10000 else 0
-            runs.append(number + runs[-2] if len(runs) > 2 else number)
-            number = characters = 0
-    return runs
 
 
 READER = TableReader(_recognises, _read)

@@ -261,7 +261,7 @@ def _lists_as_long_as(packed: _Packed, worker: str, joiner: str | None) -> dict[
 def _members(cell: str, joiner: str | None) -> list[Any]:
     if (members := parse_list(cell)) is not None:
         return members
-    return cell.split(joiner) if cell and joiner else []
+    return cell.split(joiner) if cell and joiner and not cell.startswith("{") else []
 
 
 def _unsigned_lists(packed: _Packed) -> Unpacked | None:

@@ -13,7 +13,11 @@ from aggregation_hub_adapters.formats.layout import ROW, Layout, families
 from aggregation_hub_adapters.formats.loading import Loaded
 from aggregation_hub_adapters.formats.options import FileOptions
 from aggregation_hub_adapters.formats.reader import TableReader
-from aggregation_hub_adapters.formats.readers.wide.headers import with_first_row, without_other_rows
+from aggregation_hub_adapters.formats.readers.wide.headers import (
+    UNNAMED,
+    with_first_row,
+    without_other_rows,
+)
 from aggregation_hub_adapters.formats.readers.wide.workers import POINT_ZERO, worker_columns
 
 _COLUMN, _LABEL = "\0column", "\0label"
@@ -41,8 +45,8 @@ def _read(file: Loaded, options: FileOptions) -> Layout:
         )
     item = item or _item(table, others, options)
     others = [name for name in others if name not in item]
+    table = without_other_rows(table, item, workers or others, warnings.append)
     workers = workers or worker_columns(table, others, options, warnings.append)
-    table = without_other_rows(table, item, workers, warnings.append)
     if not item:
         table, item = table.assign(**{ROW: np.arange(len(table)) + 1}), [ROW]
     data = [name for name in columns if name not in (*item, *workers)]
@@ -86,12 +90,7 @@ def _item(table: pd.DataFrame, columns: Sequence[str], options: FileOptions) -> 
             "If each is an item, name its column with --item."
         )
     numbered = {name for family in families(columns).values() for name in family.values()}
-    if "col 1" in numbered:
-        # Without a header, ids show by being unlike the cells beside them.
-        ids, beside = as_text(table["col 1"]), as_text(table[columns[1]])
-        if ids.is_unique and len(ids) > beside.nunique():
-            return ["col 1"]
-    first = [name for name in columns[:1] if name not in numbered]
+    first = [name for name in columns[:1] if name not in numbered or _holds_ids(table, name)]
     first = [name for name in first if as_text(table[name]).is_unique]
     by_name = with_role(columns, "item")[:1]
     if by_name and all(map(is_aside, first)):
@@ -106,6 +105,15 @@ def _item(table: pd.DataFrame, columns: Sequence[str], options: FileOptions) -> 
                 "column with --item, or all the workers' with --worker A,B,C."
             )
     return first
+
+
+def _holds_ids(table: pd.DataFrame, column: str) -> bool:
+    """Whether the first column of a table without a header counts up, or is unlike the next."""
+    if column != UNNAMED.format(1):
+        return False
+    ids, beside = as_text(table[column]), as_text(table.iloc[:, 1])
+    counts_up = pd.to_numeric(ids, errors="coerce").diff()[1:].eq(1).all()
+    return (counts_up and len(ids) > 2) or not ids.isin(beside).any()
 
 
 READER = TableReader(recognises=lambda file, options: options.wide, read=_read)

@@ -8,8 +8,12 @@ from typing import Any
 import pandas as pd
 
 from aggregation_hub import InputError, as_text, quoted
+from aggregation_hub_adapters.formats.cells import MISSING
 from aggregation_hub_adapters.formats.columns import is_usual, listed
 from aggregation_hub_adapters.formats.loading import Loaded, grid
+
+UNNAMED = "col {}"
+"""The name of a column, by its number, in a table without a header."""
 
 _NUMBER = re.compile(r"[+-]?\d+([.,]\d+)?")
 _SAMPLE = 2_000
@@ -28,7 +32,7 @@ def with_first_row(file: Loaded, warn: Callable[[str], None]) -> pd.DataFrame:
     rows = [row for row in file.rows() if grid.width(row)]
     rows = list(dropwhile(lambda row: grid.width(row) == 1 and " " in row[0].strip(), rows))
     warn("The table has no header, so its first row was read as answers too.")
-    return grid.from_rows([f"col {n + 1}" for n in range(max(map(grid.width, rows)))], rows)
+    return grid.from_rows([UNNAMED.format(n + 1) for n in range(max(map(grid.width, rows)))], rows)
 
 
 def _is_answers(table: pd.DataFrame, warn: Callable[[str], None]) -> bool:
@@ -36,14 +40,14 @@ def _is_answers(table: pd.DataFrame, warn: Callable[[str], None]) -> bool:
     titles = [re.sub(r"^column \d+$| \(\d+\)$", "", name) for name in table.columns]
     sample = table.head(_SAMPLE)
     answers = _filled(sample.iloc[:, 1:])
-    filled = [title for title in titles[1:] if title]
+    filled = [title for title in titles[1:] if title and title not in MISSING]
     if titles[0] and is_usual(titles[0]) and titles[0] not in answers:
         return False
     if not filled:
         return titles[0] in answers
-    if not all(map(_NUMBER.fullmatch, filled)):
-        return 2 * sum(title in answers for title in filled) > len(filled)
-    if not all(map(_NUMBER.fullmatch, answers)):
+    if not _are_numbers(set(filled)):
+        return 2 * sum(title in answers for title in filled) >= len(filled)
+    if not _are_numbers(answers - set(MISSING)):
         return answers.issuperset(filled)
     # Workers are often numbered. They then differ, have no gaps, and go up.
     numbers = [int(title) for title in filled if title.isdigit()]
@@ -88,11 +92,17 @@ def _is_header(table: pd.DataFrame, item: Sequence[str], workers: Sequence[str])
         return False
     name = as_text(table[item[0]].head(1)).iloc[0] if item else None
     if name is not None and (not name or is_usual(name) or name == item[0]):
-        return not all(map(_NUMBER.fullmatch, first))
-    if all(map(_NUMBER.fullmatch, below)) and not any(map(_NUMBER.fullmatch, first)):
-        return len(first) > 1
+        return not _are_numbers(first)
+    numeric = [each for each in workers if _are_numbers(_filled(table[[each]][1:_SAMPLE]))]
+    if len(titles := _filled(table[numeric][:1]) - set(MISSING)) > 1:
+        return not any(map(_NUMBER.fullmatch, titles))
     # Workers may well agree on a label that is never used again, but they do not each invent one.
-    return len(first) == len(workers) > 2 and len(table) > _ROWS_PER_LABEL * len(below)
+    are_classes = len(table) > _ROWS_PER_LABEL * len(below)
+    return are_classes and len(first) == len(workers) > 2
+
+
+def _are_numbers(cells: set[str]) -> bool:
+    return bool(cells) and all(map(_NUMBER.fullmatch, cells))
 
 
 def _filled(table: pd.DataFrame) -> set[Any]:
