@@ -19,9 +19,13 @@ class NoAnswersError(InputError):
     """The source has no answers. To a schedule that is no failure: some may yet come."""
 
     @classmethod
-    def after_reading(cls, description: str, dropped: Mapping[str, int]) -> Self:
-        why = f" Dropped: {by_reason(dropped)}." if dropped else ""
-        return cls(f"no answers in {description}.{why}")
+    def after_reading(
+        cls, description: str, dropped: Mapping[str, int], warnings: Sequence[str] = ()
+    ) -> Self:
+        """The error with its reasons: what was dropped, and what the source warned of."""
+        reasons = [*([f"Dropped: {by_reason(dropped)}."] if dropped else []), *warnings]
+        why = " ".join(reasons) or "Nobody has labelled an item yet."
+        return cls(f"no answers in {description}. {why}")
 
 
 class RunError(HubError):

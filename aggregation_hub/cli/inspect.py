@@ -32,7 +32,7 @@ def command(files: tuple[Path, ...], plugins: tuple[Path, ...], **flags: Any) ->
         runner = Runner(spec, dry_run=True, progress=progress)
         dataset = runner.read()
     if not dataset.questions:
-        raise NoAnswersError.after_reading(dataset.description, dataset.dropped)
+        raise NoAnswersError.after_reading(dataset.description, dataset.dropped, runner.warnings)
     lines = _layout_lines(dataset)
     for annotations in dataset.questions:
         lines += [*question_lines(annotations), *_answer_lines(annotations)]

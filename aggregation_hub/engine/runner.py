@@ -166,7 +166,7 @@ class Runner:
     def _aggregate(self, reading: _Reading) -> RunResult:
         dataset, context = reading.dataset, self.context
         if not reading.questions:
-            raise NoAnswersError.after_reading(dataset.description, dataset.dropped)
+            raise NoAnswersError.after_reading(dataset.description, dataset.dropped, self.warnings)
         # A chain that does not fit its kind is found before any question is worked on.
         chains = {
             each.question: self.spec.chain_for(each.question).steps(type(each.values))
