@@ -1,6 +1,6 @@
 """The errors that the hub raises. Each message names the place, the cause and the way out."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from difflib import get_close_matches
 from typing import Self
 
