@@ -10,13 +10,13 @@ from aggregation_hub_adapters.files.source import FilesSource
 from aggregation_hub_adapters.formats import readers
 from aggregation_hub_adapters.formats.label_studio import controls, parse_config, to_predictions
 from aggregation_hub_adapters.formats.label_studio.codec import ValueCodec
-from aggregation_hub_adapters.formats.label_studio.controls.labels import Labels
+from aggregation_hub_adapters.formats.label_studio.controls.spans import Labels
 from aggregation_hub_adapters.formats.layout import Layout
 from aggregation_hub_adapters.formats.reader import TableReader
 
 
-class DateTime(ValueCodec):
-    type = key = "datetime"
+class Calendar(ValueCodec):
+    type = key = "calendar"
     kinds = ("choice",)
 
     def read(self, control, results, annotation):
@@ -26,9 +26,8 @@ class DateTime(ValueCodec):
         return label
 
 
-class LabelsOnAudio(Labels):
-    def declines_tag(self, tag, objects):
-        return None if objects[0].tag == "Audio" else "not audio"
+class LabelsOnPdf(Labels):
+    objects = ("Pdf",)
 
 
 def read_ballots(file, options):
@@ -54,29 +53,29 @@ def test_a_reader_in_the_table_reads_its_layout_from_start_to_end(monkeypatch, a
 
 @pytest.mark.parametrize("with_config", [True, False])
 def test_a_codec_in_the_table_is_read_and_written_back(monkeypatch, tmp_path, with_config):
-    monkeypatch.setattr(controls, "CODECS", (*controls.CODECS, DateTime()))
-    control = {"from_name": "when", "to_name": "t", "type": "datetime"}
+    monkeypatch.setattr(controls, "CODECS", (*controls.CODECS, Calendar()))
+    control = {"from_name": "when", "to_name": "t", "type": "calendar"}
     annotations = [
-        {"completed_by": user, "result": [control | {"value": {"datetime": day}}]}
+        {"completed_by": user, "result": [control | {"value": {"calendar": day}}]}
         for user, day in enumerate(["2026-03-03", "2026-03-04", "2026-03-03"], 1)
     ]
     export, config = tmp_path / "export.json", tmp_path / "config.xml"
     export.write_text(json.dumps([{"id": 1, "data": {"text": "Hi"}, "annotations": annotations}]))
     config.write_text(
-        '<View><Text name="t" value="$text"/><DateTime name="when" toName="t"/></View>'
+        '<View><Text name="t" value="$text"/><Calendar name="when" toName="t"/></View>'
     )
 
     run = aggregate(export, method="majority", **({"config": config} if with_config else {}))
 
     (result,) = to_predictions(run, run.dataset.details)["1"]["result"]
-    assert result.items() >= (control | {"value": {"datetime": "2026-03-03"}}).items()
+    assert result.items() >= (control | {"value": {"calendar": "2026-03-03"}}).items()
 
 
 def test_two_codecs_share_a_tag_by_declining_each_others_objects(monkeypatch):
     xml = '<View><{} name="o" value="$o"/><Labels name="parts" toName="o"/></View>'
-    assert parse_config(xml.format("Audio")).skipped == {"parts": "Labels on Audio"}
-    monkeypatch.setattr(controls, "CODECS", (*controls.CODECS, LabelsOnAudio()))
-    for tag, codec in (("Text", Labels), ("Audio", LabelsOnAudio)):
+    assert parse_config(xml.format("Pdf")).skipped == {"parts": "Labels on Pdf"}
+    monkeypatch.setattr(controls, "CODECS", (*controls.CODECS, LabelsOnPdf()))
+    for tag, codec in (("Text", Labels), ("Pdf", LabelsOnPdf)):
         assert type(parse_config(xml.format(tag)).controls["parts"].codec) is codec
 
 

@@ -32,6 +32,24 @@ KINDS = {
     "textarea": ["text"],
     "two_controls": ["choice", "multilabel"],
 }
+MORE_KINDS = {
+    "audio_labels": {"segment": "segments"},
+    "brush_labels": {"mask": "masks"},
+    "conditional": {"complaint": "choice", "reason": "choice", "topic": "taxonomy"},
+    "datetime": {"sent": "choice", "due": "choice"},
+    "ellipse_labels": {"oval": "masks"},
+    "hypertext_labels": {"part": "spans"},
+    "keypoint_labels": {"point": "points"},
+    "ocr": {"box": "boxes"},
+    "paragraph_labels": {"act": "spans"},
+    "polygon_labels": {"shape": "masks"},
+    "ranker": {"rank": "ranking", "pick": "ranking"},
+    "relations": {"entity": "spans"},
+    "timeline_labels": {"action": "segments"},
+    "timeseries_labels": {"event": "segments"},
+    "video_rectangles": {"track": "tracks"},
+}
+"""Samples of four tasks by three annotators."""
 PETS = """<View><Text name="t" value="$text"/><Choices name="pet" toName="t">
   <Choice value="A cat" alias="cat"/><Choice value="dog"/></Choices>{}</View>"""
 
@@ -98,6 +116,40 @@ def test_predictions_pass_label_studios_validation_and_read_back_as_the_consensu
             assert values.compare(label, original) == pytest.approx(1)
 
 
+@pytest.mark.parametrize("name", MORE_KINDS)
+def test_the_other_controls_read_the_same_with_and_without_their_config(name):
+    tasks, xml = sample(name)
+    told, inferred = read(tasks, xml), read(tasks)
+    assert {each.question: each.kind for each in told.questions} == MORE_KINDS[name]
+    assert {each.question: rows(each) for each in told.questions} == {
+        each.question: rows(each) for each in inferred.questions
+    }
+    assert not any("broken region" in each.dropped for each in told.questions)
+
+
+@pytest.mark.parametrize("method", ["majority", "auto"])
+@pytest.mark.parametrize("name", MORE_KINDS)
+def test_every_control_that_annotators_used_is_in_the_predictions(name, method):
+    tasks, xml = sample(name)
+    result = aggregate(
+        SAMPLES / name / "export.json", config=SAMPLES / name / "config.xml", method=method
+    )
+    predictions = to_predictions(result, parse_config(xml))
+
+    def controls(holders):
+        return {(each.get("from_name"), each["type"]) for one in holders for each in one["result"]}
+
+    annotations = (annotation for task in tasks for annotation in task["annotations"])
+    assert controls(predictions.values()) == controls(annotations)
+    accepted = [
+        each | {"annotations": [{"lead_time": 1, **predictions[str(each["id"])]}]} for each in tasks
+    ]
+    for again in read(accepted, xml).questions:
+        values = result.questions[again.question].consensus.values
+        for label, original in zip(again.values, values, strict=True):
+            assert values.compare(label, original) == pytest.approx(1, abs=1e-3)
+
+
 def test_a_region_keeps_its_own_choices():
     (annotations,) = read(*sample("per_region_choices")).questions
     assert [(span.end, span.choices) for span in annotations.values[0]] == [
@@ -120,9 +172,9 @@ def test_a_kind_that_fits_no_answer_is_refused():
 
 
 def test_an_unsupported_control_is_named_and_the_others_are_read():
-    brush = {"from_name": "mask", "type": "brushlabels", "value": {"rle": [1]}}
-    tasks = [task({"completed_by": 1, "result": [brush, *picks("dog")]})]
-    for xml in (None, PETS.format('<BrushLabels name="mask" toName="t"/>')):
+    curve = {"from_name": "mask", "type": "vectorlabels", "value": {"vertices": []}}
+    tasks = [task({"completed_by": 1, "result": [curve, *picks("dog")]})]
+    for xml in (None, PETS.format('<VectorLabels name="mask" toName="t"/>')):
         warnings = []
         assert rows(read(tasks, xml, warnings.append).questions[0]) == [["1", "dog"]]
         assert 'control "mask"' in warnings[0]
@@ -131,7 +183,9 @@ def test_an_unsupported_control_is_named_and_the_others_are_read():
 def test_answers_that_the_config_does_not_allow_are_dropped_and_counted():
     broken = {"completed_by": 4, "result": [picks()[0] | {"value": {}}]}
     tasks = [task(vote(1, "A cat"), vote(2, "emu"), vote(3, "cat", "dog"), broken)]
-    (annotations,) = read(tasks, PETS.format("")).questions
+    warnings = []
+    (annotations,) = read(tasks, PETS.format(""), warnings.append).questions
+    assert '"emu" (1)' in warnings[0]
     assert rows(annotations) == [["1", "cat"]]
     assert list(annotations.dropped.values()) == [1, 1, 1]
 

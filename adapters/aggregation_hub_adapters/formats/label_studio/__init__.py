@@ -8,7 +8,7 @@ from aggregation_hub_adapters.formats.label_studio.controls import (
     codec_for_type,
     codec_for_value,
 )
-from aggregation_hub_adapters.formats.label_studio.dataset import Reading, read_projects
+from aggregation_hub_adapters.formats.label_studio.dataset import read_projects
 from aggregation_hub_adapters.formats.label_studio.marks import (
     BOT_EMAIL,
     DATA_PREFIXES,
@@ -21,6 +21,7 @@ from aggregation_hub_adapters.formats.label_studio.predictions import (
     final_labels,
     to_predictions,
 )
+from aggregation_hub_adapters.formats.label_studio.reading import Reading
 from aggregation_hub_adapters.formats.label_studio.tasks import Project, without_upload_prefix
 
 __all__ = [

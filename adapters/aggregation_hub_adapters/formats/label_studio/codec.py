@@ -2,16 +2,23 @@
 
 import hashlib
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, NamedTuple, TypeAlias
 from xml.etree.ElementTree import Element
 
+from aggregation_hub import KINDS, quoted
+from aggregation_hub.provisional import Condition
 from aggregation_hub_adapters.formats.label_studio.marks import RESULT_ID_PREFIX
+from aggregation_hub_adapters.formats.label_studio.task_data import found_at, unflattened
 
 Result: TypeAlias = Mapping[str, Any]
 """One entry in the `result` list of an annotation or a prediction."""
+Data: TypeAlias = Mapping[str, Any]
+"""A task's data."""
 
+PATH_MARK = " > "
+"""Stands between the steps of a path in a taxonomy, where the path is one class."""
 DECIMALS = 4
 """Scores and coordinates are written with this many, so that noise does not count as a change."""
 
@@ -30,6 +37,22 @@ class Control:
     """Its classes as results store them, which is by alias. Empty if any class may occur."""
     aliases: Mapping[str, str] = field(default_factory=dict)
     """From the value that annotators see to the alias that is stored."""
+    settings: Mapping[str, str] = field(default_factory=dict)
+    """The attributes of its tag and of its first object's, with their names in lower case."""
+    conditions: tuple[Condition, ...] = ()
+    """What other controls must hold for it to be visible."""
+    entry: str | None = None
+    """In a Repeater, the path to the entry of the task's data that this copy is for."""
+    is_importable: bool = True
+    """Whether bulk import accepts its results. If not, it drops the whole prediction."""
+
+    def is_on(self, setting: str) -> bool:
+        """Whether one of `settings` is "true"."""
+        return self.settings.get(setting, "").lower() == "true"
+
+    def shown(self, data: Data) -> Any:
+        """What its first object shows of a task, or None if that is unknown."""
+        return found_at(data, self.fields[0]) if self.fields else None
 
     def spelling_of(self, name: str) -> str:
         """A class as the config spells it, which may be with spaces around it."""
@@ -47,6 +70,14 @@ class Control:
         }
 
 
+class Repeater(NamedTuple):
+    """Controls that a task has once for each entry of a list in its data."""
+
+    on: str
+    copy: Callable[[int], "Config"]
+    """The controls for the entry at this position."""
+
+
 @dataclass(frozen=True)
 class Config:
     """What a project asks."""
@@ -58,6 +89,29 @@ class Config:
     """A description of each unsupported control, by name."""
     fields: tuple[str, ...] = ()
     """The data fields that the project shows, in order."""
+    media: Mapping[str, str] = field(default_factory=dict)
+    """What each of `fields` holds, as `Display.media` names it."""
+    repeaters: tuple[Repeater, ...] = ()
+    incomplete: frozenset[str] = frozenset()
+    """After reading, the items whose annotations hold something that cannot be aggregated."""
+
+    @property
+    def is_importable(self) -> bool:
+        """Whether bulk import accepts its predictions. A request for each always works."""
+        controls = (*self.controls.values(), *self.attributes.values())
+        return all(control.is_importable for control in controls)
+
+    def for_tasks(self, tasks: Iterable[Data]) -> "Config":
+        """The config with the copies of each Repeater's controls that these tasks have."""
+        if not self.repeaters:
+            return self
+        config, tasks = self, list(tasks)
+        for repeater in self.repeaters:
+            lists = (unflattened(found_at(data, repeater.on)) for data in tasks)
+            longest = max((len(each) for each in lists if isinstance(each, list)), default=0)
+            for position in range(longest):
+                config |= repeater.copy(position).for_tasks(tasks)
+        return replace(config, repeaters=self.repeaters)
 
     def __or__(self, other: "Config") -> "Config":
         return Config(
@@ -65,14 +119,23 @@ class Config:
             {**self.attributes, **other.attributes},
             {**self.skipped, **other.skipped},
             self.fields or other.fields,
+            {**self.media, **other.media},
         )
 
     def __contains__(self, name: str) -> bool:
         return name in self.controls or name in self.attributes or name in self.skipped
 
 
-class UnknownLabelError(Exception):
+class BadResultError(Exception):
+    """A result cannot be used. The message says what it has, to follow "with"."""
+
+
+class UnknownLabelError(BadResultError):
     """A result has a class that its control does not offer."""
+
+    def __init__(self, label: str) -> None:
+        super().__init__(f"the label {quoted(label)}, which is not in the labeling config")
+        self.label = label
 
 
 class Annotation(NamedTuple):
@@ -83,6 +146,7 @@ class Annotation(NamedTuple):
     config: Config
     alias: Mapping[str, str]
     """The user's replacements for classes."""
+    data: Data
 
     def class_of(self, control: Control, stored: object) -> str:
         """The class that a result's name stands for, after the user's and the config's aliases."""
@@ -91,7 +155,7 @@ class Annotation(NamedTuple):
         name = self.alias.get(str(stored).strip(), str(stored))
         name = control.aliases.get(name, name)
         if control.labels and name not in control.labels:
-            raise UnknownLabelError
+            raise UnknownLabelError(name)
         return name
 
     def classes_of(self, control: Control, stored: object) -> list[str]:
@@ -130,20 +194,22 @@ class Codec(ABC):
     """
     is_bare_when_flat: ClassVar[bool] = False
     """Whether a flat export writes a single answer as plain text rather than as JSON."""
+    is_free_text: ClassVar[bool] = False
+    """Whether annotators type its answers, so that it may be a box for comments."""
 
     def declines_tag(self, tag: Element, objects: Sequence[Element]) -> str | None:
         """A description of the tag if this codec cannot read it on these objects, or else None."""
         return None
 
-    def configure(self, control: Control, tag: Element, objects: Sequence[Element]) -> Control:
-        """The control, with whatever this type's own attributes in the config change about it."""
+    def configure(self, control: Control) -> Control:
+        """The control, with whatever this type's own settings change about it."""
         return control
 
     def declines_result(self, result: Result) -> str | None:
         """Like `declines_tag`, for an export that comes without its config."""
         return None
 
-    def infer(self, control: Control, result: Result) -> Control:
+    def infer(self, control: Control, result: Result, data: Data) -> Control:
         """Like `configure`, from one more result of an export that comes without its config."""
         return control
 
@@ -157,6 +223,18 @@ class Codec(ABC):
 
         A KeyError, TypeError, ValueError or AttributeError counts the answer as unreadable.
         """
+
+    def read_about_region(self, control: Control, result: Result, annotation: Annotation) -> Any:
+        """Like `read`, for what a region holds under `attribute_key`."""
+        return self.read(control, [result], annotation)
+
+    def as_kind(self, label: Any, kind: str) -> Any:
+        """What `read` gave, in the JSON form of the kind that the question has been given."""
+        if not isinstance(label, list) or KINDS[kind].is_list or KINDS[kind].can_be_empty:
+            return label
+        if len(label) > 1:
+            raise BadResultError("several choices where one is asked for")
+        return label[0] if label else None
 
     @abstractmethod
     def write(self, control: Control, label: Any, target: Target) -> Iterator[dict[str, Any]]:
@@ -183,3 +261,8 @@ def as_list(stored: Any) -> list[Any]:
     if stored is None:
         return []
     return stored if isinstance(stored, list) else [stored]
+
+
+def tag_is_on(tag: Element, attribute: str) -> bool:
+    """Whether an attribute of a tag is "true". The config's reader has put names in lower case."""
+    return tag.get(attribute, "").lower() == "true"

@@ -1,58 +1,25 @@
 """From projects to a dataset: one question for each control."""
 
-import json
-from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from typing import Any, Literal, TypeAlias
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
 
 import pandas as pd
 
-from aggregation_hub import (
-    KINDS,
-    Annotations,
-    Dataset,
-    InputError,
-    Question,
-    counted,
-    quoted,
-    read_answers,
-    suggest,
-)
-from aggregation_hub.provisional import TEXT_DTYPE
+from aggregation_hub import KINDS, Dataset, InputError, Question, counted, quoted, suggest
+from aggregation_hub.provisional import TEXT_DTYPE, Condition
+from aggregation_hub_adapters.formats.label_studio.answers import read_control
 from aggregation_hub_adapters.formats.label_studio.codec import Config, Control
-from aggregation_hub_adapters.formats.label_studio.results import FAULT, UNREADABLE
+from aggregation_hub_adapters.formats.label_studio.form import asked_rows, display_of
+from aggregation_hub_adapters.formats.label_studio.free_text import (
+    comments_in,
+    filled_share,
+    holds_comments,
+    holds_lists,
+)
+from aggregation_hub_adapters.formats.label_studio.reading import Reading, Warn
 from aggregation_hub_adapters.formats.label_studio.tasks import Project, TaskTables
 from aggregation_hub_adapters.formats.labels import DEFAULT_KIND
-
-Warn: TypeAlias = Callable[[str], None]
-
-_SEVERAL_CHOICES = f"{FAULT}with several choices where one is asked for"
-_MOSTLY_GROUND_TRUTH = 0.5
-"""Above this share of marked annotations, the marks more likely come from an import."""
-
-
-@dataclass(frozen=True)
-class Reading:
-    """How to read projects."""
-
-    questions: Mapping[str, Question] = field(default_factory=dict)
-    """What the spec says about single questions."""
-    every_question: Question = field(default_factory=Question)
-    """What holds where `questions` is silent."""
-    only: Sequence[str] = ()
-    """The controls to read, if not all."""
-    join_on: str | None = None
-    """The data field whose value is an item's id, in place of the task's id."""
-    emails: Mapping[int, str] = field(default_factory=dict)
-    """Workers are named by email where it is known, and otherwise by user id."""
-    alias: Mapping[str, str] = field(default_factory=dict)
-    ground_truth: bool = False
-    """Whether an annotation that is marked as ground truth is gold."""
-    predictions: Literal["ignore", "score", "vote"] = "ignore"
-    """What becomes of other models' predictions."""
-    gold: Callable[[Sequence[str]], Mapping[str, pd.DataFrame]] = lambda _: {}
-    """Given the questions' names, gives each one's gold."""
 
 
 def read_projects(
@@ -75,17 +42,16 @@ def read_projects(
             'author\'s is lost. To keep both, use "Duplicate Annotation".'
         )
     items = _item_table(tables.data)
-    gold = reading.gold(list(config.controls))
+    rows = {name: _rows_for(name, parts, tables.data) for name in config.controls}
+    comments = _take_comments(config, rows, reading, warn)
+    gold = reading.gold(list(rows))
     questions, predictions = [], []
-    for name, control in config.controls.items():
-        rows = pd.concat(
-            [_rows_for(name, frame) for frame, asks in parts if name in asks.controls],
-            ignore_index=True,
-        )
+    for name, own in rows.items():
+        control = config.controls[name]
+        if control.codec.is_free_text and holds_lists(own):
+            control = replace(control, kind="multilabel")
         question = _settle(control, config, items, reading, warn)
-        people, models = _read_control(
-            control, question, rows, items, gold.get(name), reading, warn
-        )
+        people, models = read_control(control, question, own, items, gold.get(name), reading, warn)
         questions.append(people)
         predictions.extend(models)
     if reading.predictions != "ignore" and not any(frame["model"].any() for frame, _ in parts):
@@ -97,7 +63,10 @@ def read_projects(
         origins=origins.set_index("item"),
         predictions=predictions,
         dropped=dict(+tables.dropped),
-        details=config,
+        details=replace(config, incomplete=frozenset(tables.incomplete)),
+        displays={name: display_of(config.controls[name], config) for name in rows},
+        conditions=_conditions(config, {each.question: each.kind for each in questions}),
+        comments=comments,
     )
 
 
@@ -153,11 +122,48 @@ def _item_table(data: Mapping[str, Mapping[str, Any]]) -> pd.DataFrame:
     return items.astype(dict.fromkeys(texts, TEXT_DTYPE))
 
 
-def _rows_for(name: str, frame: pd.DataFrame) -> pd.DataFrame:
-    """A project's annotations, with one control's answers as `label` and `prefill`."""
+def _rows_for(
+    name: str, parts: Sequence[tuple[pd.DataFrame, Config]], data: Mapping[str, Mapping[str, Any]]
+) -> pd.DataFrame:
+    """The annotations that were asked for one control, with its `label` and `prefill`."""
     own = {f"label:{name}": "label", f"prefill:{name}": "prefill"}
-    shared = [column for column in frame.columns if ":" not in column]
-    return frame.reindex(columns=[*shared, *own]).rename(columns=own)
+    tables = []
+    for frame, config in parts:
+        if name in config.controls:
+            shared = [column for column in frame.columns if ":" not in column]
+            asked = asked_rows(frame, config.controls[name], config, data)
+            tables.append(asked.reindex(columns=[*shared, *own]).rename(columns=own))
+    return pd.concat(tables, ignore_index=True)
+
+
+def _take_comments(
+    config: Config, rows: dict[str, pd.DataFrame], reading: Reading, warn: Warn
+) -> pd.DataFrame:
+    """Takes the boxes for comments out of `rows`, unless the user has named them as questions."""
+    boxes = [
+        name
+        for name, own in rows.items()
+        if name not in (*reading.questions, *reading.only)
+        and holds_comments(config.controls[name], own)
+    ]
+    if not any(own["label"].notna().any() for name, own in rows.items() if name not in boxes):
+        boxes = []
+    for name in boxes:
+        warn(
+            f"Kept {quoted(name)} as comments, since only {filled_share(rows[name]):.0%} of the "
+            "annotations fill it in. To aggregate it, name it under `questions` or with --label."
+        )
+    return comments_in({name: rows.pop(name) for name in boxes})
+
+
+def _conditions(config: Config, kinds: Mapping[str, str]) -> dict[str, list[Condition]]:
+    """Each question's conditions on those others whose labels are still the config's classes."""
+    as_configured = {name for name, kind in kinds.items() if kind == config.controls[name].kind}
+    return {
+        name: [each for each in config.controls[name].conditions if each.question in as_configured]
+        for name in kinds
+        if config.controls[name].conditions
+    }
 
 
 def _settle(
@@ -185,95 +191,3 @@ def _settle(
     if pair is fields and KINDS[kind].picks_a_side:
         warn(f"Took {quoted(pair[0])} as the left of {quoted(control.name)}. Is it not? {how}")
     return Question(kind, (pair[0], pair[1]), asked.alike or every.alike)
-
-
-def _read_control(
-    control: Control,
-    question: Question,
-    rows: pd.DataFrame,
-    items: pd.DataFrame,
-    gold: pd.DataFrame | None,
-    reading: Reading,
-    warn: Warn,
-) -> tuple[Annotations[Any], list[Annotations[Any]]]:
-    """The answers that vote, and the models' answers, if there are any to score."""
-    kind = question.kind or control.kind
-    if KINDS[kind].can_be_empty:
-        # A model that says nothing about a control may never have been meant for it.
-        speaks = rows["label"].notna().groupby(rows["worker"]).transform("any")
-        rows = rows[~rows["model"] | speaks].astype({"label": TEXT_DTYPE}).fillna({"label": "[]"})
-    rows = rows[~rows["model"] | rows["label"].notna()]
-    labels, faults = _cells(rows["label"], kind)
-    if kind != control.kind and faults.eq(UNREADABLE).any() and labels.isna().all():
-        raise InputError(
-            f"the answers to {quoted(control.name)} do not fit the kind {kind}. Each should be "
-            f"{KINDS[kind].expects}. Without a kind, they are read as {control.kind}."
-        )
-    rows = rows.assign(label=labels, prefill=_cells(rows["prefill"], kind)[0].fillna(""))
-    dropped = Counter(faults[~rows["model"]].dropna().str.removeprefix(FAULT))
-    rows = rows[faults.isna()]
-    for side, name in zip(("left", "right"), question.items or (), strict=False):
-        rows = rows.assign(**{side: rows["item"].map(items.get(name, {}))})
-    if reading.ground_truth:
-        before = len(rows)
-        rows, gold = _split_ground_truth(rows, gold, warn)
-        dropped["used as gold"] = before - len(rows)
-    scored = rows["model"] & (reading.predictions == "score")
-    blank = [name for name in ("seconds", "timestamp") if rows[name].isna().all()]
-    blank += [] if rows["prefill"].ne("").any() else ["prefill"]
-    blank += [] if rows["decision"].any() else ["decision"]
-    rows = rows.drop(columns=["model", "ground_truth", *blank])
-    options: dict[str, Any] = {
-        "kind": kind,
-        "question": control.name,
-        "declared_labels": control.labels,
-        "alike": question.alike,
-    }
-    people = read_answers(rows[~scored], gold=gold, dropped=dropped, warn=warn, **options)
-    return people, [read_answers(rows[scored], **options)] if scored.any() else []
-
-
-def _cells(labels: "pd.Series[Any]", kind: str) -> tuple["pd.Series[str]", "pd.Series[str]"]:
-    """Labels in the kind's own text, and for each that has none, the reason."""
-    values = KINDS[kind]
-    cells, faults = {}, {}
-    for label in labels.dropna().unique():
-        try:
-            plain = json.loads(label)
-            if isinstance(plain, list) and not (values.is_list or values.can_be_empty):
-                if len(plain) > 1:
-                    faults[label] = _SEVERAL_CHOICES
-                    continue
-                plain = plain[0] if plain else None
-            if plain not in (None, ""):
-                text = plain if isinstance(plain, str) else json.dumps(plain)
-                cells[label] = values.to_text(values.parse(text))
-        except (ValueError, KeyError, TypeError, OverflowError):
-            faults[label] = label if label.startswith(FAULT) else UNREADABLE
-    return labels.map(cells).astype(TEXT_DTYPE), labels.map(faults).astype(TEXT_DTYPE)
-
-
-def _split_ground_truth(
-    rows: pd.DataFrame, gold: pd.DataFrame | None, warn: Warn
-) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The rows that vote, and the gold with the annotations marked as ground truth added.
-
-    A marked annotation votes only if its item would otherwise be missing from the results.
-    """
-    marked = rows["ground_truth"] & rows["label"].notna()
-    truth = rows.loc[marked, ["item", "label"]].drop_duplicates()
-    if marked.mean() > _MOSTLY_GROUND_TRUTH:
-        warn(
-            "Most annotations are marked as ground truth, as imported ones are by default. "
-            "If they are not gold, turn ground_truth off."
-        )
-    if (clashes := truth["item"].duplicated(keep=False)).any():
-        items = counted(truth["item"][clashes].nunique(), "task")
-        warn(f"Ignored the ground truth of {items}, where it contradicts itself.")
-    truth = truth[~clashes]
-    marked &= rows["item"].isin(truth["item"])
-    others = rows["item"][~marked & ~rows["model"] & rows["label"].notna()]
-    rows = rows[~(marked & rows["item"].isin(others))]
-    if gold is not None:
-        truth = pd.concat([gold, truth[~truth["item"].isin(gold.get("item", []))]])
-    return rows, truth.reset_index(drop=True)

@@ -9,13 +9,15 @@ import pandas as pd
 
 from aggregation_hub import RunResult
 from aggregation_hub_adapters.formats.label_studio.codec import DECIMALS, Config, Control, Target
+from aggregation_hub_adapters.formats.label_studio.task_data import field_of
 
 
 class Prediction(TypedDict):
     """The part of a prediction that depends on the consensus."""
 
     result: list[dict[str, Any]]
-    score: float
+    score: float | None
+    """None if the task's annotations hold something that was not aggregated."""
 
 
 def to_predictions(run: RunResult, config: Config) -> dict[str, Prediction]:
@@ -32,7 +34,14 @@ def to_predictions(run: RunResult, config: Config) -> dict[str, Prediction]:
         for item, plain, confidence in final_labels(run, name):
             results[item] += control.codec.write(control, plain, Target(config, shown.get(item)))
             scores[item] = min(scores.get(item, 1.0), round(confidence, DECIMALS))
-    return {item: {"result": results[item], "score": score} for item, score in scores.items()}
+    read = run.dataset.details
+    incomplete = read.incomplete if isinstance(read, Config) else frozenset()
+    # With nothing to show and no score to give, a prediction would only say "nothing here".
+    return {
+        item: {"result": results[item], "score": None if item in incomplete else score}
+        for item, score in scores.items()
+        if results[item] or item not in incomplete
+    }
 
 
 def final_labels(run: RunResult, name: str) -> Iterator[tuple[str, Any, float]]:
@@ -51,5 +60,9 @@ def final_labels(run: RunResult, name: str) -> Iterator[tuple[str, Any, float]]:
 
 def _shown(items: pd.DataFrame, control: Control) -> dict[Any, Any]:
     """Each item's data in the first field that the control is about, where that is known."""
-    is_known = control.fields and control.fields[0] in items
-    return items[control.fields[0]].to_dict() if is_known else {}
+    for path in control.fields[:1]:
+        if path in items:
+            return items[path].to_dict()
+        if (name := field_of(path)) in items:
+            return {item: control.shown({name: held}) for item, held in items[name].items()}
+    return {}

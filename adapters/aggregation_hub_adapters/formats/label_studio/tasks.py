@@ -53,6 +53,8 @@ class TaskTables:
     """The data fields of tasks that lack the one to join on."""
     taken_over: list[str] = field(default_factory=list)
     """The item of each annotation that someone other than its author has changed."""
+    incomplete: set[str] = field(default_factory=set)
+    """The items with an annotation that holds something which cannot be aggregated."""
 
     def read(self, project: Project) -> tuple[pd.DataFrame, Config]:
         """A row per annotation, with the columns `label:NAME` and `prefill:NAME` per control."""
@@ -82,9 +84,11 @@ class TaskTables:
         self, task: Task, task_id: Any, project: Project, reader: ResultReader, authors: Authors
     ) -> Iterator[dict[str, Any]]:
         annotations = task.get("annotations") or task.get("completions") or ()
-        if not (item := self._register(task.get("data") or {}, task_id, project)):
+        data = task.get("data") or {}
+        if not (item := self._register(data, task_id, project)):
             self.dropped[f"without {self.join_on}"] += len(annotations)
             return
+        reader.add_copies(data)
         # An export may list only the ids of predictions.
         predictions = [each for each in task.get("predictions") or () if isinstance(each, Mapping)]
         for annotation in sorted(annotations, key=age):
@@ -96,12 +100,14 @@ class TaskTables:
                 self.taken_over.append(item)
             row = _row(item, project.worker or credit.worker, annotation)
             row["decision"] = credit.is_decision
-            row |= _prefixed("label", reader.labels(annotation["result"]))
-            yield row | _prefixed("prefill", reader.labels(prefill, learn=False))
+            row |= _prefixed("label", reader.labels(annotation["result"], data))
+            if reader.leaves_out(annotation["result"]):
+                self.incomplete.add(item)
+            yield row | _prefixed("prefill", reader.labels(prefill, data, learn=False))
         for prediction in predictions if self.with_predictions else ():
             if not is_own_prediction(prediction):
                 row = _row(item, f"model:{prediction.get('model_version') or ''}", prediction)
-                labels = reader.labels(prediction.get("result"), learn=False)
+                labels = reader.labels(prediction.get("result"), data, learn=False)
                 yield row | {"model": True} | _prefixed("label", labels)
 
     def _register(self, data: Mapping[str, Any], task_id: Any, project: Project) -> str:

@@ -24,6 +24,8 @@ from aggregation_hub_adapters.formats.times import to_seconds, to_timestamps
 _OWN = ("id", "annotator", "annotation_id", "created_at", "updated_at", "lead_time", "agreement")
 _SAMPLE = 1_000
 """This many rows are searched for a cell in a control's shape."""
+_PLACE_KEYS = ("start", "end", "startOffset", "endOffset", "x", "y", "width", "points", "rle")
+"""The results of one region have lost their id, but still agree in these keys."""
 
 
 def _recognises(file: Loaded, options: FileOptions) -> bool:
@@ -45,6 +47,10 @@ def _read(
     table = file.table
     own = {column: name for name in _OWN if (column := named(table.columns, name))}
     table = pd.DataFrame({own.get(name, name): as_text(table[name]) for name in table.columns})
+    if config and config.repeaters:
+        config = config.for_tasks(
+            dict(zip(table.columns, row, strict=True)) for row in table.to_numpy()
+        )
     others = [name for name in table.columns if name not in _OWN]
     others = [name for name in others if not name.startswith(DATA_PREFIXES)]
     answers = [name for name in others if name in config] if config else _answers(table, others)
@@ -139,18 +145,25 @@ def _shape(cells: "pd.Series[str]") -> str | None:
         for value in _values(cell) or ():
             if not isinstance(value, dict):
                 continue
+            if codec := codec_for_value(value):
+                return codec.type
             # Controls that draw labelled regions are named so, also those that have no codec.
             if drawn := next((key for key in value if key.endswith("labels")), None):
                 return str(drawn)
-            if codec := codec_for_value(value):
-                return codec.type
     return None
 
 
 def _type_of(name: str, cells: "pd.Series[str]", config: Config | None, warn: Warn) -> str | None:
     """The type of a column's control, or None if it is unsupported or about unknown regions."""
-    if config and name in config.controls:
-        return config.controls[name].codec.type
+    if config and (control := config.controls.get(name)):
+        if control.codec.draws_regions and "valuelist" in control.settings:
+            raise InputError(
+                f"a flat export does not say which page each region of {quoted(name)} is on. "
+                "Use the JSON export."
+            )
+        return control.codec.type
+    if config and name in config.attributes and not config.attributes[name].codec.is_bare_when_flat:
+        return config.attributes[name].codec.type
     if config and name in config.skipped:
         return None
     shape = _shape(cells)
@@ -160,7 +173,7 @@ def _type_of(name: str, cells: "pd.Series[str]", config: Config | None, warn: Wa
     if config or (lists and shape in (None, "choices")):
         warn(
             f"Skipped {quoted(name)}: a flat export does not say which region each of its values "
-            "belongs to. Use the JSON export."
+            "belongs to. Use the JSON export or, if they are nested choices, add --config."
         )
         return None
     return shape or "choices"
@@ -181,7 +194,9 @@ def _results(name: str, control_type: str, cell: str) -> Iterator[dict[str, Any]
         size = {
             side: value[side] for side in ("original_width", "original_height") if side in value
         }
-        yield {"from_name": name, "type": control_type, "value": value} | size
+        place = [value[key] for key in _PLACE_KEYS if key in value]
+        result = {"from_name": name, "type": control_type, "value": value}
+        yield result | size | ({"id": json.dumps(place)} if place else {})
 
 
 READER = TaskReader(_recognises, _read, is_flat=True)

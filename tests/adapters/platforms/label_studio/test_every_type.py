@@ -7,27 +7,14 @@ import pandas as pd
 import pytest
 
 import aggregation_hub
+from aggregation_hub_adapters.formats.label_studio import to_predictions
 from examples.label_studio.server import TOKEN
 from tests.adapters.platforms.label_studio.projects import Project, load_sample
 
 pytestmark = pytest.mark.server
 
 SAMPLES = Path(__file__).parents[3] / "data" / "label_studio"
-NAMES = (
-    "choices_multiple",
-    "choices_single",
-    "column_clash",
-    "ner_labels",
-    "number",
-    "pairwise",
-    "per_region_choices",
-    "rating",
-    "rectangle_labels",
-    "similarity_pairs",
-    "taxonomy",
-    "textarea",
-    "two_controls",
-)
+NAMES = sorted(folder.name for folder in SAMPLES.iterdir())
 
 
 @pytest.mark.parametrize("name", NAMES)
@@ -50,10 +37,12 @@ def test_the_server_gives_the_exports_consensus_and_accepts_it(proxy, owner, nam
     pd.testing.assert_frame_equal(renamed[columns], saved.consensus[columns])
     assert live.record["dropped"] == saved.record["dropped"]
     # Only bulk import validates, and a row that it dropped would have been sent again.
-    assert proxy.writes == [f"POST /api/projects/{project.id}/import/predictions"]
-    pushed = sorted(each["task"] for each in project.predictions())
-    assert pushed == sorted(set(map(int, live.consensus["item"])))
-    assert len(pushed) == 7
+    if saved.dataset.details.is_importable:
+        assert proxy.writes == [f"POST /api/projects/{project.id}/import/predictions"]
+    pushed = {sample_ids[str(each["task"])]: each["result"] for each in project.predictions()}
+    assert pushed.keys() == set(saved.consensus["item"])
+    wanted = to_predictions(saved, saved.dataset.details)
+    assert pushed == {item: each["result"] for item, each in wanted.items()}
 
 
 @pytest.mark.parametrize("name", NAMES)

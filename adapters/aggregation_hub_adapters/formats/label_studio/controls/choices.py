@@ -8,9 +8,11 @@ from xml.etree.ElementTree import Element
 from aggregation_hub_adapters.formats.label_studio.codec import (
     Annotation,
     Control,
+    Data,
     Result,
     ValueCodec,
     as_list,
+    tag_is_on,
 )
 
 
@@ -20,10 +22,18 @@ class Choices(ValueCodec):
     attribute_key = "choices"
     is_bare_when_flat = True
 
-    def configure(self, control: Control, tag: Element, objects: Sequence[Element]) -> Control:
-        return replace(control, kind="multilabel") if tag.get("choice") == "multiple" else control
+    def declines_tag(self, tag: Element, objects: Sequence[Element]) -> str | None:
+        return "nested Choices" if tag_is_on(tag, "allownested") else None
 
-    def infer(self, control: Control, result: Result) -> Control:
+    def declines_result(self, result: Result) -> str | None:
+        picked = as_list((result.get("value") or {}).get(self.key))
+        return "nested choices" if any(isinstance(each, list) for each in picked) else None
+
+    def configure(self, control: Control) -> Control:
+        takes_several = control.settings.get("choice") == "multiple"
+        return replace(control, kind="multilabel") if takes_several else control
+
+    def infer(self, control: Control, result: Result, data: Data) -> Control:
         picked = as_list((result.get("value") or {}).get(self.key))
         if control.kind == "choice" and len(picked) > 1:
             return replace(control, kind="multilabel")

@@ -14,6 +14,7 @@ from aggregation_hub_adapters.formats.label_studio.codec import (
 class Rating(ValueCodec):
     type = key = "rating"
     kinds = ("rating",)
+    attribute_key = "ratings"
 
     def read(self, control: Control, results: Sequence[Result], annotation: Annotation) -> Any:
         return results[-1]["value"][self.key]
