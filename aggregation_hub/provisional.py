@@ -33,6 +33,7 @@ from aggregation_hub.model.review import DONE, ITEM_STATUSES, ReviewPolicy, Rost
 from aggregation_hub.reading.decisions import decision_rows
 from aggregation_hub.result.partitioned import Parts, consensus_parts
 from aggregation_hub.result.run import review_policy
+from aggregation_hub.spec.drafting import draft_review
 
 __all__ = [
     "DONE",
@@ -62,6 +63,7 @@ __all__ = [
     "bare",
     "consensus_parts",
     "decision_rows",
+    "draft_review",
     "expand",
     "first_object",
     "middle_rectangles",

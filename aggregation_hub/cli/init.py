@@ -1,6 +1,7 @@
 """`aggregation-hub init`."""
 
 import shlex
+import sys
 from pathlib import Path
 
 import click
@@ -19,19 +20,32 @@ from aggregation_hub.errors import InputError
     type=_options.PATH,
     help="The spec to write.",
 )
-def command(target: str, out: Path) -> None:
+@click.option(
+    "--reviewer",
+    "reviewers",
+    metavar="NAME",
+    multiple=True,
+    help="Someone whose latest answer on an item is final. Repeatable. In a terminal, it is asked.",
+)
+def command(target: str, out: Path, reviewers: tuple[str, ...]) -> None:
     """Write a first spec for a Label Studio project or a file of answers.
 
     For a project, give its URL, and export a token as LABEL_STUDIO_API_KEY.
     """
+    from aggregation_hub.spec.drafting import with_reviewers
+
     if out.exists():
         raise InputError(f"{out} exists already. Name another file with --out.")
-    spec = _draft(target, out.parent)
+    draft = _draft(target, out.parent)
+    reviewers = reviewers or _ask_for_reviewers()
+    spec = with_reviewers(draft, reviewers)
     try:
         out.parent.mkdir(parents=True, exist_ok=True)
         out.write_text(spec, encoding="utf-8")
     except OSError as error:
         raise InputError(f"{out}: cannot write the spec: {error.strerror}.") from None
+    if not reviewers:
+        click.echo(f"Nobody reviews yet. Name them under `reviewers` in {out}.")
     path = shlex.quote(str(out))
     click.echo(
         f"Wrote {out}. Next:\n"
@@ -39,6 +53,19 @@ def command(target: str, out: Path) -> None:
         f"  aggregation-hub run {path} --dry-run\n"
         f"  aggregation-hub run {path}"
     )
+
+
+def _ask_for_reviewers() -> tuple[str, ...]:
+    if not _has_terminal():
+        return ()
+    click.echo("A reviewer decides the doubtful items, and their answers are final.")
+    question = "Who reviews? Give emails or workers' names, with commas between, or leave it blank"
+    names = click.prompt(question, default="", show_default=False).split(",")
+    return tuple(name.strip() for name in names if name.strip())
+
+
+def _has_terminal() -> bool:
+    return sys.stdin is not None and sys.stdin.isatty() and sys.stdout.isatty()
 
 
 def _draft(target: str, folder: Path) -> str:
