@@ -44,17 +44,16 @@ def review_queue(evidence: Evidence, doubt: FloatArray, triage: Triage) -> Revie
 
     A sample on which to check models comes first, since nothing can settle without it.
     """
-    doubt = np.maximum(doubt, triage.doubt_in_gold)
-    annotations, people = evidence.annotations, evidence.annotations.people_per_item
+    doubt = np.maximum.reduce([doubt, triage.doubt_in_gold, triage.doubt_in_answer])
+    people = evidence.annotations.people_per_item
     backs = (evidence.votes_against_consensus >= ALIKE)[evidence.votes.chosen]
-    backers = annotations.sum_by_item(backs & ~annotations.is_model[annotations.workers])
     applies = {
         "audit": triage.awaits_audit,
         "gold looks wrong": triage.doubt_in_gold > 0,
         "tie": evidence.consensus.tied,
         "disputed part": is_contested(evidence),
         "best workers outvoted": _best_workers_outvoted(evidence, backs) & (people > 0),
-        "answer looks wrong": (people == 1) & (backers == 0),
+        "answer looks wrong": triage.doubt_in_answer > 0,
         "models disagree with people": (people > 0) & _models_dissent(evidence, backs),
         "only models": people == 0,
         "one answer": evidence.annotations.answers_per_item == 1,

@@ -7,6 +7,7 @@ import numpy as np
 from aggregation_hub.arrays import BoolArray, FloatArray, IntArray
 from aggregation_hub.model.review import DONE, ITEM_STATUSES
 from aggregation_hub.quality.evidence import Evidence
+from aggregation_hub.quality.items.wrong_answers import doubt_in_lone_answer
 from aggregation_hub.quality.items.wrong_gold import doubt_in_gold
 
 _DECIMALS = 9
@@ -23,6 +24,8 @@ class Triage(NamedTuple):
     """The open items of a sample on which models are to be checked. They skip further answers."""
     doubt_in_gold: FloatArray
     """Above 0 where the answers clearly contradict the gold."""
+    doubt_in_answer: FloatArray
+    """Above 0 where content or models overrule the only person's answer. That never settles."""
 
     def having(self, *statuses: str) -> BoolArray:
         return np.isin(self.statuses, [ITEM_STATUSES.index(status) for status in statuses])
@@ -36,7 +39,8 @@ def triage(evidence: Evidence, doubt: FloatArray) -> Triage:
     """Says of each item whether it is done, or needs another answer, or needs a reviewer."""
     policy, is_open = evidence.review.policy, ~evidence.is_known
     awaits_audit = is_open & policy.are_audited(evidence.annotations.item_ids)
-    may_settle, doubt = is_open & _may_settle(evidence), doubt.round(_DECIMALS)
+    in_answer, doubt = doubt_in_lone_answer(evidence), doubt.round(_DECIMALS)
+    may_settle = is_open & _may_settle(evidence) & (in_answer == 0)
     is_sure = may_settle & (doubt <= most_doubt(doubt[may_settle & ~awaits_audit], policy.target))
     in_gold = doubt_in_gold(evidence)
     checks_models = awaits_audit & evidence.review.checks_models
@@ -49,7 +53,7 @@ def triage(evidence: Evidence, doubt: FloatArray) -> Triage:
     }
     codes = [ITEM_STATUSES.index(status) for status in applies]
     statuses = np.select(list(applies.values()), codes, ITEM_STATUSES.index("needs_review"))
-    return Triage(statuses, awaits_audit, checks_models, in_gold)
+    return Triage(statuses, awaits_audit, checks_models, in_gold, in_answer)
 
 
 def most_doubt(doubts: FloatArray, target: float) -> float:

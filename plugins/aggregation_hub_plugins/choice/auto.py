@@ -1,6 +1,7 @@
 """The default for choices."""
 
 from dataclasses import replace
+from functools import partial
 
 from aggregation_hub import (
     Annotations,
@@ -14,6 +15,7 @@ from aggregation_hub import (
 from aggregation_hub_plugins.choice.deepagg_plus.layout import can_consult
 from aggregation_hub_plugins.choice.deepagg_plus.network import FORMAT
 from aggregation_hub_plugins.choice.deepagg_plus.prediction import SHIPPED, predict
+from aggregation_hub_plugins.choice.informed import informed
 
 
 class Auto(BlockwiseAggregator[Choices]):
@@ -23,6 +25,13 @@ class Auto(BlockwiseAggregator[Choices]):
     """
 
     name = "auto"
+
+    embeddings: str | None = None
+    """A sentence-transformers model, by name or folder, to read the items' text with."""
+
+    def aggregate(self, annotations: Annotations[Choices], context: Context) -> Consensus[Choices]:
+        plain = partial(super().aggregate, context=context)
+        return informed(annotations, plain, self.embeddings, context)
 
     def aggregate_blocks(
         self, blocks: Blocks[Annotations[Choices]], context: Context

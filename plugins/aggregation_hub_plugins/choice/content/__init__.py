@@ -1,0 +1,1 @@
+"""Learns from what the items say: `features` reads it, `ridge` scores it, `joint` weighs it."""
