@@ -34,6 +34,7 @@ def aggregate(
     target: float = DEFAULT_TARGET,
     max_answers: int = 0,
     audit: float = 0.0,
+    require: Mapping[str, float] | None = None,
     content: str | None = None,
     models: str | Sequence[str] = (),
     epsilon: float = DEFAULT_EPSILON,
@@ -55,6 +56,7 @@ def aggregate(
         content: The field of the items' data that holds their text, or a list of numbers.
         models: The workers that are models, beside those whose name starts with `model:`.
         epsilon: How far a model may trail a person and still replace them.
+        require: The least `alpha`, `accuracy` or share `done`. The verdict says if they are met.
         **reading: Options of the `files` source, such as `kind`, `label`, `gold` or `items`.
 
     >>> votes = pd.DataFrame({"item": "a", "worker": [1, 2, 3], "label": ["cat", "cat", "dog"]})
@@ -73,7 +75,13 @@ def aggregate(
         "audit": audit,
         "epsilon": epsilon,
     }
-    keys: dict[str, Any] = {"chain": chain, "seed": seed, "plugins": plugins, "review": review}
+    keys: dict[str, Any] = {
+        "chain": chain,
+        "seed": seed,
+        "plugins": plugins,
+        "review": review,
+        "require": require or {},
+    }
     keys |= {"content": content, "models": models}
     return Runner(files_spec(answers, reading, out=out, format=format, **keys)).run()
 

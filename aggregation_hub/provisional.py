@@ -32,7 +32,9 @@ from aggregation_hub.model.form import Condition, Display
 from aggregation_hub.model.review import DONE, ITEM_STATUSES, ReviewPolicy, Roster
 from aggregation_hub.reading.decisions import decision_rows
 from aggregation_hub.result.partitioned import Parts, consensus_parts
+from aggregation_hub.result.requirements import describe_requirement
 from aggregation_hub.result.run import review_policy
+from aggregation_hub.service.trend import Trend, trend_of
 from aggregation_hub.spec.drafting import draft_review
 
 __all__ = [
@@ -59,10 +61,12 @@ __all__ = [
     "RegionChoices",
     "ReviewPolicy",
     "Roster",
+    "Trend",
     "Words",
     "bare",
     "consensus_parts",
     "decision_rows",
+    "describe_requirement",
     "draft_review",
     "expand",
     "first_object",
@@ -78,6 +82,7 @@ __all__ = [
     "region_note",
     "review_policy",
     "robust_mean",
+    "trend_of",
     "weighted_median",
     "with_relations",
 ]

@@ -12,10 +12,15 @@ if TYPE_CHECKING:
     from aggregation_hub.result import RunResult
     from aggregation_hub.service.idle import Idle
 
+_REQUIREMENT_NOT_MET = 3
+"""The exit status of a run that did all its work, but fell short of `require`."""
+
 
 def run_and_summarize(run: Callable[["Progress"], "RunResult | Idle"]) -> None:
     """Prints the summary, also when a sink has failed."""
     from aggregation_hub.engine.runner import SinkError
+    from aggregation_hub.result.requirements import unmet_requirements
+    from aggregation_hub.service.idle import Idle
 
     try:
         with showing_progress() as progress:
@@ -24,3 +29,5 @@ def run_and_summarize(run: Callable[["Progress"], "RunResult | Idle"]) -> None:
         click.echo(error.result)
         raise
     click.echo(result)
+    if result.unmet if isinstance(result, Idle) else unmet_requirements(result.record):
+        click.get_current_context().exit(_REQUIREMENT_NOT_MET)

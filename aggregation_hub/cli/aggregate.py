@@ -21,6 +21,13 @@ from aggregation_hub.cli._running import run_and_summarize
 @_options.models
 @_options.reviewing
 @click.option(
+    "--require",
+    metavar="MEASURE=VALUE",
+    multiple=True,
+    callback=_options.assignments,
+    help="Exit with status 3 unless alpha, accuracy or done reaches this. Repeatable.",
+)
+@click.option(
     "--format",
     default="csv",
     type=click.Choice(["csv", "jsonl", "parquet", "label_studio"]),
@@ -36,6 +43,7 @@ def command(
     grouper: str | None,
     content: str | None,
     models: tuple[str, ...],
+    require: dict[str, str],
     format: str,
     plugins: tuple[Path, ...],
     seed: int,
@@ -63,6 +71,7 @@ def command(
         content=content,
         models=models,
         review=review,
+        require=require,
         out=out,
         format=format,
         seed=seed,

@@ -8,6 +8,8 @@ import click
 from aggregation_hub.cli import _options
 from aggregation_hub.errors import InputError
 
+_MOVERS_SHOWN = 20
+
 
 @click.command("history")
 @click.argument("spec", required=False, type=_options.PATH)
@@ -16,11 +18,12 @@ from aggregation_hub.errors import InputError
 )
 @click.option("--json", "as_json", is_flag=True, help="Print JSON, for programs.")
 def command(spec: Path | None, limit: int, as_json: bool) -> None:
-    """Show past runs, the latest last.
+    """Show past runs, and who is getting better or worse.
 
     Without SPEC, those of every spec in this folder, and up to two folders down.
     """
     from aggregation_hub.service import History
+    from aggregation_hub.service.trend import Trend
 
     histories = [History(spec)] if spec else History.below(Path())
     if spec and not spec.is_file() and not histories[0].path.exists():
@@ -39,3 +42,6 @@ def command(spec: Path | None, limit: int, as_json: bool) -> None:
         click.echo(f"{run.started.astimezone():%Y-%m-%d %H:%M:%S %z}  {path}  {outcome}")
         for line in details:
             click.echo(f"  {line}")
+    for history in histories:
+        for mover in Trend.of(history).movers[:_MOVERS_SHOWN]:
+            click.echo(f"{history.spec}: {mover}")

@@ -192,6 +192,7 @@ class Runner:
             self.warnings,
             dry_run=context.dry_run,
             _items_on_cluster=reading.items_on_cluster,
+            _required=self.spec.require,
         )
 
     def _deliver(self, sink: Sink, result: RunResult) -> Delivery:

@@ -15,6 +15,7 @@ from aggregation_hub.model.annotations import count_distinct
 from aggregation_hub.model.review import ITEM_STATUSES, ReviewPolicy
 from aggregation_hub.quality import highest_first, models_table
 from aggregation_hub.result.question import QuestionResult
+from aggregation_hub.result.requirements import check_requirements
 from aggregation_hub.result.summary import Delivery, summarize
 from aggregation_hub.result.tables import stack, stack_each, with_data, with_new_column
 from aggregation_hub.result.verdict import verdict_of_run
@@ -38,6 +39,7 @@ class RunResult:
     dry_run: bool = False
     _items_on_cluster: int = 0
     """How many items lie on a cluster, over all questions. In one process there are none."""
+    _required: Mapping[str, float] = field(default_factory=dict)
 
     @cached_property
     def consensus(self) -> pd.DataFrame:
@@ -135,7 +137,11 @@ class RunResult:
             "dropped": dict(dropped),
             "questions": questions,
             "warnings": self.warnings,
-            **({"executor": "dask"} if self._items_on_cluster else _headlines(questions)),
+            **(
+                {"executor": "dask"}
+                if self._items_on_cluster
+                else _headlines(questions, self._required)
+            ),
         }
 
     def __str__(self) -> str:
@@ -145,11 +151,12 @@ class RunResult:
         return f"<RunResult of {self.name}: {', '.join(self.questions)}>"
 
 
-def _headlines(questions: Mapping[str, Any]) -> dict[str, Any]:
+def _headlines(questions: Mapping[str, Any], required: Mapping[str, float]) -> dict[str, Any]:
     """How many labels have each status, and how good they are, over all questions."""
     counts = [question["quality"]["progress"] for question in questions.values()]
     progress = {status: sum(each[status] for each in counts) for status in ITEM_STATUSES}
-    return {"progress": progress, "verdict": verdict_of_run(questions)}
+    verdict = verdict_of_run(questions) | check_requirements(questions, required)
+    return {"progress": progress, "verdict": verdict}
 
 
 def review_policy(result: RunResult) -> ReviewPolicy:

@@ -6,6 +6,7 @@ from typing import Any
 
 from aggregation_hub.model.review import DONE
 from aggregation_hub.quality import MIN_TO_CALIBRATE
+from aggregation_hub.result.requirements import unmet_requirements
 from aggregation_hub.wording import by_reason, counted, quoted
 
 
@@ -34,7 +35,7 @@ def summarize(record: Mapping[str, Any], deliveries: Sequence[Delivery], *, dry_
     lines.extend(f"Warning: {warning}" for warning in record["warnings"])
     for delivery in deliveries:
         lines.extend(_delivery(delivery, dry_run))
-    return "\n".join(lines)
+    return "\n".join([*lines, *unmet_requirements(record)])
 
 
 def _progress(progress: Mapping[str, int]) -> str:

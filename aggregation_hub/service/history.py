@@ -2,44 +2,31 @@
 
 import json
 import sqlite3
-from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, suppress
 from dataclasses import asdict, dataclass, fields, replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, Literal, Self
 
-from aggregation_hub.errors import InputError, RunError
+from aggregation_hub.errors import RunError
+from aggregation_hub.service import storage
+from aggregation_hub.service.figures import WorkerFigure, describe_figures
 from aggregation_hub.service.fingerprints import Fingerprints
 from aggregation_hub.service.lock import locked
 from aggregation_hub.spec import state_folder
 from aggregation_hub.wording import counted
 
-VERSION = 1
 RETAINED_RUNS = 10_000
+RECENT_RUNS = 50
+"""Workers' reliability is kept for this many runs, and before those for each day's last run."""
 FILE_NAME = "history.sqlite"
 
-_SCHEMA = f"""
-BEGIN IMMEDIATE;
-CREATE TABLE IF NOT EXISTS runs (
-    id INTEGER PRIMARY KEY,
-    started TEXT NOT NULL,
-    status TEXT NOT NULL,
-    seconds REAL,
-    answers INTEGER,
-    workers INTEGER,
-    items INTEGER,
-    dropped INTEGER,
-    labels_new INTEGER,
-    labels_changed INTEGER,
-    labels_removed INTEGER,
-    changes TEXT NOT NULL,
-    warnings TEXT NOT NULL,
-    error TEXT
-);
-CREATE TABLE IF NOT EXISTS fingerprints (question TEXT PRIMARY KEY, hashes BLOB NOT NULL);
-PRAGMA user_version = {VERSION};
-COMMIT;
+_FORGET_RELIABILITY = """
+DELETE FROM reliability WHERE run NOT IN (
+    SELECT max(id) FROM runs WHERE figures != 'null' GROUP BY date(started)
+    UNION SELECT * FROM (SELECT id FROM runs WHERE figures != 'null' ORDER BY id DESC LIMIT ?)
+)
 """
 
 
@@ -61,6 +48,8 @@ class Run:
     """What the sinks wrote."""
     warnings: Sequence[str] = ()
     error: str | None = None
+    figures: Mapping[str, Any] | None = None
+    """The progress and the quality that it found."""
 
     def to_json(self) -> dict[str, Any]:
         started = self.started.astimezone(UTC).isoformat(timespec="milliseconds")
@@ -81,6 +70,8 @@ class Run:
                     f"{self.labels_removed:,} removed."
                 )
             yield line
+        if self.figures:
+            yield from describe_figures(self.figures)
         if self.changes:
             yield f"Wrote: {'; '.join(self.changes)}"
         yield from (f"Warning: {warning}" for warning in self.warnings)
@@ -89,7 +80,7 @@ class Run:
 
 
 _COLUMNS = [field.name for field in fields(Run)]
-_LISTS = ("changes", "warnings")
+_AS_JSON = ("changes", "warnings", "figures")
 
 
 @dataclass(frozen=True)
@@ -104,7 +95,12 @@ class History:
         state = state_folder(folder / "*").parent.name
         patterns = (f"{'*/' * depth}{state}/*/{FILE_NAME}" for depth in range(3))
         found = sorted(path for pattern in patterns for path in folder.glob(pattern))
-        return [cls(path.parents[2] / path.parent.name) for path in found]
+        return [cls.in_folder(path.parent) for path in found]
+
+    @classmethod
+    def in_folder(cls, state: Path) -> Self:
+        """The history in a spec's state folder."""
+        return cls(state.parents[1] / state.name)
 
     @property
     def path(self) -> Path:
@@ -133,13 +129,54 @@ class History:
             database.execute("DELETE FROM runs WHERE id <= ?", [number - RETAINED_RUNS])
         return number
 
-    def finish(self, number: int, run: Run, fingerprints: Fingerprints | None = None) -> None:
+    def finish(
+        self,
+        number: int,
+        run: Run,
+        fingerprints: Fingerprints | None = None,
+        workers: Sequence[WorkerFigure] = (),
+    ) -> None:
         """Replaces a run that was added as running, and with it the fingerprints, if given."""
         with self._transaction() as database:
             _store(database, number, run)
             if fingerprints is not None:
                 database.execute("DELETE FROM fingerprints")
                 database.executemany("INSERT INTO fingerprints VALUES (?, ?)", fingerprints.items())
+            if workers:
+                rows = [(number, *figure) for figure in workers]
+                database.executemany("INSERT INTO reliability VALUES (?, ?, ?, ?, ?)", rows)
+                database.execute(_FORGET_RELIABILITY, [RECENT_RUNS])
+
+    def figures(self) -> list[tuple[datetime, Mapping[str, Any]]]:
+        """The start and the figures of every run that has some, oldest first."""
+        runs = self._select(RETAINED_RUNS) if self.path.exists() else []
+        return [(run.started, run.figures) for run in runs if run.figures]
+
+    def worker_figures(self) -> list[WorkerFigure]:
+        """Workers' reliability in earlier runs, oldest first."""
+        if not self.path.exists():
+            return []
+        with self._transaction() as database:
+            query = f"SELECT {', '.join(WorkerFigure._fields)} FROM reliability ORDER BY run"
+            return list(map(WorkerFigure._make, database.execute(query)))
+
+    def failures_in_a_row(self) -> int:
+        """How many runs have failed since the last one that ended well."""
+        with self._transaction() as database:
+            query = """SELECT count(*) FROM runs WHERE status = 'failed' AND id >
+                (SELECT coalesce(max(id), 0) FROM runs WHERE status IN ('done', 'idle', 'empty'))"""
+            return int(database.execute(query).fetchone()[0])
+
+    def set_aside_if_damaged(self) -> str | None:
+        """Lets a run go on with a new history, and returns a warning if it must. Hold the lock."""
+        try:
+            storage.check_pages(self.path)
+            self._select(1)
+            self.fingerprints()
+        except storage.DamagedError:
+            aside = storage.set_aside(self.path)
+            return f"The history was damaged, and starts anew. The old one is kept as {aside}."
+        return None
 
     def fingerprints(self) -> Fingerprints:
         """Those of the last run that was done."""
@@ -150,31 +187,18 @@ class History:
         with self._transaction() as database:
             query = f"SELECT {', '.join(_COLUMNS)} FROM runs ORDER BY id DESC LIMIT ?"
             rows = database.execute(query, [min(count, RETAINED_RUNS)]).fetchall()
-        return [_restore(dict(zip(_COLUMNS, row, strict=True))) for row in reversed(rows)]
-
-    @contextmanager
-    def _transaction(self) -> Iterator[sqlite3.Connection]:
         try:
-            with closing(sqlite3.connect(self.path, timeout=30)) as database, database:
-                (version,) = database.execute("PRAGMA user_version").fetchone()
-                if version > VERSION:
-                    raise InputError(
-                        f"{self.path}: this release reads histories up to version {VERSION}, "
-                        f"and this one has version {version}. Upgrade aggregation-hub."
-                    )
-                if version == 0:
-                    database.executescript(_SCHEMA)
-                yield database
-        except sqlite3.Error as error:
-            raise RunError(
-                f"{self.path}: cannot use the history: {error}. If the file is damaged, delete "
-                "it: it holds only the list of past runs."
-            ) from None
+            return [_restore(dict(zip(_COLUMNS, row, strict=True))) for row in reversed(rows)]
+        except (ValueError, TypeError):
+            raise storage.DamagedError(self.path, "a run cannot be read") from None
+
+    def _transaction(self) -> AbstractContextManager[sqlite3.Connection]:
+        return storage.transaction(self.path)
 
 
 def _store(database: sqlite3.Connection, number: int | None, run: Run) -> int:
     row = run.to_json()
-    row |= {name: json.dumps(row[name]) for name in _LISTS}
+    row |= {name: json.dumps(row[name]) for name in _AS_JSON}
     statement = f"REPLACE INTO runs (id, {', '.join(row)}) VALUES (?{', ?' * len(row)})"
     stored = database.execute(statement, [number, *row.values()]).lastrowid
     assert stored is not None
@@ -182,6 +206,7 @@ def _store(database: sqlite3.Connection, number: int | None, run: Run) -> int:
 
 
 def _restore(row: dict[str, Any]) -> Run:
-    row |= {name: tuple(json.loads(row[name])) for name in _LISTS}
+    row |= {name: json.loads(row[name]) for name in _AS_JSON}
+    row |= {name: tuple(row[name]) for name in ("changes", "warnings")}
     row["started"] = datetime.fromisoformat(row["started"])
     return Run(**row)

@@ -15,6 +15,7 @@ from aggregation_hub.plugins.blame import blaming
 from aggregation_hub.plugins.context import Context, Progress, no_progress
 from aggregation_hub.plugins.roles import Source
 from aggregation_hub.result import RunResult
+from aggregation_hub.result.requirements import unmet_requirements
 from aggregation_hub.result.sink import Sink
 from aggregation_hub.spec import Spec
 
@@ -29,13 +30,16 @@ class Idle:
     """What stands in for a result when there was nothing to do. `print` it for the summary."""
 
     since: datetime
-    warnings: tuple[str, ...]
+    warnings: list[str]
     """Those of the last run, which still hold."""
+    unmet: list[str]
+    """A sentence on each requirement that the last run did not meet, and so neither does this."""
 
     def __str__(self) -> str:
         when = f"{self.since.astimezone():%Y-%m-%d %H:%M:%S}"
         lines = [f"Nothing to write: nothing has changed since the run of {when}."]
-        return "\n".join([*lines, *(f"Warning: {warning}" for warning in self.warnings)])
+        lines += [f"Warning: {warning}" for warning in self.warnings]
+        return "\n".join([*lines, *self.unmet])
 
 
 def execute_unless_idle(spec: Spec, *, progress: Progress = no_progress) -> RunResult | Idle:
@@ -45,13 +49,15 @@ def execute_unless_idle(spec: Spec, *, progress: Progress = no_progress) -> RunR
     started, inputs = datetime.now(UTC), _inputs(spec, context)
     last = _recall(path, started)
     if last and last["inputs"] == inputs and last["outputs"] == _outputs(spec, context):
-        return Idle(datetime.fromisoformat(last["started"]), tuple(last["warnings"]))
+        since = datetime.fromisoformat(last["started"])
+        return Idle(since, list(last["warnings"]), list(last.get("unmet", ())))
     path.unlink(missing_ok=True)
     result = Runner(spec, progress=progress).run()
     # The inputs are those from before the run, so what arrives during it still counts as new.
     if inputs and (outputs := _outputs(spec, context)):
         record = {"version": VERSION, "started": started.isoformat(), "warnings": result.warnings}
-        path.write_text(json.dumps(record | {"inputs": inputs, "outputs": outputs}), "utf-8")
+        record |= {"unmet": unmet_requirements(result.record), "inputs": inputs, "outputs": outputs}
+        path.write_text(json.dumps(record), "utf-8")
     return result
 
 

@@ -2,23 +2,35 @@
 
 import time
 from collections.abc import Callable, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from aggregation_hub.engine.runner import SinkError
 from aggregation_hub.errors import HubError, InputError, NoAnswersError
 from aggregation_hub.result import RunResult
 from aggregation_hub.result.partitioned import consensus_parts
+from aggregation_hub.service.figures import WorkerFigure, headline_figures, worker_figures
 from aggregation_hub.service.fingerprints import Fingerprints, count_changes, take_fingerprints
 from aggregation_hub.service.history import History, Run
 from aggregation_hub.service.idle import Idle
 from aggregation_hub.service.lock import BusyError, locked
+from aggregation_hub.service.storage import DamagedError
+from aggregation_hub.service.watching import tell_watchers
 from aggregation_hub.spec import Spec, load_spec
 
 Outcome = TypeVar("Outcome", bound=RunResult | Idle)
+
+
+class _Ended(NamedTuple):
+    """What goes into the history at the end of a run."""
+
+    run: Run
+    fingerprints: Fingerprints | None = None
+    """Only if they differ from the stored ones."""
+    workers: Sequence[WorkerFigure] = ()
 
 
 def run_file(path: Path, execute: Callable[[Spec], Outcome]) -> Outcome:
@@ -28,7 +40,8 @@ def run_file(path: Path, execute: Callable[[Spec], Outcome]) -> Outcome:
     except InputError as error:
         # A file that has never run may be no spec at all, and gets no state folder.
         if (history := History(path)).path.exists():
-            history.add(Run(datetime.now(UTC), "failed", error=str(error)))
+            with suppress(DamagedError):
+                history.add(Run(datetime.now(UTC), "failed", error=str(error)))
         raise
     return run_recorded(spec, execute)
 
@@ -47,27 +60,36 @@ def run_recorded(
         try:
             stack.enter_context(locked(spec.path))
         except BusyError as error:
-            history.add(run := replace(run, status="skipped", error=str(error)))
+            run = replace(run, status="skipped", error=str(error))
+            with suppress(DamagedError):
+                history.add(run)
             on_record(run)
             raise
-        number, start, fingerprints = history.add(run), time.monotonic(), None
+        damage = history.set_aside_if_damaged()
+        if damage:
+            run = replace(run, warnings=[*run.warnings, damage])
+        number, start = history.add(run), time.monotonic()
+        ended = _Ended(run)
         try:
             outcome = execute(spec)
             if isinstance(outcome, RunResult):
-                run, fingerprints = _with_result(
-                    replace(run, status="done"), outcome, spec, history
-                )
+                ended = _with_result(replace(run, status="done"), outcome, spec, history)
             else:
-                run = replace(run, status="idle")
+                ended = _Ended(replace(run, status="idle"))
         except BaseException as error:
-            run = _with_error(run, error, spec)
+            ended = _Ended(_with_error(run, error, spec))
             if isinstance(error, SinkError):
-                run, _ = _with_result(run, error.result, spec, history)
+                # The labels did not arrive, so the next run still counts them as changed.
+                ended = _with_result(ended.run, error.result, spec, history)
+                ended = ended._replace(fingerprints=None)
             raise
         finally:
-            run = replace(run, seconds=round(time.monotonic() - start, 3))
-            history.finish(number, run, fingerprints)
+            run = replace(ended.run, seconds=round(time.monotonic() - start, 3))
+            history.finish(number, run, ended.fingerprints, ended.workers)
+            if faults := list(tell_watchers(spec, history, run)):
+                history.finish(number, run := replace(run, warnings=[*run.warnings, *faults]))
             on_record(run)
+    outcome.warnings.extend([damage, *faults] if damage else faults)
     return outcome
 
 
@@ -84,10 +106,7 @@ def _with_error(run: Run, error: BaseException, spec: Spec) -> Run:
     return replace(run, status="empty" if empty else "failed", error=explain(error, spec))
 
 
-def _with_result(
-    run: Run, result: RunResult, spec: Spec, history: History
-) -> tuple[Run, Fingerprints | None]:
-    """The run with its counts, and its fingerprints if they differ from the stored ones."""
+def _with_result(run: Run, result: RunResult, spec: Spec, history: History) -> _Ended:
     counts = result.record["counts"]
     changes = [change for delivery in result.deliveries for change in delivery.changes]
     run = replace(
@@ -98,15 +117,16 @@ def _with_result(
         dropped=sum(result.record["dropped"].values()),
         changes=[_storable(change, spec) for change in changes],
         warnings=[*run.warnings, *(_storable(warning, spec) for warning in result.warnings)],
+        figures=headline_figures(result),
     )
     if consensus_parts(result):  # The labels stayed on a cluster.
-        return run, None
+        return _Ended(run)
     after = take_fingerprints(result)
     labels = count_changes(history.fingerprints(), after)
     run = replace(
         run, labels_new=labels.new, labels_changed=labels.changed, labels_removed=labels.removed
     )
-    return run, after if any(labels) else None
+    return _Ended(run, after if any(labels) else None, worker_figures(result))
 
 
 def _storable(text: str, spec: Spec) -> str:

@@ -40,6 +40,8 @@ class Spec:
     schedule: Schedule | None
     registry: Registry
     review: ReviewPolicy
+    require: Mapping[str, float]
+    """The least value of each required measure."""
     content: str | None = None
     contents: Mapping[str, str] = field(default_factory=dict)
     """The questions that name a field of content themselves."""
@@ -128,12 +130,16 @@ def load_spec(spec: SpecLike) -> Spec:
         ],
         schedule=keys.schedule,
         registry=registry,
+        require=keys.require.model_dump(exclude_none=True),
         review=ReviewPolicy(**dict(keys.review)),
         content=keys.content,
         contents={name: q.content for name, q in keys.questions.items() if q.content},
         models=keys.models,
     )
     if isinstance(executor, DaskKeys):
+        if loaded.require:
+            message = "a cluster measures no quality. Remove `require`, or remove `executor`."
+            raise document.error(("require",), message)
         if keys.review.model_fields_set:
             message = "a cluster gives items no status. Remove `review`, or remove `executor`."
             raise document.error(("review",), message)

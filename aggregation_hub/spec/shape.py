@@ -75,6 +75,15 @@ class ReviewKeys(_Keys):
     """How far a model may trail a person and still replace them, for being so much cheaper."""
 
 
+class RequireKeys(_Keys):
+    alpha: float | None = Field(default=None, ge=-1, le=1)
+    """The least agreement among the workers, as Krippendorff's alpha."""
+    accuracy: float | None = Field(default=None, ge=0, le=1)
+    """The least accuracy of the labels, from 0 to 1: on gold and audits, or else as estimated."""
+    done: float | None = Field(default=None, ge=0, le=1)
+    """The least share of labels that are gold, decided or settled, from 0 to 1."""
+
+
 class ThreadsKeys(_Keys):
     count: int | None = Field(default=None, gt=0)
     """How many threads to use. By default, one per core."""
@@ -125,6 +134,8 @@ class SpecKeys(_Keys):
     """Settings for single questions, by name."""
     review: ReviewKeys = Field(default_factory=ReviewKeys)
     """Who decides doubtful items, and when a label is good enough."""
+    require: RequireKeys = Field(default_factory=RequireKeys)
+    """What each question must reach. Otherwise the run ends with exit status 3."""
     sinks: list[Use] = []
     """Where the results go."""
     executor: _Executor = "threads"
@@ -133,7 +144,11 @@ class SpecKeys(_Keys):
     """When `aggregation-hub schedule` runs the spec."""
 
 
-_SECTIONS: dict[str, type[BaseModel]] = {"schedule": Schedule, "review": ReviewKeys}
+_SECTIONS: dict[str, type[BaseModel]] = {
+    "schedule": Schedule,
+    "review": ReviewKeys,
+    "require": RequireKeys,
+}
 
 
 def validate(

@@ -27,8 +27,10 @@ def test_a_run_is_recorded_with_its_time_counts_and_changes(hub, project):
     assert before <= datetime.fromisoformat(run["started"]) <= datetime.now(UTC)
     assert 0 < run["seconds"] < (datetime.now(UTC) - before).total_seconds()
     assert (run["status"], run["answers"], run["workers"], run["items"]) == ("done", 6, 3, 2)
-    assert hub("history").stdout.splitlines()[1:3] == [
+    lines = hub("history").stdout.splitlines()
+    assert [line for line in lines[1:] if not line.startswith(("  Question", "  Warning"))] == [
         "  6 answers by 3 workers on 2 items. Labels: 2 new, 0 changed, 0 removed.",
+        "  Done: 2 of 2 labels.",
         "  Wrote: labels.txt, as ***",
     ]
 
@@ -125,15 +127,31 @@ def test_a_history_of_version_1_still_opens_and_is_continued(hub, project):
     assert label_changes(new) == (0, 1, 0)
 
 
-def test_a_newer_or_a_damaged_history_is_named_and_left_as_it_is(hub, project):
+def test_a_newer_history_is_named_and_left_as_it_is(hub, project):
+    hub("run", project.spec)
+    with closing(sqlite3.connect(History(project.spec).path)) as database:
+        database.execute("PRAGMA user_version = 99")
+    assert "Upgrade aggregation-hub" in hub("run", project.spec, status=2).stderr
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda content: b"not a database " * 20,
+        lambda content: content[: len(content) // 2],
+        lambda content: content[:4096] + b"\xff" * (len(content) - 4096),
+        lambda content: content.replace(b"fingerprints", b"fingerprintz"),
+    ],
+    ids=["overwritten", "cut off", "garbled", "without a table"],
+)
+def test_a_damaged_history_is_set_aside_and_the_run_goes_on(hub, project, damage):
     hub("run", project.spec)
     path = History(project.spec).path
-    with closing(sqlite3.connect(path)) as database:
-        database.execute("PRAGMA user_version = 2")
-    assert "Upgrade aggregation-hub" in hub("run", project.spec, status=2).stderr
-    path.write_text("not a database " * 20)
-    assert "If the file is damaged, delete it" in hub("history", status=1).stderr
-    assert path.read_text() == "not a database " * 20
+    path.write_bytes(damaged := damage(path.read_bytes()))
+    assert "The history was damaged, and starts anew" in hub("run", project.spec).stdout
+    assert [each.read_bytes() for each in path.parent.glob("history-damaged-*")] == [damaged]
+    assert len(runs(hub)) == 1
+    assert "damaged" not in hub("run", project.spec).stdout
 
 
 def test_a_state_folder_that_cannot_be_made_is_named(hub, project):

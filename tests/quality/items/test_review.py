@@ -76,4 +76,6 @@ def test_settled_labels_are_about_as_often_right_as_the_target(method):
     result = aggregate(crowd.answers, method=method)
     settled = result.tables["label_next"].query("settled")["item"]
     assert len(settled) > 500
-    assert (result.consensus.set_index("item")["label"] == crowd.truth)[settled].mean() > 0.94
+    assert (result.consensus.set_index("item")["label"] == crowd.truth)[
+        settled
+    ].mean() == pytest.approx(0.95, abs=0.025)
