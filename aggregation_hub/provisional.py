@@ -31,25 +31,30 @@ from aggregation_hub.model.figures import Dot, Entry, Figure, Highlight, Outline
 from aggregation_hub.model.form import Condition, Display
 from aggregation_hub.model.review import DONE, ITEM_STATUSES, ReviewPolicy, Roster
 from aggregation_hub.reading.decisions import decision_rows
+from aggregation_hub.result.feedback import Feedback
 from aggregation_hub.result.partitioned import Parts, consensus_parts
 from aggregation_hub.result.requirements import describe_requirement
 from aggregation_hub.result.run import review_policy
+from aggregation_hub.result.verdict import GOOD_ALPHA, WEAK_ALPHA
 from aggregation_hub.service.trend import Trend, trend_of
 from aggregation_hub.spec.drafting import draft_review
 
 __all__ = [
     "DONE",
+    "GOOD_ALPHA",
     "ITEM_STATUSES",
     "MATCH_OVERLAP",
     "MIN_TO_CHECK_A_MODEL",
     "RELATIONS",
     "TEXT_DTYPE",
+    "WEAK_ALPHA",
     "Attribute",
     "Condition",
     "Content",
     "Display",
     "Dot",
     "Entry",
+    "Feedback",
     "Figure",
     "Highlight",
     "Link",

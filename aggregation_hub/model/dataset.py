@@ -1,6 +1,6 @@
 """What a source reads."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -48,3 +48,8 @@ class Dataset:
     """Free text that workers left beside their answers. `question` names the box that held it."""
     roles: Mapping[str, str] = field(default_factory=dict)
     """Where the source found the `item`, `worker`, `question` and `label`, in words for people."""
+    fetch_media: Callable[[str, int], bytes | None] | None = None
+    """Fetches a file that the items' data links to, and stops reading after so many bytes.
+
+    It gives None for an address that is not the source's own, and raises `OSError` on a failure.
+    """

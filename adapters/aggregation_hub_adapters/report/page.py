@@ -1,55 +1,45 @@
-"""Fills the report's templates."""
+"""report.html: how far the job is, how good the labels are, and what to do."""
 
+from collections.abc import Mapping, Sequence
 from operator import attrgetter
 
-from aggregation_hub import RunResult, counted
+from aggregation_hub import RunResult
 from aggregation_hub_adapters.report import verdict
+from aggregation_hub_adapters.report.cases import Presenter
 from aggregation_hub_adapters.report.excerpts import Excerpts
-from aggregation_hub_adapters.report.section import Section
-from aggregation_hub_adapters.report.showing import shorten
+from aggregation_hub_adapters.report.pictures import Gallery, Pictures
+from aggregation_hub_adapters.report.section import Room, Section
+from aggregation_hub_adapters.report.steps import next_steps
+from aggregation_hub_adapters.report.templating import template
+from aggregation_hub_adapters.report.workers import FOLDER, page_name
 
 _FEW_SECTIONS = 5
 """With more questions, each is shorter and folded, and the weakest come first."""
 _MAX_SECTIONS = 50
-_TABLE_ROWS, _FOLDED_TABLE_ROWS = 15, 6
+_ROOM_FOR_ITEMS, _ROOM_FOR_PICTURES = 1_000_000, 2_000_000
+"""In bytes, for all the queues together and for the pictures. They keep the page under 5 MB."""
 
 
-def render(result: RunResult) -> str:
-    """The whole page. It has no date in it, so an unchanged result gives an unchanged file."""
-    import jinja2
-
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader(__package__),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        optimized=False,  # Compiling costs more than the single use saves.
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.filters |= {
-        "short": shorten,
-        "counted": counted,
-        "number": "{:,}".format,
-        "percent": _percent,
-        "decimal": "{:z.2f}".format,
-    }
-    environment.globals |= {"verdict": verdict}
-    excerpts, many = Excerpts(result), len(result.questions) > _FEW_SECTIONS
-    table_rows = _FOLDED_TABLE_ROWS if many else _TABLE_ROWS
-    sections = [Section(excerpts, name, table_rows) for name in result.questions]
-    return environment.get_template("page.html").render(
+def render_report(
+    result: RunResult,
+    presenters: Mapping[str, Presenter],
+    pictures: Pictures,
+    workers: Sequence[str],
+) -> str:
+    """The whole page, with links to the pages of `workers`."""
+    excerpts, many = Excerpts(result), len(presenters) > _FEW_SECTIONS
+    share = _ROOM_FOR_ITEMS // min(len(presenters), _MAX_SECTIONS)
+    room = Room(workers=15, items=10, mistakes=2, text=600, length=share)
+    if many:
+        room = room._replace(workers=6, items=3, mistakes=0)
+    gallery = Gallery(pictures, _ROOM_FOR_PICTURES)
+    sections = [Section(excerpts, each, gallery, room) for each in presenters.values()]
+    return template("report.html").render(
         record=result.record,
-        headline=verdict.headline([verdict.grade(section.quality) for section in sections]),
-        steps=list(verdict.next_steps(sections)),
+        verdict=verdict,
+        steps=list(next_steps(sections)),
         sections=sorted(sections, key=attrgetter("alpha"))[:_MAX_SECTIONS] if many else sections,
         many=many,
+        gallery=gallery,
+        worker_pages={worker: f"{FOLDER}/{page_name(worker)}" for worker in workers},
     )
-
-
-def _percent(share: float) -> str:
-    """A share that never rounds to all or nothing.
-
-    >>> _percent(0.999), _percent(1.0), _percent(0.001)
-    ('>99%', '100%', '<1%')
-    """
-    return ">99%" if 0.99 < share < 1 else "<1%" if 0 < share < 0.01 else f"{share:.0%}"

@@ -1,18 +1,18 @@
 """What the report shows of one question: the top of each of the run's tables."""
 
-from collections import Counter
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from operator import itemgetter
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from aggregation_hub import FloatArray, IntArray, Regions, RunResult, Values
+from aggregation_hub_adapters.report.cases import Case, Presenter
 from aggregation_hub_adapters.report.excerpts import Excerpts, Row, rows_of
-from aggregation_hub_adapters.report.showing import item_fields, show_label, task_links
+from aggregation_hub_adapters.report.pictures import Gallery
+from aggregation_hub_adapters.report.templating import template, within
 
 _MEASURES = {
     "alpha": "Krippendorff's alpha",
@@ -27,13 +27,36 @@ _CHART_ROWS = 8
 _NEXT_ROWS = 7
 
 
+class Room(NamedTuple):
+    """How much a section may show."""
+
+    workers: int
+    items: int
+    mistakes: int
+    """For each worker."""
+    text: int
+    """The characters of an item's text."""
+    length: int
+    """The characters of HTML for all its items."""
+
+
 @dataclass(frozen=True)
 class Section:
     """One question's part of the page. Lists are cut short, so it does not grow with the data."""
 
     excerpts: Excerpts
-    name: str
-    table_rows: int
+    presenter: Presenter
+    gallery: Gallery
+    room: Room
+
+    @property
+    def name(self) -> str:
+        return self.presenter.question.name
+
+    @property
+    def verdict(self) -> Row:
+        verdict: Row = self.result.record["verdict"]["questions"][self.name]
+        return verdict
 
     @property
     def result(self) -> RunResult:
@@ -52,8 +75,7 @@ class Section:
     @property
     def values(self) -> Values[Any]:
         """The answers, which tell the template what their kind is like."""
-        values: Values[Any] = self.result.questions[self.name].annotations.values
-        return values
+        return self.presenter.values
 
     @property
     def has_regions(self) -> bool:
@@ -63,10 +85,6 @@ class Section:
     def alpha(self) -> float:
         """Krippendorff's alpha, or infinity where there is none, so that it sorts last."""
         return float((self.quality["agreement"].get("alpha") or {"value": np.inf})["value"])
-
-    @property
-    def unsettled(self) -> int:
-        return int(self.record["counts"]["items"] - self.quality["settled"])
 
     @property
     def measures(self) -> list[Row]:
@@ -91,7 +109,10 @@ class Section:
 
     @cached_property
     def confusions(self) -> list[Row]:
-        return rows_of(self._table("confusions", _CHART_ROWS))
+        return [
+            {**row, **{key: self.presenter.name(row[key]) for key in ("consensus", "label")}}
+            for row in rows_of(self._table("confusions", _CHART_ROWS))
+        ]
 
     @cached_property
     def flags(self) -> dict[str, str]:
@@ -105,8 +126,8 @@ class Section:
     def workers(self) -> list[Row]:
         """The busiest flagged workers, then those who are surely the least reliable."""
         table, harm = self._workers
-        order = np.lexsort((table["reliability_high"], -harm))
-        shown = rows_of(table.iloc[order[: self.table_rows]])
+        codes = np.lexsort((table["reliability_high"], -harm))[: self.room.workers]
+        shown = rows_of(table.iloc[codes].assign(code=codes))
         return sorted(shown, key=lambda row: (0, 0) if row["flags"] else (1, row["reliability"]))
 
     @cached_property
@@ -118,54 +139,43 @@ class Section:
         )
 
     @cached_property
-    def review(self) -> list[Row]:
-        rows = self._with_fields(rows_of(self._table("review", self.table_rows)))
-        return list(self._with_answers(rows))
+    def queue(self) -> list[str]:
+        """The top of the review queue, as HTML for each item."""
+        rows = rows_of(self._table("review", self.room.items)[["item", "reason", "confidence"]])
+        codes, page = self.presenter.codes_of([row["item"] for row in rows]), template("item.html")
+        items = (
+            page.render(
+                row=row,
+                case=self.presenter.disputed(codes[row["item"]], self.gallery, self.room.text),
+                presenter=self.presenter,
+                text_limit=self.room.text,
+            )
+            for row in rows
+        )
+        return list(within(self.room.length, items))
 
     @cached_property
     def label_next(self) -> list[Row]:
-        rows = rows_of(self._table("label_next", _NEXT_ROWS))
-        return self._with_fields([row for row in rows if not row["settled"]])
+        """Of the items that need an answer, those that gain most from one."""
+        if not self.quality["progress"]["needs_answer"]:
+            return []
+        statuses, table = self.presenter.question.statuses, self._table("label_next")
+        needs_answer = table["item"].isin(statuses.index[statuses == "needs_answer"])
+        return rows_of(table[needs_answer].iloc[:_NEXT_ROWS])
+
+    def mistakes(self, worker: Row) -> list[Case]:
+        """The clearest mistakes of one of `workers`."""
+        limit = self.room.mistakes
+        return list(self.presenter.mistakes(worker["code"], limit, self.gallery, self.room.text))
 
     @cached_property
     def _workers(self) -> tuple[pd.DataFrame, IntArray]:
-        """The workers, and how many answers each gave while flagged."""
+        """The workers in the order of their codes, and how many answers each gave while flagged."""
         table = self._table("workers")
         return table, np.where(table["status"] == "flagged", table["answers"], 0)
 
     def _table(self, title: str, limit: int | None = None) -> pd.DataFrame:
         return self.excerpts.of(title, self.name, limit)
-
-    def _with_fields(self, rows: list[Row]) -> list[Row]:
-        """Adds each item's own data and its link."""
-        dataset, items = self.result.dataset, [row["item"] for row in rows]
-        fields, links = item_fields(dataset, items), task_links(dataset, items)
-        return [
-            {**row, "fields": fields[row["item"]], "url": links.get(row["item"])} for row in rows
-        ]
-
-    def _with_answers(self, rows: list[Row]) -> Iterator[Row]:
-        """Adds each item's label and answers in readable form."""
-        question = self.result.questions[self.name]
-        annotations, values = question.annotations, question.annotations.values
-        codes = np.flatnonzero(annotations.item_ids.isin([row["item"] for row in rows]))
-        code_of = dict(zip(annotations.item_ids[codes], codes.tolist(), strict=True))
-        for row in rows:
-            code, fields = code_of[row["item"]], row["fields"]
-            texts, answers = list(fields.values()), slice(*annotations.offsets[code : code + 2])
-            sides = {}
-            if pairs := annotations.pairs:
-                left, right = pairs.member_ids[[pairs.left[code], pairs.right[code]]]
-                sides = {"left": left, "right": right}
-            votes: Counter[str] = Counter()
-            for label, count in Counter(values.codes[answers].tolist()).items():
-                votes[show_label(values, values.labels[label], texts)] += count
-            yield {
-                **row,
-                "fields": fields or sides,
-                "label": show_label(values, question.consensus.values[code], texts),
-                "votes": sorted(votes.items(), key=lambda vote: (-vote[1], vote[0])),
-            }
 
 
 def _histogram(shares: FloatArray) -> list[int]:

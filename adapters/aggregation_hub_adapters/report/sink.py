@@ -1,39 +1,132 @@
-"""Writes the report to a folder."""
+"""Writes the report, the review page and the workers' pages to a folder."""
 
 import os
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
+from typing import Any
 
-from aggregation_hub import Change, Context, RunError, RunResult, Sink, SpecPath
-from aggregation_hub_adapters.report.page import render
+from pydantic import NonNegativeInt, PositiveInt
+from pydantic.json_schema import SkipJsonSchema
+
+from aggregation_hub import Change, Context, RunError, RunResult, Sink, Source, SpecPath, counted
+from aggregation_hub_adapters.report.cases import Presenter
+from aggregation_hub_adapters.report.page import render_report
+from aggregation_hub_adapters.report.pictures import Pictures
+from aggregation_hub_adapters.report.review import render_review
+from aggregation_hub_adapters.report.subjects import Subjects
+from aggregation_hub_adapters.report.templating import GENERATOR
+from aggregation_hub_adapters.report.workers import FOLDER, render_workers, workers_with_pages
+
+_HEAD_BYTES = 200
+"""The mark of a page of ours lies within these."""
 
 
 class ReportSink(Sink):
-    """Writes report.html: one self-contained page on how good the labels are and what to do."""
+    """Writes self-contained pages: report.html, review.html, and one for each worker."""
 
     name = "report"
 
     folder: SpecPath
     """The folder to write to."""
+    review_items: PositiveInt = 500
+    """The most items of the queue that review.html holds."""
+    worker_pages: NonNegativeInt = 1000
+    """The most workers who get a page of their own."""
+    pictures: SpecPath | None = None
+    """A folder with the items' pictures, if they do not lie with the answers."""
+    picture_hosts: tuple[str, ...] = ()
+    """The servers from which pictures may be fetched, such as cdn.example.com."""
+    source_folders: SkipJsonSchema[tuple[str, ...]] = ()
+    """Where the source's files lie. They are added by themselves, as text, to go unwatched."""
+
+    @classmethod
+    def inherit(cls, source: Source, options: Mapping[str, Any]) -> Mapping[str, Any]:
+        given = [
+            each
+            for _, option in source
+            for each in (option if isinstance(option, list | tuple) else [option])
+        ]
+        paths = [each for each in given if isinstance(each, Path)]
+        folders = [str(path if path.is_dir() else path.parent) for path in paths]
+        return {**options, "source_folders": list(dict.fromkeys(folders))}
 
     def fingerprint(self, context: Context) -> str:
         return ""  # The host watches the folder.
 
     def plan(self, result: RunResult, context: Context) -> list[Change]:
-        path, page = self.folder / "report.html", render(result).encode(errors="replace")
-        if path.is_file() and path.read_bytes() == page:
-            return []
-        return [Change(str(path), partial(_replace, path, page))]
+        subjects, pictures = Subjects(result.dataset), self._pictures(result)
+        presenters = {name: Presenter(each, subjects) for name, each in result.questions.items()}
+        workers = workers_with_pages(result, self.worker_pages)
+        # In this order, so that the pictures of a run go first to the pages that matter most.
+        pages = {
+            "report.html": render_report(result, presenters, pictures, workers),
+            "review.html": render_review(result, presenters, pictures, self.review_items),
+        }
+        changes = [
+            Change(str(path), partial(_write, {path: content}))
+            for path, content in _changed(self.folder, pages).items()
+        ]
+        workers_pages = dict(render_workers(result, presenters, pictures, workers))
+        return changes + list(self._plan_workers(workers_pages))
+
+    def _plan_workers(self, pages: Mapping[str, str]) -> Iterator[Change]:
+        folder = self.folder / FOLDER
+        if changed := _changed(folder, pages):
+            yield Change(f"{folder} ({counted(len(changed), 'page')})", partial(_write, changed))
+        stale = [
+            each for each in folder.glob("*.html") if each.name not in pages and _is_ours(each)
+        ]
+        if stale:
+            description = f"{folder} (removed: {counted(len(stale), 'page')} of an earlier run)"
+            yield Change(description, partial(_remove, stale))
+
+    def _pictures(self, result: RunResult) -> Pictures:
+        folders = [*filter(None, [self.pictures]), *self.source_folders, os.curdir]
+        return Pictures(
+            folders=[Path(os.path.abspath(folder)) for folder in folders],  # noqa: PTH100
+            by_name_in=self.pictures,
+            hosts={host.lower() for host in self.picture_hosts},
+            fetch_own=result.dataset.fetch_media,
+        )
 
 
-def _replace(path: Path, content: bytes) -> None:
-    draft = path.with_name(f".{path.name}.{os.getpid()}")
+def _changed(folder: Path, pages: Mapping[str, str]) -> dict[Path, bytes]:
+    """The pages that differ from the folder's. None has a date, so an unchanged one is left."""
+    contents = {folder / name: page.encode(errors="replace") for name, page in pages.items()}
+    return {
+        path: content
+        for path, content in contents.items()
+        if not (path.is_file() and path.read_bytes() == content)
+    }
+
+
+def _is_ours(path: Path) -> bool:
+    return path.is_file() and GENERATOR.encode() in path.read_bytes()[:_HEAD_BYTES]
+
+
+def _write(contents: Mapping[Path, bytes]) -> None:
+    for path, content in contents.items():
+        draft = path.with_name(f".{path.name}.{os.getpid()}")
+        with _blamed_on(path):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            try:
+                draft.write_bytes(content)
+                draft.replace(path)
+            finally:
+                draft.unlink(missing_ok=True)
+
+
+def _remove(paths: list[Path]) -> None:
+    for path in paths:
+        with _blamed_on(path):
+            path.unlink(missing_ok=True)
+
+
+@contextmanager
+def _blamed_on(path: Path) -> Iterator[None]:
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            draft.write_bytes(content)
-            draft.replace(path)
-        finally:
-            draft.unlink(missing_ok=True)
+        yield
     except OSError as error:
         raise RunError(f"cannot write {path}: {error.strerror}. Choose another folder.") from None

@@ -16,8 +16,8 @@ from aggregation_hub.wording import quoted
 
 _DECISION_COLUMNS = ("hub_decision", "decision")
 """The queue's column has the first name where the items' own data has the second."""
-_FIRST_ROW = 2
-"""As a spreadsheet counts, below the header."""
+_DEFUSED = r"^'('*\s*[=+\-@])"
+"""An apostrophe that was put before a cell so that a spreadsheet would not run it as a formula."""
 _UNREADABLE = (ValueError, KeyError, TypeError, OverflowError, RecursionError)
 
 
@@ -33,12 +33,16 @@ def decision_rows(table: pd.DataFrame, place: str) -> pd.DataFrame:
         raise InputError(f'{place}: decisions need the columns "item" and "decision", not {found}.')
     rows = pd.DataFrame(
         {
-            "item": as_text(table[columns["item"]]),
-            "question": as_text(table[columns["question"]]) if "question" in columns else "",
-            "decision": as_text(table[decision]),
+            "item": _as_typed(table[columns["item"]]),
+            "question": _as_typed(table[columns["question"]]) if "question" in columns else "",
+            "decision": _as_typed(table[decision]),
         }
     )
     return rows[rows["decision"] != ""]
+
+
+def _as_typed(cells: "pd.Series[Any]") -> "pd.Series[str]":
+    return as_text(cells).str.replace(_DEFUSED, r"\1", regex=True)
 
 
 @dataclass(frozen=True)
@@ -51,8 +55,8 @@ class DecisionTable:
 
     @classmethod
     def of(cls, table: pd.DataFrame, place: str, questions: Sequence[str]) -> Self:
-        """Raises unless each row is about one of `questions`."""
-        rows = decision_rows(table.set_axis(range(_FIRST_ROW, _FIRST_ROW + len(table))), place)
+        """Raises unless each row is about one of `questions`. The index numbers the rows."""
+        rows = decision_rows(table, place)
         if len(questions) == 1:
             rows = rows.replace({"question": {"": questions[0]}})
         decisions = cls(place, rows)

@@ -1,0 +1,173 @@
+"""An item with answers on it, as every page shows one."""
+
+import json
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from aggregation_hub import Annotations, QuestionResult, Values
+from aggregation_hub.provisional import Feedback
+from aggregation_hub_adapters.report.drawing import Drawing, Stage
+from aggregation_hub_adapters.report.pictures import Gallery, Picture
+from aggregation_hub_adapters.report.subjects import Field, Subjects
+
+MAX_ANSWERS = 9
+"""The distinct answers that an item shows. Each has a digit on the review page."""
+_COLOURS = 8
+"""As many as the style sheet has."""
+
+
+class Answer(NamedTuple):
+    """A distinct label, with the workers who gave it and their reliability, best first."""
+
+    label: Any
+    words: str
+    workers: Sequence[tuple[str, float]]
+    drawing: Drawing | None = None
+
+
+class Case(NamedTuple):
+    item: str
+    fields: list[Field]
+    """The texts and links to show above the answers."""
+    pictures: list[tuple[Field, Picture | str]]
+    """The pictures to show there too, or for each the reason why it cannot be shown."""
+    answers: list[Answer]
+    """The item's label comes first, whether or not anybody gave it."""
+    stage: Stage | None = None
+    """What the answers are drawn on, if their kind draws them."""
+    other_answers: int = 0
+    is_done: bool = False
+
+
+@dataclass(frozen=True)
+class Presenter:
+    """Shows one question's items and labels as its workers saw them."""
+
+    question: QuestionResult
+    subjects: Subjects
+    _colours: dict[str, int] = field(default_factory=dict)
+
+    @property
+    def annotations(self) -> Annotations[Any]:
+        return self.question.annotations
+
+    @property
+    def values(self) -> Values[Any]:
+        values: Values[Any] = self.annotations.values
+        return values
+
+    @cached_property
+    def feedback(self) -> Feedback:
+        return Feedback(self.question)
+
+    def name(self, stored: str) -> str:
+        """What workers read for a class that is stored under an alias."""
+        return self._names.get(stored, stored)
+
+    def with_names(self, sentence: str) -> str:
+        """A sentence that quotes classes, with `name` in place of each."""
+        return re.sub(r'"([^"]*)"', lambda quoted: f'"{self.name(quoted[1])}"', sentence)
+
+    def colour(self, name: str) -> int:
+        """A class keeps its colour on all of a run's pages."""
+        return self._colours.setdefault(name, len(self._colours) % _COLOURS)
+
+    def codes_of(self, items: Sequence[str]) -> dict[str, int]:
+        """The positions of a few items, without making a hash table of all."""
+        item_ids = self.annotations.item_ids
+        codes = np.flatnonzero(item_ids.isin(items))
+        return dict(zip(item_ids[codes], codes.tolist(), strict=True))
+
+    def disputed(self, item: int, gallery: Gallery, text_limit: int) -> Case:
+        """The item with its distinct answers, the best-backed first, and who gave each."""
+        annotations, reliability = self.annotations, self.question.reliability
+        rows = np.arange(*annotations.offsets[item : item + 2])
+        rows = rows[np.argsort(-reliability[annotations.workers[rows]].round(9), kind="stable")]
+        consensus = self.question.consensus.values[item]
+        givers: dict[Any, list[tuple[str, float]]] = {consensus: []}
+        for row, worker in zip(rows.tolist(), annotations.workers[rows].tolist(), strict=True):
+            giver = (annotations.worker_ids[worker], float(reliability[worker]))
+            givers.setdefault(self.values[row], []).append(giver)
+        labels = sorted(givers, key=lambda label: (label != consensus, -len(givers[label])))
+        shown = {label: givers[label] for label in labels[:MAX_ANSWERS]}
+        others = sum(len(givers[label]) for label in labels[MAX_ANSWERS:])
+        return self._case(item, shown, gallery, text_limit)._replace(other_answers=others)
+
+    def mistakes(
+        self, worker: int, limit: int, gallery: Gallery, text_limit: int
+    ) -> Iterator[Case]:
+        """The worker's clearest mistakes. Each has the right label, theirs, and nobody's name."""
+        for row in self.feedback.mistakes(worker, limit):
+            item = int(self.annotations.items[row])
+            labels = (self.question.consensus.values[item], self.values[row])
+            case = self._case(item, dict.fromkeys(labels, ()), gallery, text_limit)
+            yield case._replace(is_done=self.feedback.is_done(item))
+
+    def words(self, label: Any, item: int) -> str:
+        """One label in words. The winner of a pair is named beside its side."""
+        words = self.values.describe(self._as_seen(label)) or "(nothing)"
+        member = self._members(item).get(label) if self.values.picks_a_side else None
+        return f"{words}: {member}" if member else words
+
+    def _case(
+        self,
+        item: int,
+        givers: Mapping[Any, Sequence[tuple[str, float]]],
+        gallery: Gallery,
+        text_limit: int,
+    ) -> Case:
+        item_id = self.annotations.item_ids[item]
+        fields = self._fields(item, item_id)
+        pictures = [(each, gallery.get(each.content)) for each in fields if each.medium == "image"]
+        fields = [each for each in fields if each.medium != "image"]
+        seen = [self._as_seen(label) for label in givers]
+        figures = [self.values.draw(label, seen[0]) for label in seen]
+        answers = [Answer(label, self.words(label, item), givers[label]) for label in givers]
+        if not any(figures):
+            return Case(item_id, fields, pictures, answers)
+
+        text = next((each for each in fields if each.medium == "text"), None)
+        picture = pictures[0][1] if pictures and isinstance(pictures[0][1], Picture) else None
+        stage = Stage(figures, text.content if text else "", picture, text_limit)
+        drawn = [
+            answer._replace(drawing=stage.drawing(own))
+            for answer, own in zip(answers, figures, strict=True)
+        ]
+        # What every answer is drawn on is not shown once more above them.
+        fields = [each for each in fields if not (stage.has_text and each is text)]
+        pictures = pictures[1:] if stage.has_canvas and picture else pictures
+        return Case(item_id, fields, pictures, drawn, stage)
+
+    def _fields(self, item: int, item_id: str) -> list[Field]:
+        fields = self.subjects.fields(item_id, self.question.name)
+        return fields or [Field(side, name, "text") for side, name in self._members(item).items()]
+
+    def _members(self, item: int) -> dict[str, str]:
+        if (pairs := self.annotations.pairs) is None:
+            return {}
+        members = pairs.member_ids
+        return {"left": members[pairs.left[item]], "right": members[pairs.right[item]]}
+
+    @cached_property
+    def _names(self) -> Mapping[str, str]:
+        display = self.subjects.dataset.displays.get(self.question.name)
+        return display.names if display else {}
+
+    def _as_seen(self, label: Any) -> Any:
+        """The label with each alias replaced, which its JSON form allows for any kind."""
+        if not self._names or self.values.on_pairs or self.values.numeric:
+            return label
+        plain = self._renamed(self.values.to_json(label))
+        return self.values.parse(plain if isinstance(plain, str) else json.dumps(plain))
+
+    def _renamed(self, plain: Any) -> Any:
+        if isinstance(plain, dict):
+            return {key: self._renamed(member) for key, member in plain.items()}
+        if isinstance(plain, list):
+            return [self._renamed(member) for member in plain]
+        return self.name(plain) if isinstance(plain, str) else plain
