@@ -14,14 +14,18 @@ from aggregation_hub import (
 )
 from aggregation_hub_plugins.choice.deepagg_plus.layout import can_consult
 from aggregation_hub_plugins.choice.deepagg_plus.network import FORMAT
-from aggregation_hub_plugins.choice.deepagg_plus.prediction import SHIPPED, predict
+from aggregation_hub_plugins.choice.deepagg_plus.prediction import SHIPPED, decide, infer
+from aggregation_hub_plugins.choice.deepagg_plus.refinement import State
+from aggregation_hub_plugins.choice.hedging import caution, hedge
+from aggregation_hub_plugins.choice.independence import fit_textbook
 from aggregation_hub_plugins.choice.informed import informed
+from aggregation_hub_plugins.choice.majority import Majority
 
 
 class Auto(BlockwiseAggregator[Choices]):
-    """Runs deepagg_plus, with ebcc's result as a second opinion where there are answers enough.
+    """Runs deepagg_plus, and hedges its result with the vote and with ebcc's second opinion.
 
-    The network has learned when to follow that opinion, and the confidence is a probability.
+    The more the workers err together, the less the network counts. The confidence is a probability.
     """
 
     name = "auto"
@@ -36,8 +40,23 @@ class Auto(BlockwiseAggregator[Choices]):
     def aggregate_blocks(
         self, blocks: Blocks[Annotations[Choices]], context: Context
     ) -> Blocks[Consensus[Choices]]:
-        consensus = predict(FORMAT.read(SHIPPED), blocks, consult=_consults(blocks.shape))
-        return consensus.map(_with_note, _explain(blocks.shape))
+        return _aggregate(blocks, context).map(_with_note, _explain(blocks.shape))
+
+
+def _aggregate(
+    blocks: Blocks[Annotations[Choices]], context: Context
+) -> Blocks[Consensus[Choices]]:
+    if len(blocks.shape.labels) < 2:
+        return Majority().aggregate_blocks(blocks, context)
+    states, model = infer(FORMAT.read(SHIPPED), blocks, consult=_consults(blocks.shape))
+    hedged = states.map(hedge, caution(states, model.correlation))
+    textbook = fit_textbook(states)
+    return decide(hedged.zip(textbook.states).map(_blend, textbook.credence), model)
+
+
+def _blend(both: tuple[State, State], credence: float) -> State:
+    (layout, hedged), (_, textbook) = both
+    return State(layout, (1 - credence) * hedged + credence * textbook)
 
 
 def _consults(shape: Shape) -> bool:

@@ -66,6 +66,13 @@ class Slots:
         votes = np.bincount(cells, per_answer, self.labels.size)
         return np.asarray(votes, dtype=float).reshape(self.labels.shape)
 
+    def spread(self, shares: FloatArray) -> FloatArray:
+        """Slots by items: the share of each slot's label, or of all the labels without a slot."""
+        spread = np.append(shares, shares.dtype.type(0))[self.labels]
+        if not self.complete:
+            spread[-1] = (1 - spread.sum(axis=0)).clip(1e-3)
+        return spread
+
     def holding(self, gold: Gold[Choices]) -> BoolArray:
         """Slots by gold items: which slot the gold label falls in."""
         holds: BoolArray = self.labels[:, gold.items] == gold.values.codes

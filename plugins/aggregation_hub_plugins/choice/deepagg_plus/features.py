@@ -141,10 +141,9 @@ def _slot_tables(
     layout: Layout, posterior: FloatArray, model: WorkerModel, consulted: float
 ) -> _SlotTables:
     slots, for_no_label = layout.slots, posterior.dtype.type(0)
-    prior = np.append(model.prior, for_no_label)[slots.labels]
+    prior = slots.spread(model.prior)
     is_other = np.zeros_like(posterior)
     if not slots.complete:
-        prior[-1] = (1 - prior.sum(axis=0)).clip(1e-3)
         is_other[-1] = 1
     return _SlotTables(
         prior=prior,

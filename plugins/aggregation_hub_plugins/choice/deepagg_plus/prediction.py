@@ -17,6 +17,7 @@ from aggregation_hub import (
 )
 from aggregation_hub_plugins.choice.deepagg_plus.layout import lay_out
 from aggregation_hub_plugins.choice.deepagg_plus.refinement import State, in_numpy, refine
+from aggregation_hub_plugins.choice.deepagg_plus.workers import WorkerModel
 from aggregation_hub_plugins.choice.majority import Majority
 from aggregation_hub_plugins.choice.posterior import working_precision
 
@@ -24,28 +25,36 @@ SHIPPED = Path(__file__).with_name("weights.safetensors")
 
 _UNVOTED_CEILING = 0.99
 """A label that nobody gave gets at most this share of the best voted label's probability."""
-_TIE_TOLERANCE_32_BITS = 1e-5
+TIE_TOLERANCE_32_BITS = 1e-5
 """About a hundred times the rounding error of 32 bits, which builds up over the steps."""
 
 
 def predict(
-    weights: Mapping[str, FloatArray],
-    blocks: Blocks[Annotations[Choices]],
-    *,
-    consult: bool = False,
+    weights: Mapping[str, FloatArray], blocks: Blocks[Annotations[Choices]]
 ) -> Blocks[Consensus[Choices]]:
-    """The consensus under a network with these weights, which may `consult` EBCC."""
+    """The consensus under a network with these weights."""
     if len(blocks.shape.labels) < 2:
         return Majority().aggregate_blocks(blocks, Context())
+    return decide(*infer(weights, blocks, consult=False))
+
+
+def infer(
+    weights: Mapping[str, FloatArray], blocks: Blocks[Annotations[Choices]], *, consult: bool
+) -> tuple[Blocks[State], WorkerModel]:
+    """The posteriors and the worker model of a network that may `consult` EBCC."""
     dtype = working_precision(blocks.shape)
     network = partial(in_numpy, {name: array.astype(dtype) for name, array in weights.items()})
-    states, model = refine(*lay_out(blocks, dtype, consult=consult), network, dtype)
+    return refine(*lay_out(blocks, dtype, consult=consult), network, dtype)
+
+
+def decide(states: Blocks[State], model: WorkerModel) -> Blocks[Consensus[Choices]]:
+    """Each item's likeliest label of those that it was given, and each worker's accuracy."""
     return states.map(_decide, (model.right + model.accuracy) / (model.answers + 1))
 
 
 def _decide(state: State, weights: FloatArray) -> Consensus[Choices]:
     layout, posterior = state
-    tolerance = TIE_TOLERANCE if posterior.dtype == np.float64 else _TIE_TOLERANCE_32_BITS
+    tolerance = TIE_TOLERANCE if posterior.dtype == np.float64 else TIE_TOLERANCE_32_BITS
     # A label that nobody gave may come close to winning, which marks the item for review, but a
     # consensus that overrules every worker could not be explained to them.
     named = layout.slots.labels < layout.slots.label_count

@@ -27,7 +27,7 @@ def refine(
     """The final posteriors and worker model, after `STEPS` rounds of refitting each in turn."""
     states = layouts.map(lambda layout: State(layout, layout.shares))
     for step in range(STEPS):
-        model = build_model(states.sum(_sums), census, layouts.shape, step, dtype)
+        model = build_model(states.sum(sum_state), census, layouts.shape, step, dtype)
         states = states.map(_step, model, network)
     return states, model
 
@@ -41,7 +41,8 @@ def in_numpy(weights: Mapping[str, FloatArray], layout: Layout, features: Featur
     return np.asarray(np.exp(log_posterior))
 
 
-def _sums(state: State) -> Sums:
+def sum_state(state: State) -> Sums:
+    """One block's sums, with its known labels fixed."""
     return sum_block(state.layout, state.layout.slots.with_gold(state.posterior))
 
 
