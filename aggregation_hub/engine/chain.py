@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from aggregation_hub.arrays import IntArray
@@ -113,7 +114,16 @@ def _accept(decided: Decided, step: Aggregator[Any]) -> Decided:
     """Holds a consensus to its contract, and gives the items that are known their labels."""
     annotations, consensus = decided
     verify_consensus(step, consensus, annotations)
+    if annotations.values.right_or_wrong and len(annotations.values.labels) == 1:
+        consensus = _unopposed(consensus, annotations)
     return annotations, pin(consensus, annotations.known)
+
+
+def _unopposed(consensus: Consensus[Any], annotations: Annotations[Any]) -> Consensus[Any]:
+    """A method that knows of one label only is certain of it. Laplace's rule leaves some doubt."""
+    answers = annotations.answers_per_item
+    confidence = np.minimum(consensus.confidence, (answers + 1) / (answers + 2))
+    return replace(consensus, confidence=confidence, probabilities=None)
 
 
 def _without_items(decided: Decided) -> Consensus[Any]:

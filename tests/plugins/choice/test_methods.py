@@ -3,7 +3,7 @@ import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
-from aggregation_hub import Choices, Context, InputError, read_answers
+from aggregation_hub import Choices, Context, InputError, aggregate, read_answers
 from aggregation_hub.registry import installed
 from aggregation_hub.testing import simulate_choices
 from tests.crowds import answers, gold, table, tables
@@ -143,3 +143,9 @@ def test_gold_shows_which_of_two_workers_to_believe(name):
     known = gold(**{f"i{n}": "abc"[(n + 1) % 3] for n in range(30)})
     consensus = decide(name, read_answers(votes, gold=known))
     assert list(consensus.values)[30:] == ["abc"[(n + 1) % 3] for n in range(30, 60)]
+
+
+@pytest.mark.parametrize("name", [*METHODS, "deepagg", "ability_difficulty"])
+def test_no_method_is_certain_when_only_one_label_was_ever_given(name):
+    consensus = aggregate(table(i="aaa", j="a--", k="aaa"), method=name, gold=gold(k="a")).consensus
+    assert list(consensus["confidence"]) == pytest.approx([4 / 5, 2 / 3, 1])
