@@ -18,6 +18,8 @@ POSITION = "position in row"
 """The column that says which of a row's numbered items an answer is about."""
 ROW = "row number"
 """The column that numbers the rows of a file in which nothing else names the items."""
+OWN = "\0"
+"""Starts the name of a column that a reader adds for its own use. No file has such a name."""
 
 _FIRST_ROWS = 1_000
 """Most columns that differ within an item do so in this many rows, which saves reading them all."""

@@ -28,6 +28,13 @@ REFUSALS = {
     "aggregate bomb.csv.gz": "expands to more than the limit",
     "aggregate bomb.json.gz": "expands to more than the limit",
     "aggregate bomb.xlsx": "expands to more than the limit",
+    "aggregate bomb.zip": "expands to more than the limit",
+    "aggregate deep.xml": "nested deeper than the limit",
+    "aggregate entities.xml": "may not declare a DTD or entities",
+    "aggregate mask.xml": "and the limit is 100,000,000",
+    "aggregate repeated.csv": "more text than the limit",
+    "aggregate prodigy.jsonl": "nested deeper than the limit",
+    "aggregate argilla.json": "more text than the limit",
     "aggregate bomb.parquet": "expands to more than the limit",
     "aggregate export.json --config entities.xml": "may not declare a DTD or XML entities",
     "run aliases.yaml": "the spec and its aliases hold over",
@@ -55,6 +62,14 @@ def write_oversized_files(folder):
         "repeated.json": json.dumps([{"text": "x" * 10**6, "votes": [{"worker": 1}] * 10**4}]),
         "deep.json": "[" * 5_000_000,
         "just_too_deep.json": '{"a":' * 101 + "1" + "}" * 101,
+        "deep.xml": "<annotations>" * 1_000_000,
+        "mask.xml": '<annotations><image name="a" width="99999" height="99999"><mask/></image>'
+        "</annotations>",
+        "repeated.csv": f"text,workers,labels\n{'x' * 10**6},{'a|' * 10**4}a,{'b|' * 10**4}b\n",
+        "prodigy.jsonl": '{"_input_hash": 1, "answer": "accept", "a":' * 101 + "1" + "}" * 101,
+        "argilla.json": json.dumps(
+            [{"fields": {"t": "x" * 10**6}, "responses": {"q": [{"value": "a"}] * 10**4}}]
+        ),
         "export.json": '[{"id": 1, "data": {}, "annotations": []}]',
         "entities.xml": f'<!DOCTYPE View [<!ENTITY a0 "ha">{laughs}]><View>&a9;</View>',
         "aliases.yaml": "a0: &a0 x\n" + "".join(aliases),
@@ -65,6 +80,8 @@ def write_oversized_files(folder):
         (folder / name).write_bytes(gzip.compress(b" " * 10_000_000) * 500)
     with zipfile.ZipFile(folder / "bomb.xlsx", "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("xl/worksheets/sheet1.xml", b" " * 101_000_000)
+    with zipfile.ZipFile(folder / "bomb.zip", "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("a.csv", b" " * 101_000_000)
     with zipfile.ZipFile(folder / "repeated.xlsx", "w") as archive:
         archive.writestr("xl/sharedStrings.xml", f"<sst><si><t>{'x' * 10**6}</t></si></sst>")
         archive.writestr("xl/worksheets/sheet1.xml", '<c t="s"><v>0</v></c>' * 10**4)

@@ -61,6 +61,14 @@ def test_a_summary_of_the_answers_is_not_read_as_the_answers(read, record, messa
         read(as_lines(*({"id": n} | record for n in range(3))))
 
 
+def test_a_consensus_beside_the_answers_is_not_taken_for_them(answers):
+    packed = {"label": "x", "raters": ["a", "b"], "pets": ["x", "y"], "seconds": [1, 2]}
+    assert answers(as_lines(packed, packed))[1] == ("1", "b", "y")
+    rows = "".join(f"{n // 2},w{n % 2},x,{'xy'[n % 3 % 2]}\n" for n in range(12))
+    with pytest.raises(InputError, match=r'"label" is the same.*differ in "pet"'):
+        answers(f"item,worker,label,pet\n{rows}")
+
+
 def test_a_joined_list_that_lacks_one_label_names_its_record(read):
     with pytest.raises(InputError, match='record 3 lists 2 in "workers", but 1'):
         read('id,workers,labels\n1,"a,b","x,y"\n2,"a,b","x,x"\n3,"a,b",x\n')

@@ -91,14 +91,20 @@ class Loaded:
         """The first few of `records`, from which a reader can tell its layout."""
         if isinstance(self.content, pd.DataFrame):
             return list(records_of(self.content.head(grid.HEAD)))
-        values = wrapped_records(self.head) or self.head
+        values = self._wrapped or self.head
         return [value for value in values[: grid.HEAD] if isinstance(value, dict)]
 
     def records(self) -> Iterator[Record]:
         """The JSON objects as they stand, or else a table's rows, with their lists parsed."""
         if isinstance(self.content, pd.DataFrame):
             return records_of(self.content)
-        return iter(wrapped_records(self.head)) if wrapped_records(self.head) else self.values()
+        return iter(self._wrapped) if self._wrapped else self.values()
+
+    @cached_property
+    def _wrapped(self) -> list[Record]:
+        """The records inside a page of an API. An object with an id is itself a record."""
+        records = wrapped_records(self.head)
+        return [] if records and "id" in self.head[0] else records
 
     @property
     def is_empty(self) -> bool:

@@ -41,7 +41,7 @@ def open_file(path: Path) -> Iterator[io.BufferedReader]:
 def open_member(path: Path, member: str) -> Iterator[io.BufferedReader]:
     """The bytes of one file in a zip archive."""
     with zipfile.ZipFile(path) as archive, archive.open(member) as file:
-        yield io.BufferedReader(file)  # type: ignore[type-var]
+        yield io.BufferedReader(file)  # type: ignore[arg-type]  # It has readinto.
 
 
 def members(path: Path, suffixes: tuple[str, ...]) -> list[str]:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from aggregation_hub import Annotations, InputError, counted, quoted
+from aggregation_hub import Annotations, counted, quoted
 from aggregation_hub_adapters.formats.cells import parse_cell
 from aggregation_hub_adapters.formats.labels import is_plain_choice
 
@@ -43,10 +43,9 @@ def free_text_problem(annotations: Annotations[Any]) -> str | None:
 
 
 def warn_of_kinds(annotations: Annotations[Any], warn: Callable[[str], None]) -> None:
-    """Warns if answers that were taken for choices look like another kind. Raises for JSON."""
+    """Warns if answers that were taken for choices look like another kind."""
     if not is_plain_choice(annotations.values):
         return
-    _refuse_objects(annotations)
     labels = set(annotations.values.labels)
     # Among a few numbers, only a true fraction suggests a measurement. Among many, any mark does.
     measure = r"[.,]0*[1-9]" if len(labels) < _FEW_CLASSES else r"[.,-]"
@@ -64,17 +63,20 @@ def warn_of_kinds(annotations: Annotations[Any], warn: Callable[[str], None]) ->
         warn(f"The answers to {quoted(annotations.question)} were read as classes. If {advice}.")
 
 
-def _refuse_objects(annotations: Annotations[Any]) -> None:
-    """Raises if most of the labels are JSON objects, which are never classes."""
-    labels = annotations.values.labels
-    objects = [each for each in map(parse_cell, labels[:_MANY_CLASSES]) if isinstance(each, dict)]
-    if 2 * len(objects) > len(labels[:_MANY_CLASSES]) and any(objects):
-        field = f"{annotations.question}.{next(iter(next(filter(None, objects))))}"
-        raise InputError(
-            f"the answers to {quoted(annotations.question)} are JSON objects, such as "
-            f"{quoted(labels[-1])}. Choose a field of them with --label {quoted(field)}, another "
-            "column with --label, or insist with --kind choice."
-        )
+def json_problem(annotations: Annotations[Any]) -> str | None:
+    """Says so if most of the answers that were taken for choices are JSON objects."""
+    if not is_plain_choice(annotations.values):
+        return None
+    labels = annotations.values.labels[:_MANY_CLASSES]
+    objects = [each for each in map(parse_cell, labels) if each and isinstance(each, dict)]
+    if 2 * len(objects) <= len(labels):
+        return None
+    field = f"{annotations.question}.{next(iter(objects[0]))}"
+    return (
+        f"the answers to {quoted(annotations.question)} are JSON objects, such as "
+        f"{quoted(labels[-1])}. Choose a field of them with --label {quoted(field)}, another "
+        "column with --label, or insist with --kind choice."
+    )
 
 
 def warn_of_nothing(

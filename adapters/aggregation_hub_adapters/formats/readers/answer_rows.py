@@ -7,7 +7,7 @@ import pandas as pd
 
 from aggregation_hub import InputError
 from aggregation_hub_adapters.formats.columns import find_all
-from aggregation_hub_adapters.formats.layout import Layout, unpacking
+from aggregation_hub_adapters.formats.layout import OWN, Layout, unpacking
 from aggregation_hub_adapters.formats.loading.records import Record, flat_table
 from aggregation_hub_adapters.formats.options import FileOptions
 from aggregation_hub_adapters.formats.times import to_seconds, to_timestamps
@@ -15,8 +15,10 @@ from aggregation_hub_adapters.formats.times import to_seconds, to_timestamps
 PICKS = "picks"
 """In place of a kind: a list of classes, which is a choice unless someone picked several."""
 
-_QUESTION, _LABEL, _REFUSED, _GOLD = "\0question", "\0label", "\0refused", "\0gold"
-_SECONDS, _TIMESTAMP = "\0seconds", "\0timestamp"
+_QUESTION, _LABEL, _REFUSED, _GOLD = (
+    OWN + each for each in ("question", "label", "refused", "gold")
+)
+_SECONDS, _TIMESTAMP = f"{OWN}seconds", f"{OWN}timestamp"
 
 
 class Answer(NamedTuple):
@@ -70,7 +72,11 @@ def layout_of(
         item=[item],
         worker=worker,
         labels={"label": _LABEL},
-        data=[each for each in table if each not in (item, worker) and not each.startswith("\0")],
+        data=[
+            each
+            for each in table.columns
+            if each not in (item, worker) and not each.startswith(OWN)
+        ],
         gold={"label": table[_GOLD]} if table[_GOLD].ne("").any() else {},
         facts={
             "seconds": to_seconds(table[_SECONDS]),

@@ -18,6 +18,10 @@ _NAME = "an Argilla export"
 _USERS = ".responses.users"
 _OWN = ("status", "_server_id", "responses", "suggestions", "vectors", "fields", "metadata")
 _STATUSES = ("submitted", "draft", "discarded")
+_NO_STATUS = (
+    "Argilla's nested records do not mark drafts and discarded responses, so any count as answers. "
+    "To leave them out, export with flatten=True."
+)
 
 
 def _recognises(file: Loaded, options: FileOptions) -> bool:
@@ -49,6 +53,8 @@ def _read(file: Loaded, options: FileOptions) -> Layout:
         rankings = _rankings(answers)
     options = options.model_copy(update={"label": labels})
     layout = layout_of(_NAME, answers, options, item="id", worker=worker)
+    if any(isinstance(record.get("responses"), dict) for record in file.first_records):
+        layout = replace(layout, warnings=[*layout.warnings, _NO_STATUS])
     return replace(layout, kinds={**layout.kinds, **dict.fromkeys(rankings, "ranking")})
 
 

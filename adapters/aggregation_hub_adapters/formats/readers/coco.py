@@ -29,7 +29,7 @@ def _read(file: Loaded, options: FileOptions) -> Layout:
 
 def _images(document: Record) -> Iterator[Image]:
     categories = {category["id"]: category for category in document["categories"]}
-    shapes = defaultdict(list)
+    shapes: dict[Any, list[tuple[str, Any]]] = defaultdict(list)
     for annotation in document["annotations"]:
         shapes[annotation["image_id"]] += _shapes(annotation, categories[annotation["category_id"]])
     _refuse_several_workers(document)

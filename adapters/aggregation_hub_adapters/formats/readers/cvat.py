@@ -1,6 +1,5 @@
 """CVAT's own XML for images, version 1.1, a file for each worker."""
 
-import math
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
@@ -15,7 +14,7 @@ from aggregation_hub_adapters.formats.loading import Loaded, limits
 from aggregation_hub_adapters.formats.loading.records import Record
 from aggregation_hub_adapters.formats.options import FileOptions
 from aggregation_hub_adapters.formats.reader import TableReader
-from aggregation_hub_adapters.formats.readers.images import TAGS, Image, layout_of_images
+from aggregation_hub_adapters.formats.readers.images import TAGS, Image, box, layout_of_images
 
 _QUESTIONS = {
     "box": "boxes",
@@ -73,7 +72,8 @@ def _outlines(shape: Element, width: int, height: int) -> Iterator[Record]:
     rotation = float(shape.get("rotation", 0))
     match shape.tag:
         case "box":
-            yield _box(numbers("xtl", "ytl", "xbr", "ybr"), rotation)
+            left, top, right, bottom = numbers("xtl", "ytl", "xbr", "ybr")
+            yield box(left, top, right - left, bottom - top, rotation)
         case "polygon":
             yield {"points": _points(shape)}
         case "ellipse":
@@ -95,24 +95,6 @@ def _outlines(shape: Element, width: int, height: int) -> Iterator[Record]:
 def _points(shape: Element) -> list[tuple[float, float]]:
     pairs = (pair.split(",") for pair in shape.attrib["points"].split(";"))
     return [(float(x), float(y)) for x, y in pairs]
-
-
-def _box(sides: list[float], rotation: float) -> Record:
-    """CVAT turns a box about its centre, and the hub about its first corner."""
-    left, top, right, bottom = sides
-    width, height = round(right - left, 6), round(bottom - top, 6)
-    if not rotation:
-        return {"x": left, "y": top, "width": width, "height": height}
-    cos, sin = math.cos(math.radians(rotation)), math.sin(math.radians(rotation))
-    x = (left + right - width * cos + height * sin) / 2
-    y = (top + bottom - width * sin - height * cos) / 2
-    return {
-        "x": round(x, 6),
-        "y": round(y, 6),
-        "width": width,
-        "height": height,
-        "rotation": rotation,
-    }
 
 
 def _runs(mask: Element, width: int, height: int) -> list[int]:

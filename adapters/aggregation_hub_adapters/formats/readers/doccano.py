@@ -17,14 +17,14 @@ from aggregation_hub_adapters.formats.readers.answer_rows import PICKS, Answer, 
 
 _QUESTIONS = ("label", "labels", "cats", "entities", "bbox", "segmentation", "segments")
 _CONTENT = ("text", "data", "filename")
-_NO_DATA = ("Comments", "relations", "annotations")
+_NO_DATA = ("Comments", "relations", "annotations", "annotation_approver", "meta")
 _MEMBER = "member"
 
 
 def _recognises(file: Loaded, options: FileOptions) -> bool:
     record = next(iter(file.first_records), {})
-    if "annotation_approver" in record and isinstance(record.get("annotations"), list):
-        return True
+    if "annotation_approver" in record:
+        return any(isinstance(record.get(name), list) for name in ("annotations", "labels"))
     is_document = "id" in record and any(name in record for name in _CONTENT)
     if not is_document or options.worker or with_role(record, "worker"):
         return False

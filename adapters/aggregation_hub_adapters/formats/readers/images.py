@@ -1,5 +1,6 @@
-"""What CVAT's XML and COCO share: one worker's shapes on each image, a question for each kind."""
+"""What the readers of shapes on images share."""
 
+import math
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -11,6 +12,8 @@ from aggregation_hub_adapters.formats.readers.answer_rows import PICKS, Answer, 
 
 TAGS = "tags"
 """The question about the whole image. The others are named after their kinds."""
+_DECIMALS = 6
+"""Rounding to this many hides the noise of arithmetic on coordinates."""
 
 
 class Image(NamedTuple):
@@ -41,3 +44,12 @@ def layout_of_images(
 
     layout = layout_of(name, answers(), options, item=item, worker="file")
     return replace(layout, lists_unseen=True, roles={"worker": "the file's name"})
+
+
+def box(left: float, top: float, width: float, height: float, rotation: float) -> dict[str, float]:
+    """The JSON form of a box turned clockwise about its centre. The hub turns about a corner."""
+    cos, sin = math.cos(math.radians(rotation)), math.sin(math.radians(rotation))
+    x = left + (width - width * cos + height * sin) / 2
+    y = top + (height - width * sin - height * cos) / 2
+    measures = {"x": x, "y": y, "width": width, "height": height, "rotation": rotation}
+    return {name: round(measure, _DECIMALS) for name, measure in measures.items()}

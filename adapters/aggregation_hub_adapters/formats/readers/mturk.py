@@ -134,7 +134,7 @@ def _with_buttons_joined(
 
 def _button_groups(ticked: pd.DataFrame) -> dict[str, list[str]]:
     """The buttons of each question, where both a question's name and an option may have dots."""
-    groups = {}
+    groups: dict[str, list[str]] = {}
     for question, buttons in _grouped(ticked.columns, lambda parts: parts[:2]).items():
         finer = _grouped(buttons, lambda parts: parts[:-1])
         are_questions = question not in finer and min(map(len, finer.values())) > 1

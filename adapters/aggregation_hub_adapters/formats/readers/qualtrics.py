@@ -146,7 +146,7 @@ def _named_columns(
     columns: Sequence[str], loops: Mapping[str, tuple[str, str]], labels: Sequence[str]
 ) -> dict[str, tuple[str, str]]:
     """A loop's question, a matrix such as Q5 for Q5_1 and Q5_2, or columns by their names."""
-    asked = {}
+    asked: dict[str, tuple[str, str]] = {}
     for label in labels:
         looped = {name: place for name, place in loops.items() if place[0] == label}
         rows = [name for name in columns if name.startswith(f"{label}_")]

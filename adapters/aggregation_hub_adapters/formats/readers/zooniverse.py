@@ -15,11 +15,13 @@ from aggregation_hub_adapters.formats.loading.records import Record
 from aggregation_hub_adapters.formats.options import FileOptions
 from aggregation_hub_adapters.formats.reader import TableReader
 from aggregation_hub_adapters.formats.readers.answer_rows import PICKS, Answer, layout_of
+from aggregation_hub_adapters.formats.readers.images import box
 
 _NAME = "Zooniverse classifications"
 _COLUMNS = {"user_name", "workflow_id", "annotations", "subject_data"}
 _PICTURE = re.compile(r"!\[[^\]]{0,300}\]\([^)]{0,500}\)")
 """Markdown for a picture, which projects put on their buttons."""
+_OTHER_TOOL = {"broken": "a mark of another shape than the task's first"}
 
 
 def _recognises(file: Loaded, options: FileOptions) -> bool:
@@ -97,7 +99,7 @@ def _label(value: Any) -> tuple[Any, str | None]:
         return " > ".join(filter(None, map(_option, value))), None
     marks = list(map(_mark, value))
     kind = next(filter(None, map(_kind_of, marks)), "boxes")
-    return [mark if _kind_of(mark) == kind else {"broken": "another tool"} for mark in marks], kind
+    return [mark if _kind_of(mark) == kind else _OTHER_TOOL for mark in marks], kind
 
 
 def _option(picked: Record) -> str:
@@ -109,21 +111,27 @@ def _mark(drawn: Record) -> Record:
     """A drawn mark as a region, which has only a label if its tool is none that the hub reads."""
     tool = drawn.get("tool_label") or f"tool {drawn.get('tool', drawn.get('toolIndex'))}"
     region = {"label": _plain(tool)}
+    angle = drawn.get("angle") or 0
+    if "x_center" in drawn:
+        drawn = drawn | {"x": drawn["x_center"], "y": drawn["y_center"]}
     match drawn:
         case {"points": list(corners)}:
             return region | {"points": [[corner["x"], corner["y"]] for corner in corners]}
-        case {"x": x, "y": y, "width": width, "height": height} if not drawn.get("angle"):
-            return region | {"x": x, "y": y, "width": width, "height": height}
-        case {"x_center": float(x) | int(x), "y_center": y, "width": width, "height": height} if (
-            not drawn.get("angle")
+        case {"x": x, "y": y, "width": width, "height": height} if None not in (
+            x,
+            y,
+            width,
+            height,
         ):
-            corner = {"x": x - width / 2, "y": y - height / 2}
-            return region | corner | {"width": width, "height": height}
+            if "x_center" in drawn:
+                x, y = x - width / 2, y - height / 2
+            return region | box(x, y, width, height, angle)
         case {"x": x, "y": y, "r": radius}:
             return region | {"ellipse": {"x": x, "y": y, "radius_x": radius, "radius_y": radius}}
-        case {"x": x, "y": y, "rx": across, "ry": down, "angle": angle}:
-            # Zooniverse's angles run anticlockwise.
-            radii = {"radius_x": across, "radius_y": down, "rotation": -angle}
+        case {"x": x, "y": y, "rx": across, "ry": down}:
+            # The earlier of Zooniverse's two interfaces turns its ellipses anticlockwise.
+            turn = -angle if "tool" in drawn else angle
+            radii = {"radius_x": across, "radius_y": down, "rotation": turn}
             return region | {"ellipse": {"x": x, "y": y} | radii}
         case {"x": x, "y": y} if "width" not in drawn:
             return region | {"x": x, "y": y}

@@ -36,6 +36,9 @@ from aggregation_hub_adapters.formats.times import to_seconds, to_timestamps
 
 _SECONDS = ("seconds", "lead_time", "time_spent", "work_time", "work_time_in_seconds")
 _TIMESTAMP = ("timestamp", "updated_at", "submitted_at", "submit_time", "created_at", "datetime")
+_FIRST_ROWS = 50_000
+"""Workers nearly always differ somewhere in this many rows, which saves reading them all."""
+_TELLING_AGREEMENTS = 6
 _REFUSALS: dict[str, tuple[str, ...]] = {
     "rejected": ("rejected",),
     "skipped": ("skipped", "was_cancelled"),
@@ -74,7 +77,12 @@ def read_long(table: pd.DataFrame, options: FileOptions) -> Layout:
         item = _item_of_rows(table, rest())
     elif not item:
         item = _item(table, rest(), worker, labels, warnings.append)
-    labels = labels or [_label(table, item, rest())]
+    if not labels:
+        # Beside packed answers, a column "label" is usually their consensus.
+        own = [
+            name for name in rest() if unpacked.form and not is_constant(table[name], table[ROW])
+        ]
+        labels = [_label(table, item, own or rest())]
     if len(item) == 1 and not options.item:
         ids.warn_of_mixed_items(table, item[0], rest(), warnings.append)
     if len(worker) == 1:
@@ -156,12 +164,20 @@ def _shortest_key(table: pd.DataFrame, key: Sequence[str]) -> list[str]:
 
 def _label(table: pd.DataFrame, item: Sequence[str], columns: Sequence[str]) -> str:
     """The label's column: one with a clear name, or else the one on which workers differ."""
-    if label := guess(columns, "label", slice(1)):
-        return label
     key = key_of(table, item)
+    clear = guess(columns, "label", slice(1))
+    if clear and not _is_unanimous(table[clear], key):
+        return clear
     columns = [name for name in columns if not is_aside(name) and not named([name], *TRUTH)]
     columns = [name for name in columns if plain(name) != "id"]
     candidates = [name for name in columns if not is_constant(table[name], key)]
+    if clear:
+        if rivals := [name for name in candidates if not table[name].is_unique]:
+            raise InputError(
+                f"{quoted(clear)} is the same in all of an item's rows, as a consensus would be, "
+                f"while workers differ in {listed(rivals)}. Name the answers' column with --label."
+            )
+        return clear
     if label := guess(candidates, "label", slice(2)) if candidates else guess(columns, "label"):
         return label
     if len(candidates := candidates or columns) == 1:
@@ -175,6 +191,14 @@ def _label(table: pd.DataFrame, item: Sequence[str], columns: Sequence[str]) -> 
         f"cannot tell which column holds the label. It could be {listed(candidates, 'or')}. "
         "Name it with --label, once for each question."
     )
+
+
+def _is_unanimous(cells: "pd.Series[Any]", key: "pd.Series[Any]") -> bool:
+    """Whether workers always agree, on more answers than chance would explain."""
+    first = slice(_FIRST_ROWS)
+    if not is_constant(cells.iloc[first], key.iloc[first]):
+        return False
+    return key.duplicated().sum() >= _TELLING_AGREEMENTS and is_constant(cells, key)
 
 
 def _name(

@@ -88,11 +88,15 @@ def instead_of_row_ids(
     """The column that names the items, if `item` differs in every row and so only numbers them."""
     if plain(item) in ("item", "task") or not _differs_throughout(table[item]):
         return None
-    found = [
-        name
-        for name in _could_be_items(columns)
-        if (label_is_known or with_role([name], "item")) and _names_items(table, name, worker)
-    ]
+    found = []
+    for name in _could_be_items(columns):
+        is_named = bool(with_role([name], "item"))
+        # A bare "id" is so often the row's that any overlap in a better column outweighs it.
+        overlap = 1 if is_named and plain(item) == "id" else _OVERLAP
+        if (is_named or label_is_known) and _names_items(
+            table[name], table[worker], overlap=overlap
+        ):
+            found.append(name)
     if not found:
         return None
     best = with_role(found, "item")[:1] or found[:1]
@@ -110,11 +114,11 @@ def _differs_throughout(cells: "pd.Series[Any]") -> bool:
     return as_text(cells.head(_SAMPLE)).is_unique and as_text(cells).is_unique
 
 
-def _names_items(table: pd.DataFrame, column: str, worker: str) -> bool:
-    """Whether a column's cells recur, but hardly ever for the same worker."""
-    pairs = pd.DataFrame({"item": as_text(table[column]), "worker": as_text(table[worker])})
-    recur = pairs["item"].nunique() <= _OVERLAP * len(pairs) or bool(with_role([column], "item"))
-    return recur and not pairs["item"].is_unique and pairs.duplicated().mean() < 1 - _OVERLAP
+def _names_items(cells: "pd.Series[Any]", workers: "pd.Series[Any]", *, overlap: float) -> bool:
+    """Whether under the share `overlap` of cells is distinct, yet workers rarely repeat one."""
+    pairs = pd.DataFrame({"item": as_text(cells), "worker": as_text(workers)})
+    distinct = len(pairs.drop_duplicates())
+    return distinct > _OVERLAP * len(pairs) and pairs["item"].nunique() < overlap * distinct
 
 
 def without_placeholders(

@@ -113,8 +113,11 @@ def _column(packed: _Packed, name: str) -> Iterator[Any]:
 
 def _is_signed(packed: _Packed) -> bool:
     """Whether each row names one worker. A number of workers is no name."""
-    cells = (packed.sample[name] for name in packed.workers if not _is_count(name))
-    return any(not _parsed(each, "[{") and not _joiner(each) for each in cells)
+    return any(not _is_count(n) and not _is_packed(packed.sample[n]) for n in packed.workers)
+
+
+def _is_packed(cells: Sequence[str]) -> bool:
+    return bool(_parsed(cells, "[{") or _joiner(cells))
 
 
 def _is_count(name: str) -> bool:
@@ -154,7 +157,8 @@ def _objects(packed: _Packed) -> Unpacked | None:
     """{"ana": "cat", "ben": "dog"}, or with an object for each answer."""
     if _is_signed(packed):
         return None
-    candidates = packed.labels if packed.options.label else [*packed.labels, *packed.sample]
+    is_settled = packed.options.label or any(_is_packed(packed.sample[n]) for n in packed.labels)
+    candidates = packed.labels if is_settled else list(packed.sample)
     name = next((name for name in candidates if _maps_workers(packed, name)), None)
     if name is None:
         return None
@@ -240,7 +244,7 @@ def _lists_as_long_as(packed: _Packed, worker: str, joiner: str | None) -> dict[
 
     workers = members(worker)
     lists = {}
-    for name in packed.sample:
+    for name in filter(lambda name: _is_packed(packed.sample[name]), packed.sample):
         own = members(name)
         pairs = [(len(mine), len(theirs)) for mine, theirs in zip(own, workers, strict=True)]
         uneven = [row for row, (mine, theirs) in enumerate(pairs) if mine != theirs]

@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 
 from aggregation_hub import KINDS, InputError, as_text, quoted
+from aggregation_hub.provisional import TEXT_DTYPE
 from aggregation_hub_adapters.formats.columns import find_all, guess, is_aside, listed, with_role
 from aggregation_hub_adapters.formats.labels import DEFAULT_KIND, rewritten
-from aggregation_hub_adapters.formats.layout import ROW, Layout, families
+from aggregation_hub_adapters.formats.layout import OWN, ROW, Layout, families
 from aggregation_hub_adapters.formats.loading import Loaded
 from aggregation_hub_adapters.formats.options import FileOptions
 from aggregation_hub_adapters.formats.reader import TableReader
@@ -20,7 +21,7 @@ from aggregation_hub_adapters.formats.readers.wide.headers import (
 )
 from aggregation_hub_adapters.formats.readers.wide.workers import POINT_ZERO, worker_columns
 
-_COLUMN, _LABEL = "\0column", "\0label"
+_COLUMN, _LABEL = f"{OWN}column", f"{OWN}label"
 
 
 def _read(file: Loaded, options: FileOptions) -> Layout:
@@ -71,7 +72,8 @@ def _melted(table: pd.DataFrame, kept: list[str], columns: Sequence[str]) -> pd.
     column, row = np.divmod(filled, len(table))
     melted = table[kept].take(row).reset_index(drop=True)
     labels = rewritten(pd.Series(cells.array.take(filled)), _in_one_form)
-    return melted.assign(**{_COLUMN: pd.Index(columns)[column], _LABEL: labels})
+    melted[_COLUMN], melted[_LABEL] = pd.Index(columns, dtype=TEXT_DTYPE)[column], labels
+    return melted
 
 
 def _in_one_form(labels: list[str]) -> list[str]:
