@@ -25,7 +25,8 @@ class Owner:
     def call(self, method: str, path: str, body: Any = None, **params: Any) -> Any:
         response = self._client.request(method, path, json=body, params=params)
         if response.is_error:
-            raise RuntimeError(f"{method} {path}: {response.status_code} {response.text[:500]}")
+            problem = f"{method} {path}: {response.status_code} {response.text[:500]}"
+            raise httpx.HTTPStatusError(problem, request=response.request, response=response)
         return response.json() if response.content else None
 
     def user(self, name: str) -> int:
@@ -48,10 +49,9 @@ class Owner:
 
     def choice(self, name: str, label: str, **more: Any) -> dict[str, Any]:
         """An annotation by `name` for a project of `choice_config`."""
-        value = {"choices": [label]}
-        region = {"from_name": "label", "to_name": "text", "type": "choices", "value": value}
+        result = choice_result(label)
         # An imported annotation is ground truth unless it says otherwise.
-        return {"completed_by": self.user(name), "result": [region], "ground_truth": False, **more}
+        return {"completed_by": self.user(name), "result": result, "ground_truth": False, **more}
 
     def choice_tasks(self, votes: Mapping[str, Mapping[str, str]]) -> list[dict[str, Any]]:
         """Tasks to import, from each text's labels by annotator."""
@@ -59,6 +59,12 @@ class Owner:
             {"data": {"text": text}, "annotations": [self.choice(*vote) for vote in labels.items()]}
             for text, labels in votes.items()
         ]
+
+
+def choice_result(label: str) -> list[dict[str, Any]]:
+    """The result that picks `label` in a project of `choice_config`."""
+    value = {"choices": [label]}
+    return [{"from_name": "label", "to_name": "text", "type": "choices", "value": value}]
 
 
 def choice_config(labels: Iterable[str]) -> str:

@@ -31,6 +31,8 @@ from core.settings.base import *
 from label_studio.core.settings.label_studio import *
 
 RQ_QUEUES = {name: {"URL": f"unix://{BASE_DATA_DIR}/no-redis.sock"} for name in RQ_QUEUES}
+# The data is thrown away afterwards, so no write has to wait for the disk.
+DATABASES["default"].setdefault("OPTIONS", {})["init_command"] = "PRAGMA synchronous = OFF"
 """
 _NO_CALLS_OUT = {
     "COLLECT_ANALYTICS": "false",
@@ -43,11 +45,14 @@ _NO_CALLS_OUT = {
 
 
 class LocalServer:
-    """A server that keeps its data in `folder`, and runs for the length of a `with` block."""
+    """A server that keeps its data in `folder`, and runs for the length of a `with` block.
 
-    def __init__(self, folder: Path) -> None:
+    Without a `port`, it takes any that is free. A busy one raises OSError.
+    """
+
+    def __init__(self, folder: Path, port: int = 0) -> None:
         self.folder = folder.resolve()
-        with socket.create_server(("127.0.0.1", 0)) as free:
+        with socket.create_server(("127.0.0.1", port)) as free:
             self.port = free.getsockname()[1]
         self.url = f"http://127.0.0.1:{self.port}"
         self._http = httpx.Client(trust_env=False)

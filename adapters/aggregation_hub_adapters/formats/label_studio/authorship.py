@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from aggregation_hub_adapters.formats.label_studio.marks import (
     BOT_EMAIL,
     BOT_ID_PREFIX,
+    RESULT_ID_PREFIX,
     has_own_results,
 )
 
@@ -70,9 +71,13 @@ class Authors:
 
 
 def is_corrected(annotation: Mapping[str, Any]) -> bool:
-    """Whether a person has edited an annotation of the bot's. The editor adds a lead time."""
-    has_other_results = annotation.get("result") and not has_own_results(annotation)
-    return bool(annotation.get("lead_time") or (has_other_results and _was_changed(annotation)))
+    """Whether a person has edited an annotation of the bot's.
+
+    The editor adds a lead time, and a script brings results of its own.
+    """
+    ids = [str(result.get("id")) for result in annotation.get("result") or ()]
+    was_replaced = ids and not any(each.startswith(RESULT_ID_PREFIX) for each in ids)
+    return bool(annotation.get("lead_time") or (was_replaced and _was_changed(annotation)))
 
 
 def age(annotation: Mapping[str, Any]) -> int:

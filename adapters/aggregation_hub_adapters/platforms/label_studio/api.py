@@ -11,9 +11,10 @@ PAGE_SIZE = 1000
 _MAX_OFFERED = 30
 
 # `include` also filters the fields inside annotations, so theirs are listed beside the task's.
-_TASK_FIELDS = (
-    "id,data,overlap,total_annotations,created_at,updated_at,annotations,"
-    "result,completed_by,was_cancelled,ground_truth,lead_time,parent_prediction"
+TASK_FIELDS = (
+    "id,data,meta,overlap,is_labeled,total_annotations,created_at,updated_at,annotations,"
+    "result,completed_by,updated_by,was_cancelled,last_action,ground_truth,lead_time,"
+    "parent_prediction,prediction"
 )
 _PREDICTION_FIELDS = ("id", "task", "model_version", "result", "score", "created_at")
 
@@ -25,11 +26,6 @@ class Totals(NamedTuple):
     annotations: int
     predictions: int
     last_change: str | None
-
-
-def read_emails(client: Client) -> dict[int, str]:
-    """The email of each user, by id."""
-    return {user["id"]: user["email"] for user in client.get("users/")}
 
 
 def list_projects(client: Client) -> list[Json]:
@@ -86,7 +82,7 @@ def read_tasks(
                 "Run again. If it persists, check any proxy in front of Label Studio."
             )
         total = len(tasks) + page["total"]
-        tasks += page["tasks"]
+        tasks += map(_without_unused_copies, page["tasks"])
         if total:
             context.progress(f"Reading project {project['id']}", len(tasks), total)
         if len(tasks) >= total:
@@ -117,7 +113,7 @@ def _page(client: Client, project: Json, filters: list[Json], order: str, **more
         "tasks/",
         project=project["id"],
         query=query,
-        include=_TASK_FIELDS,
+        include=TASK_FIELDS,
         resolve_uri=False,
         **more,
     )
@@ -126,6 +122,14 @@ def _page(client: Client, project: Json, filters: list[Json], order: str, **more
 
 def _filter(field: str, operator: str, value: object, type: str = "Number") -> Json:
     return {"filter": f"filter:tasks:{field}", "operator": operator, "type": type, "value": value}
+
+
+def _without_unused_copies(task: Json) -> Json:
+    """Every annotation holds a copy of a prediction, which matters only if it started from it."""
+    for annotation in task["annotations"]:
+        if not annotation.get("parent_prediction"):
+            annotation.pop("prediction", None)
+    return task
 
 
 def _is_whole(page: Json) -> bool:

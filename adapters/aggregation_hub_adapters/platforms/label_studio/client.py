@@ -2,6 +2,7 @@
 
 import time
 import weakref
+from collections import deque
 from functools import cache
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -17,6 +18,9 @@ Json: TypeAlias = dict[str, Any]
 
 _LONGEST_PAUSE = 60
 """The most seconds to wait, whatever a busy server asks for."""
+_MINUTE = 60
+_PATIENCE_WITH_A_QUOTA = 10
+"""This many times the usual pauses add up to over a minute, after which a quota starts anew."""
 _CONNECT_SECONDS = 10
 _NOT_STARTED = (429, 503)
 _WHERE_TOKENS_ARE = "Copy a token from Account & Settings in Label Studio."
@@ -42,6 +46,10 @@ class _NotStarted(RunError):
         self.pause = pause
 
 
+class _OverQuota(_NotStarted):
+    """The server takes no more requests from this token for now."""
+
+
 class Client:
     """Sends requests with either kind of token, and repeats those that are safe to repeat.
 
@@ -52,7 +60,7 @@ class Client:
     pauses = (0.5, 2.0, 5.0)
     """Seconds to wait before each new try."""
 
-    def __init__(self, url: str, token: str, timeout: float) -> None:
+    def __init__(self, url: str, token: str, timeout: float, requests_per_minute: int) -> None:
         import httpx
 
         self.url = url
@@ -64,6 +72,7 @@ class Client:
         weakref.finalize(self, self._http.close)
         self._sdk: SyncClientWrapper | None = None
         self._recognized = False
+        self._sent_at: deque[float] = deque(maxlen=requests_per_minute)
         self.date: str | None = None
         """The server's clock at its latest reply."""
 
@@ -83,6 +92,8 @@ class Client:
         for pause in self.pauses:
             try:
                 return self._call_once(method, path, body, params)
+            except _OverQuota as error:
+                time.sleep(error.pause or pause * _PATIENCE_WITH_A_QUOTA)
             except _NotStarted as error:
                 time.sleep(max(pause, error.pause))
             except Unanswered:
@@ -112,6 +123,8 @@ class Client:
         if status in _NOT_STARTED:
             wait = response.headers.get("retry-after", "")
             pause = min(int(wait), _LONGEST_PAUSE) if wait.isdecimal() else 0
+            if status == 429:
+                raise _OverQuota(f"{problem} Lower `requests_per_minute`, and run again.", pause)
             raise _NotStarted(f"{problem} It is busy: run again later.", pause)
         if status >= 500 or status == 408:
             raise Unanswered(f"{problem} Look at the server's log, and run again.")
@@ -131,6 +144,7 @@ class Client:
     def _send(self, method: str, path: str, body: object, params: Json) -> "httpx.Response":
         import httpx
 
+        self._keep_pace()
         try:
             transport = self._session().httpx_client
             return transport.request(f"api/{path}", method=method, params=params, json=body)
@@ -147,6 +161,12 @@ class Client:
             raise Unanswered(
                 f"{self.url} broke off {method} /api/{path} ({error}). Run again."
             ) from None
+
+    def _keep_pace(self) -> None:
+        """Waits, if the last minute has had all the requests that it may."""
+        if len(self._sent_at) == self._sent_at.maxlen:
+            time.sleep(max(self._sent_at[0] + _MINUTE - time.monotonic(), 0))
+        self._sent_at.append(time.monotonic())
 
     def _session(self) -> "SyncClientWrapper":
         """The SDK's session, with an access token in hand if the token is a personal one."""

@@ -35,13 +35,15 @@ def _one_word(token: SecretStr) -> SecretStr:
     return SecretStr(text)
 
 
+def _listed(given: object) -> object:
+    return given if isinstance(given, list | tuple) else [given]
+
+
+OneOrMore = BeforeValidator(_listed, json_schema_input_type=str | list[str])
 Projects = Annotated[
     tuple[PositiveInt, ...],
     Field(min_length=1),
-    BeforeValidator(
-        lambda given: given if isinstance(given, list | tuple) else [given],
-        json_schema_input_type=PositiveInt | list[PositiveInt],
-    ),
+    BeforeValidator(_listed, json_schema_input_type=PositiveInt | list[PositiveInt]),
     AfterValidator(lambda projects: tuple(sorted(set(projects)))),
 ]
 
@@ -61,6 +63,9 @@ class Connection(BaseModel):
     """A data field. Tasks with the same value in it are one item, whatever their project."""
     timeout: PositiveFloat = 600
     """Seconds to wait for one reply."""
+    requests_per_minute: PositiveInt = 450
+    """The most requests to send in a minute. The hosted service allows 500."""
 
     def connect(self) -> Client:
-        return Client(self.url, self.token.get_secret_value(), self.timeout)
+        token = self.token.get_secret_value()
+        return Client(self.url, token, self.timeout, self.requests_per_minute)

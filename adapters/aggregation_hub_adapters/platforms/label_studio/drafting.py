@@ -7,11 +7,14 @@ import re
 from pydantic import SecretStr, ValidationError
 
 from aggregation_hub import Context, InputError, quoted
+from aggregation_hub.provisional import draft_review
+from aggregation_hub_adapters.formats.label_studio import MODEL_VERSION
 from aggregation_hub_adapters.platforms.label_studio.api import list_projects, offer, read_project
-from aggregation_hub_adapters.platforms.label_studio.client import Client
+from aggregation_hub_adapters.platforms.label_studio.client import Client, Json
 from aggregation_hub_adapters.platforms.label_studio.connection import Connection
 from aggregation_hub_adapters.platforms.label_studio.pull import config_of
 from aggregation_hub_adapters.platforms.label_studio.push.companion import is_companion
+from aggregation_hub_adapters.platforms.label_studio.push.settings import prefilled_from
 
 TOKEN_VARIABLE = "LABEL_STUDIO_API_KEY"
 
@@ -30,10 +33,13 @@ source:
     # predictions: score     # score other models against the consensus
 chain:
   - use: auto
+{content}{review}
 sinks:
   - use: label_studio        # predictions, and a project with each annotator's reliability
     with:
-      review: false          # true: show the score, add a "Needs review" tab, pre-fill nothing
+      review: {tab:<14} # show the score, add a "Needs review" tab, pre-fill nothing
+      # route: true          # reopen the tasks that need an answer, close those that are done
+      # gold_tasks: 5        # serve this many tasks with gold to every annotator
       # reliability: names   # in place of pseudonyms; every user of the server can read it
       # data_columns: true   # the consensus as readable columns in the tasks' data
   - use: files
@@ -70,7 +76,24 @@ def draft_spec(target: str, context: Context) -> str | None:
         questions=questions,
         url=json.dumps(client.url.replace("${", "$${")),
         variable=TOKEN_VARIABLE,
+        content=_suggest_content(project),
+        review=draft_review(
+            project["task_number"] or 0,
+            "# max_answers: 5           # with `route`, ask for up to this many answers a task",
+        ),
+        # The tab would end a team's pre-filling from a model of its own.
+        tab=json.dumps(prefilled_from(project) in (None, "", MODEL_VERSION)),
     )
+
+
+def _suggest_content(project: Json) -> str:
+    """A line that names the text which the project's choices are about, if there is one."""
+    for control in project["parsed_label_config"].values():
+        texts = [each["value"] for each in control["inputs"] if each["type"] == "Text"]
+        if control["type"] == "Choices" and texts:
+            line = f"# content: {json.dumps(texts[0])}"
+            return f"{line:<28} # learn from the text too; needs aggregation-hub[content]\n"
+    return ""
 
 
 def _connect(url: str) -> Client:

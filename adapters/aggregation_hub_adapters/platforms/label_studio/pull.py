@@ -10,7 +10,17 @@ from aggregation_hub_adapters.formats.label_studio import Config, parse_config
 from aggregation_hub_adapters.platforms.label_studio import api, state
 from aggregation_hub_adapters.platforms.label_studio.client import Client, Json
 
-SETTINGS_THAT_CHANGE_TASKS = ("created_at", "label_config", "maximum_annotations")
+SETTINGS_THAT_CHANGE_TASKS = (
+    "created_at",
+    "label_config",
+    "maximum_annotations",
+    "overlap_cohort_percentage",
+    "skip_queue",
+)
+"""A change to one of these changes tasks, but not their `updated_at`."""
+
+WHOLE_COHORT = 100
+"""The `overlap_cohort_percentage` at which every task has the project's overlap."""
 
 _SLOWEST_COMMIT = timedelta(seconds=10)
 """How long after its `updated_at` a change may first become visible."""
@@ -34,6 +44,8 @@ class Snapshot:
     complete_until: str | None
     """Every change up to this time of the server's is in `tasks`."""
     pulled_in_full_at: float
+    task_fields: str = ""
+    """What was asked for of each task. An earlier release asked for less."""
 
     @property
     def id(self) -> int:
@@ -41,7 +53,7 @@ class Snapshot:
 
     @property
     def config(self) -> Config:
-        return config_of(self.project)
+        return config_of(self.project).for_tasks(task["data"] for task in self.tasks)
 
 
 def config_of(project: Json) -> Config:
@@ -73,6 +85,7 @@ def pull(client: Client, number: int, context: Context, known: Snapshot | None =
         counted_predictions=totals.predictions,
         complete_until=complete_until,
         pulled_in_full_at=pulled_in_full_at,
+        task_fields=api.TASK_FIELDS,
     )
     if snapshot != known:
         state.keep(f"project-{number}", vars(snapshot), context)
@@ -94,12 +107,19 @@ def _if_still_usable(known: Snapshot | None, client: Client, project: Json) -> S
     """The earlier snapshot if reading only the changes since then is safe, or else None."""
     usable = (
         known is not None
-        and known.url == client.url
+        and (known.url, known.task_fields) == (client.url, api.TASK_FIELDS)
         and known.complete_until is not None
         and 0 <= time.time() - known.pulled_in_full_at < _SECONDS_BETWEEN_FULL_PULLS
         and all(known.project[key] == project[key] for key in SETTINGS_THAT_CHANGE_TASKS)
+        and not _may_have_a_new_cohort(known, project)
     )
     return known if usable else None
+
+
+def _may_have_a_new_cohort(known: Snapshot, project: Json) -> bool:
+    """Where only some tasks get several annotations, adding or deleting tasks picks them anew."""
+    is_partial = project["overlap_cohort_percentage"] < WHOLE_COHORT
+    return bool(is_partial and project["task_number"] != known.project["task_number"])
 
 
 def _updated(
@@ -108,11 +128,19 @@ def _updated(
     """The known tasks with the latest changes, or None if the totals say that there are others."""
     changed = api.read_tasks(client, project, context, changed_after=known.complete_until)
     by_id = {task["id"]: task for task in (*known.tasks, *changed)}
-    counts = len(by_id), sum(task["total_annotations"] for task in by_id.values())
-    if counts != (totals.tasks, totals.annotations):
-        totals = api.read_totals(client, project)  # Someone may have been annotating meanwhile.
-    agree = counts == (totals.tasks, totals.annotations)
-    return [by_id[number] for number in sorted(by_id)] if agree else None
+    tasks = [by_id[number] for number in sorted(by_id)]
+    if _add_up(tasks, totals, project):
+        return tasks
+    # Someone may have been annotating meanwhile.
+    totals, project = api.read_totals(client, project), api.read_project(client, project["id"])
+    return tasks if _add_up(tasks, totals, project) else None
+
+
+def _add_up(tasks: list[Json], totals: api.Totals, project: Json) -> bool:
+    """Whether the server counts as many tasks, annotations and finished tasks as these have."""
+    sums = [sum(task[key] for task in tasks) for key in ("total_annotations", "is_labeled")]
+    counts = [totals.tasks, totals.annotations, project["finished_task_number"]]
+    return [len(tasks), *sums] == counts
 
 
 def _complete_until(last_change: str | None, server_date: str | None) -> str | None:

@@ -2,14 +2,15 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
 
 import pandas as pd
 
 from aggregation_hub import Context, Dataset, Question, Source, SpecPath, quoted
+from aggregation_hub.provisional import TEXT_DTYPE
 from aggregation_hub_adapters.formats.gold import read_gold
 from aggregation_hub_adapters.formats.label_studio import (
     MODEL_VERSION,
@@ -18,15 +19,17 @@ from aggregation_hub_adapters.formats.label_studio import (
     Reading,
     read_projects,
 )
+from aggregation_hub_adapters.formats.labels import with_aliases
 from aggregation_hub_adapters.platforms.label_studio import api, drafting
 from aggregation_hub_adapters.platforms.label_studio.client import Json
-from aggregation_hub_adapters.platforms.label_studio.connection import Connection
+from aggregation_hub_adapters.platforms.label_studio.connection import Connection, OneOrMore
 from aggregation_hub_adapters.platforms.label_studio.pseudonyms import pseudonyms
 from aggregation_hub_adapters.platforms.label_studio.pull import (
     SETTINGS_THAT_CHANGE_TASKS,
     Snapshot,
     pull,
 )
+from aggregation_hub_adapters.platforms.label_studio.team import read_members, team_of
 
 
 @dataclass(frozen=True)
@@ -34,6 +37,8 @@ class Pulled(Config):
     """The projects' joint config with their snapshots, so that the sink need not pull again."""
 
     snapshots: Sequence[Snapshot] = ()
+    gold_items: Collection[str] = ()
+    """The items in the table of gold, also those that nobody has answered."""
 
 
 class LabelStudioSource(Connection, Source):
@@ -41,6 +46,12 @@ class LabelStudioSource(Connection, Source):
 
     name = "label_studio"
 
+    label: Annotated[tuple[str, ...], OneOrMore] = ()
+    """The controls to read, if not all."""
+    alias: dict[str, str] = {}  # noqa: RUF012 (pydantic copies it)
+    """Classes to replace, from old to new, such as one that was renamed in the labeling config."""
+    annotators: Annotated[tuple[str, ...], OneOrMore] = ()
+    """Who can be asked for more answers. By default, those who worked on the project this week."""
     worker_from_project: bool = False
     """Count each project as one annotator, whichever account its annotations are by."""
     gold: SpecPath | None = None
@@ -53,13 +64,21 @@ class LabelStudioSource(Connection, Source):
     def read(self, questions: Mapping[str, Question], context: Context) -> Dataset:
         client = self.connect()
         snapshots = [pull(client, number, context) for number in self.project]
+        members, gold = read_members(client, context), dict[str, pd.DataFrame]()
+
+        def load_gold(questions: Sequence[str]) -> Mapping[str, pd.DataFrame]:
+            gold.update(self._read_gold(questions))
+            return gold
+
         reading = Reading(
             questions=questions,
+            only=self.label,
+            alias=self.alias,
             join_on=self.join_on,
-            emails=api.read_emails(client),
+            emails=members.emails,
             ground_truth=self.ground_truth,
             predictions=self.predictions,
-            gold=self._read_gold,
+            gold=load_gold,
         )
         projects = map(self._project, snapshots)
         dataset = read_projects(projects, reading, self._describe(snapshots), context.warn)
@@ -70,22 +89,28 @@ class LabelStudioSource(Connection, Source):
                 "If each project is one person's work, set `worker_from_project: true`."
             )
         key = pseudonyms(workers, self.token.get_secret_value(), context)
+        gold_items = {item for table in gold.values() for item in table.get("item", ())}
+        team = None
+        if len(dataset.origins) and not self.worker_from_project:
+            team = team_of(snapshots, dataset.origins, members, self.annotators, context)
         return replace(
             dataset,
-            workers=pd.DataFrame({"pseudonym": pd.Series(key, dtype="str")}),
-            details=Pulled(**vars(dataset.details), snapshots=snapshots),
+            workers=pd.DataFrame({"pseudonym": pd.Series(key, dtype=TEXT_DTYPE)}),
+            details=Pulled(**vars(dataset.details), snapshots=snapshots, gold_items=gold_items),
+            roster=team,
         )
 
     def fingerprint(self, context: Context) -> str:
         client = self.connect()
-        facts: list[object] = [api.read_emails(client)]
+        facts: list[object] = [vars(read_members(client, context))]
         for number in self.project:
             project = api.read_project(client, number)
             # The hub's own import must not count as news, or no second run would be idle.
             totals = api.read_totals(client, project)._replace(predictions=0)
             models = api.read_models(client, number)
             facts += [totals, [each for each in models if each["model_version"] != MODEL_VERSION]]
-            facts += [project[key] for key in ("title", *SETTINGS_THAT_CHANGE_TASKS)]
+            facts += [project[key] for key in SETTINGS_THAT_CHANGE_TASKS]
+            facts += [project["title"], project["finished_task_number"]]
         return json.dumps(facts)
 
     @classmethod
@@ -107,7 +132,11 @@ class LabelStudioSource(Connection, Source):
         )
 
     def _read_gold(self, questions: Sequence[str]) -> Mapping[str, pd.DataFrame]:
-        return read_gold(self.gold, questions) if self.gold else {}
+        tables = read_gold(self.gold, questions) if self.gold else {}
+        return {
+            name: table.assign(label=with_aliases(table["label"], self.alias))
+            for name, table in tables.items()
+        }
 
 
 def _tasks(snapshot: Snapshot) -> Iterator[Json]:

@@ -28,3 +28,9 @@ def keep(name: str, content: Json, context: Context) -> None:
     partial.touch(mode=0o600)
     partial.write_text(json.dumps({"version": VERSION, "content": content}), "utf-8")
     partial.replace(partial.with_suffix(".json"))
+
+
+def forget(name: str, context: Context) -> None:
+    """Removes what is kept under `name`. Only a change that is being applied may call this."""
+    if context.state_folder is not None:
+        (context.state_folder / f"label-studio-{name}.json").unlink(missing_ok=True)

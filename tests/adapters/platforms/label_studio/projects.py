@@ -1,6 +1,8 @@
 """Projects on the test server, seen through its API and not through the hub."""
 
 import json
+import multiprocessing
+import os
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -28,7 +30,8 @@ class Project:
         return self.owner.call(method, f"projects/{self.id}/{path}", body)
 
     def tasks(self):
-        fields = "id,data,is_labeled,total_predictions,annotations,result,completed_by,ground_truth"
+        fields = "id,data,meta,overlap,is_labeled,total_predictions,created_at,annotations,result"
+        fields += ",completed_by,ground_truth"
         listing = {"fields": "all", "include": fields, "page_size": 1000, "resolve_uri": False}
         return self.owner.call("GET", "tasks/", project=self.id, **listing)["tasks"]
 
@@ -60,6 +63,12 @@ class Project:
 
     def tabs(self):
         return [tab["data"] for tab in self.owner.call("GET", "dm/views/", project=self.id)]
+
+    def shown_in(self, title):
+        """The tasks in a tab, in its order, or none if there is no such tab yet."""
+        views = self.owner.call("GET", "dm/views/", project=self.id)
+        view = next((view["id"] for view in views if view["data"]["title"] == title), None)
+        return self.owner.call("GET", "tasks/", view=view)["tasks"] if view else []
 
     def companions(self):
         listing = {"page_size": 100, "include": "id,description"}
@@ -94,7 +103,26 @@ def write_spec(url, project, *, source=(), sink=(), method="majority", **more):
     Path("hub.yaml").write_text(json.dumps(spec | more, indent=1))
 
 
-def run_spec():
+def start_run():
+    """Runs hub.yaml in a process that can be killed. Forking spares each run its imports."""
+    processes = multiprocessing.get_context("forkserver")
+    processes.set_forkserver_preload(
+        [
+            "aggregation_hub.service.idle",
+            "aggregation_hub_adapters.platforms.label_studio",
+            "httpx",
+            "label_studio_sdk.core.client_wrapper",
+            "scipy.stats",
+        ]
+    )
+    process = processes.Process(target=_run_spec, args=(Path.cwd(), dict(os.environ)))
+    process.start()
+    return process
+
+
+def _run_spec(folder, environment):
+    os.chdir(folder)
+    os.environ.update(environment)
     main(["run", "hub.yaml"])
 
 

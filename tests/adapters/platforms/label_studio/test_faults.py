@@ -1,17 +1,19 @@
 """After each fault, at most one more run must leave the project right and unharmed."""
 
 import json
-import multiprocessing
 import shutil
 import time
 from pathlib import Path
+from types import SimpleNamespace
 
 import httpx
 import pytest
 
-from aggregation_hub_adapters.platforms.label_studio import api
+from aggregation_hub_adapters.platforms.label_studio import api, client
+from aggregation_hub_adapters.platforms.label_studio.connection import Connection
 from examples.label_studio.owner import choice_config
-from tests.adapters.platforms.label_studio.projects import MAJORITY, VOTES, run_spec, write_spec
+from examples.label_studio.server import TOKEN
+from tests.adapters.platforms.label_studio.projects import MAJORITY, VOTES, start_run, write_spec
 
 pytestmark = pytest.mark.server
 
@@ -59,6 +61,18 @@ def test_a_busy_server_is_given_the_time_that_it_asks_for(sync, proxy, monkeypat
     proxy.on(IMPORT, reply(429, headers={"retry-after": "7"}))
     sync()
     assert 7 in pauses
+
+
+def test_no_minute_has_more_requests_than_the_limit(proxy, monkeypatch):
+    clock, sent = SimpleNamespace(now=0.0), []
+    clock.monotonic = lambda: clock.now
+    clock.sleep = lambda seconds: setattr(clock, "now", clock.now + seconds)
+    monkeypatch.setattr(client, "time", clock)
+    proxy.otherwise = lambda _: sent.append(clock.now) or httpx.Response(200, json={})
+    paced = Connection(url=proxy.url, token=TOKEN, project=1, requests_per_minute=3).connect()
+    for _ in range(7):
+        paced.call("PATCH", "tasks/1/", {})
+    assert sent == [0, 0, 0, 60, 60, 60, 120]
 
 
 def test_a_lasting_error_fails_the_sink_alone(sync, proxy):
@@ -219,19 +233,9 @@ def test_a_run_that_is_killed_after_any_write_is_completed_by_the_next(hub, prox
     kill = after_committing(lambda _: process.kill())
     proxy.on(PAGE, kill)
     proxy.on("^(POST|PATCH|DELETE)", kill, times=20)
-    # Forking spares each of the dozen runs its imports.
-    processes, statuses = multiprocessing.get_context("forkserver"), []
-    processes.set_forkserver_preload(
-        [
-            "aggregation_hub.service.idle",
-            "aggregation_hub_adapters.platforms.label_studio",
-            "httpx",
-            "scipy.stats",
-        ]
-    )
+    statuses = []
     while not statuses or statuses[-1] == -9:
-        process = processes.Process(target=run_spec)
-        process.start()
+        process = start_run()
         process.join()
         statuses.append(process.exitcode)
 

@@ -1,10 +1,12 @@
 import json
 import shutil
+from datetime import timedelta
 from pathlib import Path
 
 import pandas as pd
 import pytest
 
+from aggregation_hub_adapters.platforms.label_studio import pull
 from tests.adapters.platforms.label_studio.projects import MAJORITY, OURS, write_spec
 
 pytestmark = pytest.mark.server
@@ -16,12 +18,6 @@ def rows(companion):
     return {task["data"]["annotator"]: task for task in companion.tasks()}
 
 
-def shown_in(tab, project):
-    views = project.owner.call("GET", "dm/views/", project=project.id)
-    view = next(view["id"] for view in views if view["data"]["title"] == tab)
-    return project.owner.call("GET", "tasks/", view=view)["tasks"]
-
-
 def bots(project):
     people = {project.owner.user(name) for name in ("ana", "ben", "chen", "dara", "eli")}
     return {
@@ -30,20 +26,6 @@ def bots(project):
         for each in task["annotations"]
         if each["completed_by"] not in people
     }
-
-
-def test_review_lists_doubtful_tasks_first_and_prefills_nothing(hub, proxy, project, owner):
-    project.predict("one", "dog", "their model")
-    project.annotate("two", "dara", "dog")
-    write_spec(proxy.url, project.id, sink={"review": True})
-    hub("run", "hub.yaml")
-
-    doubtful = [
-        (t["data"]["text"], t["predictions_score"]) for t in shown_in("Needs review", project)
-    ]
-    assert doubtful == [("four", pytest.approx(2 / 3, abs=1e-3)), ("two", 0.75)]
-    assert len(shown_in("Default", project)) == 6
-    assert project.call("GET", "next/")["predictions"] == []
 
 
 def test_a_prefilled_consensus_is_warned_of_and_left_to_the_team(hub, proxy, project):
@@ -63,9 +45,11 @@ def test_reliability_is_shown_under_pseudonyms_whose_key_is_in_workers_csv(hub, 
     first, key = rows(companion), pd.read_csv("out/workers.csv", index_col="pseudonym")
     shown = {name: task["data"]["reliability"] for name, task in first.items()}
     assert shown == pytest.approx(key["reliability"].to_dict(), abs=1e-3)
-    assert all(task["data"].keys() == {"annotator", "reliability"} for task in first.values())
+    assert all(
+        task["data"].keys() == {"annotator", "reliability", "meaning"} for task in first.values()
+    )
     assert not any("example.com" in name for name in first)
-    least_reliable = shown_in("Least reliable first", companion)[0]["data"]["annotator"]
+    least_reliable = companion.shown_in("Least reliable first")[0]["data"]["annotator"]
     assert key["worker"][least_reliable] == "chen@example.com"
 
     project.annotate("five", "ben", "dog")
@@ -78,10 +62,21 @@ def test_reliability_is_shown_under_pseudonyms_whose_key_is_in_workers_csv(hub, 
     updated = {name: task["data"]["reliability"] for name, task in second.items()}
     assert shown != updated == pytest.approx(key["reliability"].to_dict(), abs=1e-3)
 
+    project.annotate("five", "dara", "dog")
+    hub("run", "hub.yaml")
+    with_latecomer = rows(companion)
+    assert list(with_latecomer) == sorted(with_latecomer)
+    assert min(task["id"] for task in with_latecomer.values()) > max(
+        t["id"] for t in first.values()
+    )
+    assert companion.call("GET")["config_has_control_tags"]
+
     write_spec(proxy.url, project.id, sink={"reliability": "names"})
     hub("run", "hub.yaml")
     answers = {name: task["data"]["answers"] for name, task in rows(companion).items()}
-    assert answers == {"ana@example.com": 5, "ben@example.com": 5, "chen@example.com": 4}
+    assert answers == {
+        f"{name}@example.com": n for name, n in [("ana", 5), ("ben", 5), ("chen", 4), ("dara", 1)]
+    }
     assert project.companions() == [companion]
 
 
@@ -168,3 +163,35 @@ def test_unsync_asks_and_then_leaves_the_project_as_it_was(hub, proxy, project, 
     assert (project.predictions(), project.companions()) == ([], [])
     assert "hub_" not in json.dumps(owner.call("GET", "dm/columns/", project=project.id))
     assert "Nothing to remove" in hub("unsync", "hub.yaml").stdout
+
+
+def test_the_bot_makes_way_when_a_larger_cohort_needs_its_place(
+    hub, proxy, new_project, monkeypatch
+):
+    monkeypatch.setattr(pull, "_SLOWEST_COMMIT", timedelta(seconds=-60))
+    project = new_project({text: {"ana": "cat"} for text in "ab"}, maximum_annotations=2)
+    project.call("PATCH", body={"overlap_cohort_percentage": 50})
+    write_spec(proxy.url, project.id, sink={"bot_annotations": True})
+    assert "1 bot annotation added" in hub("run", "hub.yaml").stdout
+    hub("run", "hub.yaml")
+
+    project.call("PATCH", body={"overlap_cohort_percentage": 100})
+    hub("run", "hub.yaml")
+    assert [(len(task["annotations"]), task["is_labeled"]) for task in project.tasks()] == [
+        (1, False)
+    ] * 2
+
+
+def test_a_reliability_project_follows_its_own_spec_and_no_other(hub, proxy, new_project):
+    first, second = (new_project({"one": {"ana": "cat"}}) for _ in range(2))
+    write_spec(proxy.url, first.id, sink={"reliability": "names"})
+    hub("run", "hub.yaml")
+    [companion] = first.companions()
+    write_spec(proxy.url, [first.id, second.id], sink={"reliability": "names"})
+    hub("run", "hub.yaml")
+    assert first.companions() == [companion]
+
+    write_spec(proxy.url, first.id, sink={"reliability": "names"})
+    Path("hub.yaml").rename("other.yaml")
+    hub("unsync", "other.yaml", "--yes")
+    assert first.companions() == [companion]

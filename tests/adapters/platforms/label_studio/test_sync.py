@@ -46,7 +46,12 @@ def test_predictions_follow_annotations_as_they_come_change_and_go(hub, proxy, p
     owner.call("PATCH", f"annotations/{edited}/", {"result": owner.choice("ana", "cat")["result"]})
     owner.call("DELETE", f"annotations/{project.task('five')['annotations'][0]['id']}/")
 
+    updates = []
+    proxy.on(
+        "PATCH /api/predictions/", lambda request: updates.append(request) or request.forward()
+    )
     assert "1 prediction added, 1 updated, 1 removed" in hub("run", "hub.yaml").stdout
+    assert json.loads(updates[0].body)["task"] == project.task("two")["id"]
     labels = {"one": "cat", "two": "cat", "three": "dog", "four": "cat", "six": "cat"}
     assert project.consensus() == {text: [label] for text, label in labels.items()}
     assert kept[project.task("two")["id"]] in [each["id"] for each in project.predictions()]
@@ -222,3 +227,20 @@ def test_the_source_and_the_sink_pass_the_checks_for_plugins(proxy, project):
     source = LabelStudioSource(**connection)
     check_plugin(source)
     check_plugin(LabelStudioSink(**connection), source=source)
+
+
+def test_an_annotation_that_a_reviewer_rejected_does_not_vote(hub, proxy, new_project, owner):
+    project = new_project({"one": {"ana": "cat"}})
+    project.annotate("one", "ben", "dog", last_action="rejected")
+    write_spec(proxy.url, project.id, sinks=[])
+    assert "1 rejected" in hub("run", "hub.yaml").stdout
+
+
+def test_label_picks_the_controls_and_alias_follows_a_renamed_class(hub, proxy, new_project):
+    project = new_project({"one": {"ana": "kitten", "ben": "kitten", "chen": "dog"}})
+    write_spec(proxy.url, project.id, source={"label": "label", "alias": {"kitten": "cat"}})
+    hub("run", "hub.yaml")
+    assert project.consensus() == {"one": ["cat"]}
+
+    write_spec(proxy.url, project.id, source={"label": "lable"})
+    assert 'Did you mean "label"?' in hub("run", "hub.yaml", status=2).stderr

@@ -1,11 +1,10 @@
 """The consensus as an annotation by a user of our own, for tools that read only annotations."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 
 from aggregation_hub import Change, counted
-from aggregation_hub_adapters.formats.label_studio import BOT_EMAIL, bot_annotation_id
-from aggregation_hub_adapters.platforms.label_studio.api import read_emails
+from aggregation_hub_adapters.formats.label_studio import BOT_EMAIL, bot_annotation_id, is_corrected
 from aggregation_hub_adapters.platforms.label_studio.client import Client, Json, Refused
 from aggregation_hub_adapters.platforms.label_studio.push.predictions import Wanted
 from aggregation_hub_adapters.platforms.label_studio.push.target import Target
@@ -13,14 +12,18 @@ from aggregation_hub_adapters.platforms.label_studio.push.target import Target
 _GONE_OR_THERE_ALREADY = (404, 409)
 
 
-def plan(target: Target, wanted: Wanted) -> list[Change]:
-    bot = _find_bot(target.client)
+def plan(
+    target: Target, wanted: Wanted, bot: int | None, overlaps: Mapping[int, int]
+) -> list[Change]:
+    """`bot` is the bot's user, if it exists, and `overlaps` those that this run gives to tasks."""
     missing, updates, removals = [], [], []
     for task in (task for task in target.snapshot.tasks if task["id"] in wanted):
         ours = [each for each in task["annotations"] if bot and each["completed_by"] == bot]
         if any(map(_is_adopted, ours)):
             continue
-        if consensus := wanted[task["id"]] if _is_finished(task, bot) else None:
+        is_finished = _count_people(task, bot) >= overlaps.get(task["id"], task["overlap"])
+        # Until people have filled the overlap, the bot would take the place of one.
+        if consensus := wanted[task["id"]] if is_finished else None:
             result = {"result": consensus["result"]}
             if not ours:
                 missing.append((task["id"], result))
@@ -36,8 +39,7 @@ def plan(target: Target, wanted: Wanted) -> list[Change]:
     return [Change(description, partial(_write, target, missing, [*updates, *removals]))]
 
 
-def plan_removal(target: Target) -> list[Change]:
-    bot = _find_bot(target.client)
+def plan_removal(target: Target, bot: int | None) -> list[Change]:
     annotations = (each for task in target.snapshot.tasks for each in task["annotations"])
     ours = [each for each in annotations if bot and each["completed_by"] == bot]
     if adopted := sum(map(_is_adopted, ours)):
@@ -54,21 +56,19 @@ def plan_removal(target: Target) -> list[Change]:
     return [Change(description, partial(_write, target, [], removals))] if removals else []
 
 
-def _find_bot(client: Client) -> int | None:
-    return next(
-        (number for number, email in read_emails(client).items() if email == BOT_EMAIL), None
-    )
+def find(client: Client) -> int | None:
+    """The id of the bot's user, if it has been made."""
+    return next((user["id"] for user in client.get("users/") if user["email"] == BOT_EMAIL), None)
 
 
-def _is_finished(task: Json, bot: int | None) -> bool:
-    """Whether people have filled a task's overlap. Until then, the bot would take a place."""
+def _count_people(task: Json, bot: int | None) -> int:
     people = {each["completed_by"] for each in task["annotations"] if not each["was_cancelled"]}
-    return bool(len(people - {bot}) >= task["overlap"])
+    return len(people - {bot})
 
 
 def _is_adopted(annotation: Json) -> bool:
-    """Whether a person edited the bot's annotation, which adds a lead time, or made it gold."""
-    return bool(annotation["lead_time"] or annotation["ground_truth"])
+    """Whether a person has edited the bot's annotation, or made it gold."""
+    return bool(is_corrected(annotation) or annotation["ground_truth"])
 
 
 def _write(
@@ -77,7 +77,7 @@ def _write(
     client, writes = target.client, list(writes)
     if missing:
         user = {"email": BOT_EMAIL, "username": "aggregation-hub", "first_name": "Consensus"}
-        bot = _find_bot(client) or client.call("POST", "users/", user)["id"]
+        bot = find(client) or client.call("POST", "users/", user)["id"]
         for task, result in missing:
             annotation = result | {"completed_by": bot, "unique_id": bot_annotation_id(task)}
             writes.append(partial(client.call, "POST", f"tasks/{task}/annotations/", annotation))

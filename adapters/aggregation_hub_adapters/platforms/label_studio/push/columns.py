@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from aggregation_hub import Change, RunResult, counted
-from aggregation_hub_adapters.formats.label_studio import DATA_PREFIXES, Config
+from aggregation_hub_adapters.formats.label_studio import DATA_PREFIXES, Config, final_labels
 from aggregation_hub_adapters.platforms.label_studio.api import read_task
 from aggregation_hub_adapters.platforms.label_studio.client import Json, Refused
 from aggregation_hub_adapters.platforms.label_studio.push.target import Target, is_close
@@ -17,15 +17,17 @@ _LABEL, _CONFIDENCE = DATA_PREFIXES
 def by_item(result: RunResult, config: Config) -> dict[str, Json]:
     """The fields for each item that has a consensus."""
     fields: dict[str, Json] = defaultdict(dict)
-    for name, question in result.questions.items():
+    for name in result.questions:
         aliases = config.controls[name].aliases if name in config.controls else {}
         shown = {alias: value for value, alias in aliases.items()}
-        values, confidences = question.consensus.values, question.consensus.confidence.tolist()
-        words = [_in_words(values.to_json(label), shown) for label in values.labels]
-        items = question.annotations.item_ids
-        for item, code, confidence in zip(items, values.codes, confidences, strict=True):
-            fields[item] |= {_LABEL + name: words[code], _CONFIDENCE + name: round(confidence, 3)}
+        for item, label, confidence in final_labels(result, name):
+            fields[item][_LABEL + name] = _in_words(label, shown)
+            fields[item][_CONFIDENCE + name] = round(confidence, 3)
     return dict(fields)
+
+
+def field_names(result: RunResult) -> list[str]:
+    return [prefix + name for name in result.questions for prefix in DATA_PREFIXES]
 
 
 def _theirs(data: Json) -> Json:
@@ -75,10 +77,12 @@ def _in_words(label: Any, shown: Mapping[str, str]) -> Any:
     >>> _in_words([["Animal", "dog"], ["Plant"]], {"dog": "Dog"})
     'Animal > Dog, Plant'
     """
+    if isinstance(label, dict):
+        return "; ".join(f"{name}: {_in_words(part, shown)}" for name, part in label.items())
     if not isinstance(label, list):
         return shown.get(label, label)
     if label and isinstance(label[0], dict):
-        counts = Counter(_in_words(region["label"], shown) for region in label)
+        counts = Counter(_in_words(region.get("label", "region"), shown) for region in label)
         return ", ".join(f"{count} {name}" for name, count in sorted(counts.items()))
     paths = (part if isinstance(part, list) else [part] for part in label)
     return ", ".join(" > ".join(shown.get(name, name) for name in path) for path in paths) or "none"

@@ -25,7 +25,7 @@ _SHARE_WORTH_AN_IMPORT = 0.02
 @dataclass
 class _Difference:
     missing: list[Json] = field(default_factory=list)
-    changed: list[tuple[int, Prediction]] = field(default_factory=list)
+    changed: list[tuple[int, Json]] = field(default_factory=list)
     surplus: list[int] = field(default_factory=list)
 
     def __bool__(self) -> bool:
@@ -75,7 +75,8 @@ def _difference(snapshot: Snapshot, wanted: Wanted) -> _Difference:
             difference.surplus += [each["id"] for each in copies]
             same = oldest["result"] == consensus["result"]
             if not (same and is_close(oldest["score"], consensus["score"])):
-                difference.changed.append((oldest["id"], consensus))
+                # A server that validates predictions finds their project through `task`.
+                difference.changed.append((oldest["id"], {"task": task, **consensus}))
     return difference
 
 
@@ -86,7 +87,7 @@ def _reconcile(target: Target, wanted: Wanted) -> None:
     have dropped rows.
     """
     failure: RunError | None = None
-    snapshot, refusals, in_bulk = target.snapshot, 0, True
+    snapshot, refusals, in_bulk = target.snapshot, 0, target.snapshot.config.is_importable
     difference = _difference(snapshot, wanted)
     for pause in target.client.pauses:
         try:

@@ -39,6 +39,8 @@ class Target:
             self.context.progress(f"{activity} in project {self.id}", done, len(things))
 
 
-def is_close(score: object, confidence: float) -> bool:
+def is_close(score: object, confidence: float | None) -> bool:
     """Whether a stored score is near enough to the confidence to be left as it is."""
+    if confidence is None:
+        return score is None
     return isinstance(score, int | float) and abs(score - confidence) <= SCORE_TOLERANCE
