@@ -7,7 +7,7 @@ demo: .venv/installed
 	$(BIN)/aggregation-hub demo --out out
 
 demo-label-studio: .venv/installed
-	$(BIN)/python -m examples.label_studio.demo
+	$(BIN)/python -m examples.label_studio.demo $(if $(PORT),--port $(PORT))
 
 test: .venv/developing
 	$(BIN)/pytest --numprocesses=2 --dist=loadgroup

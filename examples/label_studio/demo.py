@@ -8,15 +8,17 @@ import subprocess
 import sys
 import tempfile
 import threading
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
+from examples.label_studio.member import Member
 from examples.label_studio.owner import Owner, choice_config
-from examples.label_studio.server import OWNER, PASSWORD, TOKEN, LocalServer
+from examples.label_studio.server import PASSWORD, TOKEN, LocalServer
 
 ACCURACY = {"ana": 0.95, "ben": 0.9, "chen": 0.85, "dara": 0.75, "eli": 0.4}
 """The simulated annotators, and how often each is right."""
 
+_PROGRAM = Path(sys.executable).with_name("aggregation-hub")
 _PRODUCTS = ("kettle", "bag", "lamp", "clock", "tent", "blender", "fan", "desk", "drill", "helmet")
 _REVIEWS = {
     "Positive": (
@@ -41,7 +43,7 @@ _REVIEWS = {
 
 
 def fill(owner: Owner) -> int:
-    """Makes a project of 120 reviews with three simulated annotations each, or so far two."""
+    """Makes a project of 120 reviews with two simulated annotations each."""
     chance = random.Random(0)
     reviews = [
         (review.format(product), truth)
@@ -56,22 +58,21 @@ def fill(owner: Owner) -> int:
         return truth if chance.random() < ACCURACY[name] else wrong
 
     votes = {
-        text: {name: answer(name, truth) for name in chance.sample(list(ACCURACY), 2 + (n < 100))}
-        for n, (text, truth) in enumerate(reviews)
+        text: {name: answer(name, truth) for name in chance.sample(list(ACCURACY), 2)}
+        for text, truth in reviews
     }
     tasks = owner.choice_tasks(votes)
     return owner.create_project(
-        "Product reviews", choice_config(_REVIEWS), tasks, maximum_annotations=3
+        "Product reviews", choice_config(_REVIEWS), tasks, maximum_annotations=2
     )
 
 
-def sync(project_url: str, folder: Path) -> None:
-    """Takes the steps of the tutorial, with the options that show the most."""
-    spec = folder / "hub.yaml"
+def sync(project_url: str, reviewer: str, spec: Path) -> None:
+    """Takes the first steps of the tutorial."""
     spec.unlink(missing_ok=True)
-    _hub("init", project_url, "--out", str(spec))
-    options = spec.read_text().replace("review: false", "review: true ")
-    spec.write_text(options.replace("# data_columns: true", "data_columns: true  "))
+    _hub("init", project_url, "--reviewer", reviewer, "--out", str(spec))
+    text = spec.read_text("utf-8").replace("# route: true", "route: true  ")
+    spec.write_text(text.replace("# max_answers: 5", "max_answers: 3  "), "utf-8")
     _hub("run", str(spec))
 
 
@@ -87,22 +88,27 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--out", type=Path, default=Path("out/label-studio"), help="for the spec")
     parser.add_argument("--stay", action="store_true", help="keep serving, also without a terminal")
+    parser.add_argument("--port", type=int, default=0, help="by default, any that is free")
     options = parser.parse_args()
+    spec = options.out / "hub.yaml"
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    print("Starting Label Studio. The first start takes a few minutes.", flush=True)
-    with (
-        suppress(KeyboardInterrupt),
-        tempfile.TemporaryDirectory() as data,
-        LocalServer(Path(data)) as server,
-    ):
+    with suppress(KeyboardInterrupt), tempfile.TemporaryDirectory() as data, ExitStack() as stack:
+        try:
+            server = LocalServer(Path(data), options.port)
+        except (OSError, OverflowError) as error:
+            parser.error(f"cannot serve on port {options.port} ({error}). Choose another.")
+        print("Starting Label Studio. The first start takes a few minutes.", flush=True)
+        stack.enter_context(server)
         project = fill(Owner(server.url))
-        sync(f"{server.url}/projects/{project}", options.out)
+        reviewer, annotator = Member(server.url, "lead"), Member(server.url, "fay")
+        sync(f"{server.url}/projects/{project}", reviewer.email, spec)
         print(
-            f"\nLog in at {server.url} as {OWNER}, password {PASSWORD}, and look at:\n"
-            f'  {server.url}/projects/{project}/data   the tab "Needs review"\n'
-            f"  {server.url}/projects/{project + 1}/data   each annotator's reliability\n"
-            f"  {options.out / 'out'}   report.html, consensus.csv and workers.csv\n"
-            f"To run the spec yourself: export LABEL_STUDIO_API_KEY={TOKEN}"
+            f"\nOpen {server.url}/projects/{project}/data. The password is {PASSWORD}.\n"
+            f'  As the annotator {annotator.email}, press "Label All Tasks".\n'
+            f'  As the reviewer {reviewer.email}, decide the tasks in the tab "Needs review".\n'
+            "After each turn, run the hub again, until the tab is empty:\n"
+            f"  LABEL_STUDIO_API_KEY={TOKEN} {_PROGRAM} run {spec}\n"
+            f"The labels and the report are in {options.out / 'out'}."
         )
         if options.stay or sys.stdin.isatty():
             print("Ctrl-C stops the server and deletes its data.", flush=True)
