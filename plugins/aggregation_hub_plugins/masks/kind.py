@@ -10,14 +10,17 @@ from numpy.random import Generator
 
 from aggregation_hub import TIE_TOLERANCE, FloatArray, IntArray
 from aggregation_hub.provisional import Outline, first_object, region_note
-from aggregation_hub_plugins.masks import ellipses, outlines, runs
-from aggregation_hub_plugins.masks.mask import Mask, mask_to_json, of_pixels, parse_mask
+from aggregation_hub_plugins.masks import areas, ellipses, outlines, runs
+from aggregation_hub_plugins.masks.mask import (
+    DECIMALS,
+    Mask,
+    as_points,
+    mask_to_json,
+    parse_mask,
+    size_of_pixels,
+)
 from aggregation_hub_plugins.regions.simulation import SimulatedRegions
 
-_DECIMALS = 6
-"""A fused shape is rounded to this many, which is fine enough even for shares of an image."""
-_SPARE_CORNERS = 2
-"""A fused polygon has up to this many times the corners of the most detailed worker's."""
 _DRAWN_CORNERS = 80
 
 
@@ -46,7 +49,7 @@ class Masks(SimulatedRegions[Mask]):
     def draw(cls, label: tuple[Mask, ...], reference: tuple[Mask, ...]) -> list[Outline]:
         return [
             Outline(
-                tuple(map(_as_points, outlines.rings(mask.area(), _DRAWN_CORNERS))),
+                tuple(map(as_points, outlines.rings(mask.area(), _DRAWN_CORNERS))),
                 mask.label,
                 region_note(mask),
                 mask.image_size,
@@ -66,7 +69,7 @@ class Masks(SimulatedRegions[Mask]):
             return regions[position].area()
 
         def iou(one: int, other: int) -> float:
-            if size := _size_of_pixels([regions[one], regions[other]]):
+            if size := size_of_pixels([regions[one], regions[other]]):
                 return runs.iou(regions[one].edges(size), regions[other].edges(size))
             return outlines.iou(area(one), area(other))
 
@@ -80,44 +83,24 @@ class Masks(SimulatedRegions[Mask]):
         if all(mask.ellipse for mask in regions):
             in_pixels = np.array([mask.ellipse * mask.ellipse_scale() for mask in regions])
             fused = ellipses.middle(in_pixels, weights) / first.ellipse_scale()
-            return first._replace(ellipse=tuple(fused.round(_DECIMALS).tolist()))
+            return first._replace(ellipse=tuple(fused.round(DECIMALS).tolist()))
         # The weights are precisions, and a vote is a median, which takes their square roots.
         votes = np.sqrt(weights)
-        return _covered(regions, votes / votes.sum(), 0.5 - TIE_TOLERANCE) or first
+        return areas.covered(regions, votes / votes.sum(), 0.5 - TIE_TOLERANCE) or first
 
     @classmethod
     def simulate_region(cls, place: int, label: str, random: Generator) -> Mask:
         centre = 100 + 200 * np.array(divmod(place, 3))
         angles = np.linspace(0, 2 * np.pi, 8, endpoint=False)
         spokes = random.uniform(40, 70, (8, 1)) * np.column_stack([np.cos(angles), np.sin(angles)])
-        return Mask(label, _as_points((centre + spokes).round(1)))
+        return Mask(label, as_points((centre + spokes).round(1)))
 
     @classmethod
     def misplace(cls, region: Mask, error: float, random: Generator) -> Mask:
         corners = region.corners()
         spread = error * np.ptp(corners, axis=0)
         shifts = random.normal(0, spread) + random.normal(0, spread / 2, corners.shape)
-        return region._replace(points=_as_points((corners + shifts).round(1)))
-
-
-def _covered(masks: Sequence[Mask], weights: FloatArray, needed: float) -> Mask | None:
-    """Where the masks weigh at least `needed`: as pixels if any of them is, or as a polygon."""
-    first = masks[0]
-    if size := _size_of_pixels(masks):
-        edges = runs.covered([mask.edges(size) for mask in masks], weights, needed)
-        return of_pixels(edges, size, first.label) if len(edges) else None
-    area = outlines.covered([mask.area() for mask in masks], weights, needed)
-    if not area.area:
-        return None
-    most_corners = _SPARE_CORNERS * max(len(mask.corners()) for mask in masks)
-    corners = outlines.as_one_ring(outlines.rings(area, most_corners)) / first.scale()
-    polygon = Mask(first.label, _as_points(corners.round(_DECIMALS)), image_size=first.image_size)
-    return None if polygon.area().is_empty else polygon
-
-
-def _size_of_pixels(masks: Sequence[Mask]) -> tuple[float, ...]:
-    """The image size of the first mask that is a set of pixels, or () if none is."""
-    return next((mask.image_size for mask in masks if mask.pixels), ())
+        return region._replace(points=as_points((corners + shifts).round(1)))
 
 
 def _bounds(mask: Mask) -> Sequence[float]:
@@ -125,7 +108,3 @@ def _bounds(mask: Mask) -> Sequence[float]:
         return runs.bounds(mask.edges(mask.image_size), int(mask.image_size[1]))
     corners = mask.corners()
     return [*corners.min(axis=0), *corners.max(axis=0)]
-
-
-def _as_points(corners: FloatArray) -> tuple[tuple[float, float], ...]:
-    return tuple((x, y) for x, y in corners.tolist())

@@ -1,5 +1,6 @@
 """One labelled area of an image, in JSON and back."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,6 +10,8 @@ from aggregation_hub import FloatArray, IntArray
 from aggregation_hub.provisional import Attribute, RegionChoices, parse_image_size, parse_number
 from aggregation_hub_plugins.masks import ellipses, outlines, runs
 
+DECIMALS = 6
+"""A fused shape is rounded to this many, which is fine enough even for shares of an image."""
 _ELLIPSE_KEYS = ("x", "y", "radius_x", "radius_y", "rotation")
 _EDGE = np.dtype("<u4")
 _MOST_PIXELS = 2**32 - 1
@@ -66,6 +69,16 @@ def of_pixels(edges: IntArray, image_size: tuple[float, ...], label: str) -> Mas
     return Mask(label, pixels=edges.astype(_EDGE).tobytes(), image_size=image_size)
 
 
+def size_of_pixels(masks: Sequence[Mask]) -> tuple[float, ...]:
+    """The image size of the first mask that is a set of pixels, or () if none is."""
+    return next((mask.image_size for mask in masks if mask.pixels), ())
+
+
+def as_points(corners: FloatArray) -> tuple[tuple[float, float], ...]:
+    """An array of corners in the form that a mask keeps."""
+    return tuple((x, y) for x, y in corners.tolist())
+
+
 def parse_mask(fields: dict[str, Any], label: str) -> Mask:
     """The mask that a JSON object describes."""
     if "rle" in fields:
@@ -97,7 +110,7 @@ def _parse_polygon(points: Any) -> tuple[tuple[float, float], ...]:
         raise ValueError("a polygon whose corners are not pairs of numbers")
     if outlines.enclosed(corners).is_empty:
         raise ValueError("a polygon without an area")
-    return tuple((x, y) for x, y in corners.tolist())
+    return as_points(corners)
 
 
 def _parse_ellipse(fields: dict[str, Any]) -> tuple[float, ...]:

@@ -24,9 +24,9 @@ def from_counts(counts: IntArray) -> IntArray:
     return _cancel_pairs(np.cumsum(counts[: len(counts) // 2 * 2]))
 
 
-def to_counts(edges: IntArray, pixel_count: int) -> list[int]:
+def to_counts(edges: IntArray, image_pixels: int) -> list[int]:
     """COCO's run lengths for a set."""
-    counts = np.diff(edges, prepend=0, append=pixel_count)
+    counts = np.diff(edges, prepend=0, append=image_pixels)
     return list((counts if counts[-1] else counts[:-1]).tolist())
 
 
@@ -89,6 +89,11 @@ def bounds(edges: IntArray, height: int) -> tuple[int, int, int, int]:
     return int(columns[0]), top, (int(edges[-1]) - 1) // height + 1, min(bottom, height)
 
 
+def pixel_count(edges: IntArray) -> int:
+    """The size of a set."""
+    return int((edges[1::2] - edges[0::2]).sum())
+
+
 def iou(edges: IntArray, other: IntArray) -> float:
     """The pixels that two sets share, over those that they cover together.
 
@@ -102,7 +107,7 @@ def iou(edges: IntArray, other: IntArray) -> float:
     covered_before = np.cumsum(steps)
     reached = np.interp(other, edges, covered_before)
     shared = (reached[1::2] - reached[0::2]).sum()
-    return float(shared / (covered_before[-1] + (other[1::2] - other[0::2]).sum() - shared))
+    return float(shared / (covered_before[-1] + pixel_count(other) - shared))
 
 
 def covered(sets: Sequence[IntArray], weights: FloatArray, needed: float) -> IntArray:
@@ -111,8 +116,8 @@ def covered(sets: Sequence[IntArray], weights: FloatArray, needed: float) -> Int
     >>> covered([np.array([0, 5]), np.array([3, 8]), np.array([5, 6])], np.ones(3), 2).tolist()
     [3, 6]
     """
-    edges = np.concatenate(sets)
-    steps = np.repeat(weights, [*map(len, sets)]) * np.tile([1, -1], len(edges) // 2)
+    edges = np.concatenate([np.empty(0, np.int64), *sets])
+    steps = np.repeat(weights, np.fromiter(map(len, sets), int)) * np.tile([1, -1], len(edges) // 2)
     order = np.argsort(edges, kind="stable")
     is_in = np.cumsum(steps[order]) >= needed
     return _cancel_pairs(edges[order][np.diff(is_in, prepend=False)])

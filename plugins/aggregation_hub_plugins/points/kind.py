@@ -18,7 +18,6 @@ from aggregation_hub.provisional import (
     parse_image_size,
     parse_number,
     region_note,
-    robust_mean,
     weighted_median,
 )
 from aggregation_hub_plugins.regions.simulation import SimulatedRegions
@@ -27,6 +26,10 @@ REACH = 2
 """In radii. Two clicks that are each within a radius of one place can be this far apart."""
 _RADIUS_PER_DIAGONAL = 0.015
 """Unless it is given, the radius is this share of the picture: 12 pixels on 640 by 480."""
+_TAIL_START = 1.0
+"""A click that is this many radii from the others counts half."""
+_STEPS = 10
+"""From the median, a mean with heavy tails has settled after this many."""
 _DECIMALS = 6
 _NO_SCALING = (100, 100)
 """The size of an image on which a percentage is a pixel."""
@@ -115,17 +118,17 @@ class Points(SimulatedRegions[Point]):
     def fuse_groups(
         self, groups: Sequence[Sequence[Point]], weights: FloatArray | None
     ) -> list[Point]:
-        """Each coordinate is the group's median in a vote, and otherwise their robust mean."""
+        """In a vote, each coordinate is the group's median. Otherwise a far click counts less."""
         if not groups:
             return []
         group_of = np.repeat(np.arange(len(groups)), [*map(len, groups)])
-        coordinates = in_pixels(list(chain.from_iterable(groups))).T
-        if weights is None:
-            middle = [weighted_median(group_of, each, np.ones(len(each))) for each in coordinates]
-        else:
-            middle = [robust_mean(group_of, each, weights) for each in coordinates]
+        clicks = in_pixels(list(chain.from_iterable(groups))).T
+        votes = np.ones(len(group_of)) if weights is None else np.sqrt(weights)
+        middle = np.array([weighted_median(group_of, each, votes) for each in clicks])
+        if weights is not None:
+            middle = _heavy_tailed_mean(group_of, clicks, weights, middle, self.radius)
         firsts = [group[0] for group in groups]
-        fused = (np.transpose(middle) / _pixels_per_unit(firsts)).round(_DECIMALS).tolist()
+        fused = (middle.T / _pixels_per_unit(firsts)).round(_DECIMALS).tolist()
         return [first._replace(x=x, y=y) for first, (x, y) in zip(firsts, fused, strict=True)]
 
     @classmethod
@@ -142,6 +145,19 @@ class Points(SimulatedRegions[Point]):
 def in_pixels(points: Sequence[Point]) -> FloatArray:
     """A row of x and y for each point."""
     return np.reshape([point[:2] for point in points], (-1, 2)) * _pixels_per_unit(points)
+
+
+def _heavy_tailed_mean(
+    groups: IntArray, clicks: FloatArray, weights: FloatArray, start: FloatArray, radius: float
+) -> FloatArray:
+    """Each group's centre, by EM, if the errors follow Student's t. x and y are the two rows."""
+    centres = start
+    for _ in range(_STEPS):
+        in_radii = np.hypot(*(clicks - centres[:, groups])) / radius
+        trust = weights / (1 + (in_radii / _TAIL_START) ** 2)
+        sums = np.array([np.bincount(groups, trust * each) for each in clicks])
+        centres = sums / np.bincount(groups, trust)
+    return centres
 
 
 def _pixels_per_unit(points: Sequence[Point]) -> FloatArray:

@@ -34,6 +34,9 @@ _Points: TypeAlias = Callable[[FloatArray], FloatArray]
 _PRIOR_ANSWERS = 10
 """Each worker starts with this many answers that agree with the others as the crowd's do."""
 _SHARPNESS = 3
+"""A worker whose agreement is 0.23 above the usual has two votes."""
+_CLEAR_LEAD = 2
+"""A lead of this many votes earns three quarters of the points for a duel."""
 _SCORE_DECIMALS = 9
 """Scores are rounded to this many, so that the order of a sum never breaks a tie."""
 
@@ -68,17 +71,18 @@ class Auto(Aggregator[Rankings]):
         self, annotations: Annotations[Rankings], context: Context
     ) -> Consensus[Rankings]:
         weights = _weigh_workers(annotations)
-        values, tied = _rank_items(annotations, weights, points=lambda lead: np.tanh(lead / SOFT))
+        values, tied = _rank_items(annotations, weights, points=_squashed)
         confidence = confirmed(annotations, _agreement(annotations, values))
         return Consensus(values, confidence, tied, weights)
-
-
-SOFT = 2
 
 
 class _Ranked(NamedTuple):
     ranking: Ranking
     tied: bool
+
+
+def _squashed(leads: FloatArray) -> FloatArray:
+    return np.tanh(leads / _CLEAR_LEAD)
 
 
 def _rank_items(
@@ -119,7 +123,9 @@ def _sort_into_buckets(
     buckets, tied = defaultdict(list), False
     for position, name in enumerate(names):
         most = max(tallies[name].values())
-        leaders = [bucket for bucket, sum in tallies[name].items() if sum >= most - TIE_TOLERANCE]
+        leaders = [
+            bucket for bucket, tally in tallies[name].items() if tally >= most - TIE_TOLERANCE
+        ]
         buckets[min(leaders)].append(position)
         tied |= len(leaders) > 1
     return buckets, tied
@@ -132,9 +138,9 @@ def _agreement(annotations: Annotations[Rankings], consensus: Rankings) -> Float
 
 
 def _weigh_workers(annotations: Annotations[Rankings]) -> FloatArray:
-    """For each worker, about how well they agree with the others, as a multiple of the usual.
+    """For each worker, their number of votes: 1 if they agree with the others as well as usual.
 
-    Agreement is the correlation of a worker's order with the sum of the others' orders.
+    Agreement is the correlation of a worker's order with the others' or, if it is known, the truth.
     """
     answers = list(annotations.values)
     agreement = np.full(len(annotations), np.nan)

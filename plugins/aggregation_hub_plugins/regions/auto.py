@@ -5,14 +5,26 @@ from typing import Any, ClassVar
 import numpy as np
 from pydantic import PositiveInt
 
-from aggregation_hub import Aggregator, Annotations, Consensus, Context, FloatArray, Regions
-from aggregation_hub.provisional import overlaps_between
+from aggregation_hub import (
+    TIE_TOLERANCE,
+    Aggregator,
+    Annotations,
+    BoolArray,
+    Consensus,
+    Context,
+    FloatArray,
+    Regions,
+)
+from aggregation_hub.provisional import overlaps_between, overlaps_within
 from aggregation_hub_plugins.regions.clusters import Cluster, cluster
 from aggregation_hub_plugins.regions.confusions import weigh_labels
 from aggregation_hub_plugins.regions.detection import detect, worth_keeping
 from aggregation_hub_plugins.regions.fusion import decide, fuse, label_codes, marks_of, name
 from aggregation_hub_plugins.regions.marks import Proposals, encode
 from aggregation_hub_plugins.regions.placement import weigh_placement
+
+_RIVAL_OVERLAP = 0.1
+"""Two things with one label that overlap less than this are neighbours, whoever drew them."""
 
 
 class Auto(Aggregator[Regions[Any]]):
@@ -57,18 +69,43 @@ class Auto(Aggregator[Regions[Any]]):
         placement = weigh_placement(clusters, overlap)
         naming = name(clusters, labels.chances)
         chances = found.real * placement.chances * naming.scores
-        kept = worth_keeping(clusters, chances)
+        kept, tied = _one_version_each(clusters, chances, worth_keeping(clusters, chances))
         return decide(
             clusters,
             fuse(clusters, naming.labels, kept, placement.precision),
             marks_of,
             confidence=clusters.confidence(chances, kept, found.missed),
-            tied=naming.tied & kept,
+            tied=tied | (naming.tied & kept),
             weights=found.weights * labels.accuracy,
             support=naming.support,
             worker_columns=found.columns,
             converged=found.converged and labels.converged,
         )
+
+
+def _one_version_each(
+    clusters: Proposals[Cluster], chances: FloatArray, wanted: BoolArray
+) -> tuple[BoolArray, BoolArray]:
+    """The wanted clusters that are no less likely version of another, and those that lost a tie.
+
+    Clusters are versions of one thing if they overlap, have one label, and no worker drew both.
+    """
+    kept, tied = wanted.copy(), np.zeros(len(clusters), dtype=bool)
+    ranks = -np.round(chances / TIE_TOLERANCE)
+    groups = [sorted(group, key=ranks.__getitem__) for group in clusters.by_item(wanted)]
+    centres = [[clusters.things[index][0] for index in group] for group in groups]
+    overlaps = overlaps_within(clusters.annotations.values, centres)
+    for group, regions, pairs in zip(groups, centres, overlaps, strict=True):
+        for one, other, overlap in zip(*(column.tolist() for column in pairs), strict=True):
+            winner, loser = group[one], group[other]
+            if (
+                kept[winner]
+                and overlap >= _RIVAL_OVERLAP
+                and regions[one].label == regions[other].label
+                and set(clusters.answers_of[winner]).isdisjoint(clusters.answers_of[loser])
+            ):
+                kept[loser], tied[loser] = False, ranks[winner] == ranks[loser]
+    return kept, tied
 
 
 def _known_from_gold(

@@ -99,13 +99,15 @@ class Segments(SimulatedRegions[Segment]):
     def fuse_groups(
         self, groups: Sequence[Sequence[Segment]], weights: FloatArray | None
     ) -> list[Segment]:
-        """The median start and the median end. Between two middle ones, the outer is taken."""
+        """The median start and the median end. Between two middle ones, the outer is taken.
+
+        Weights would not bring the ends any closer to the truth, and are not used.
+        """
         if not groups:
             return []
         group_of = np.repeat(np.arange(len(groups)), [*map(len, groups)])
         starts, ends = _ends(list(chain.from_iterable(groups)))
-        # The weights are precisions, and a median takes their square roots.
-        votes = np.ones(len(group_of)) if weights is None else np.sqrt(weights)
+        votes = np.ones(len(group_of))
         start = middle_two(group_of, starts, votes)[0]
         early_end, late_end = middle_two(group_of, ends, votes)
         are_instants = np.bincount(group_of, starts != ends) == 0

@@ -97,6 +97,17 @@ def test_ellipses_come_back_as_an_ellipse_however_their_axes_are_named(method):
     assert overlap(mask, ellipse(50, 50, 20, 10, 30)) > 0.99
 
 
+@every_method
+@pytest.mark.parametrize("form", [as_pixels, dict])
+def test_what_most_workers_covered_is_kept_however_they_cut_it_into_pieces(method, form):
+    def pieces(width):
+        return [form(rectangle(x, 0, x + width, 20)) for x in range(0, 96, width)]
+
+    (masks,) = labels(written("masks", [pieces(96), pieces(24), pieces(6)]), method)
+    covered = np.any([pixels(mask, 100, 60) for mask in masks], axis=0)
+    assert (covered == pixels(pieces(96)[0], 100, 60)).all()
+
+
 def test_an_image_of_a_billion_pixels_is_never_rasterised():
     def mask(first):
         counts = [first, 10**8, 9 * 10**8 - first]

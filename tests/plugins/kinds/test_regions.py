@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from aggregation_hub import Box, Boxes, Context, Regions, Span, Spans, read_answers
+from aggregation_hub import Box, Boxes, Context, InputError, Regions, Span, Spans, read_answers
 from aggregation_hub.provisional import overlaps_between, overlaps_within
 from aggregation_hub.registry import installed
 
@@ -116,6 +116,20 @@ def test_two_careful_workers_outweigh_three_who_miss_and_stray():
     assert f1(auto) > 0.95 > f1(vote)
     assert error(auto) < 0.75 * error(vote)
     assert auto.worker_columns["recall"] == pytest.approx([r for r, _ in habits], abs=0.1)
+
+
+def test_auto_keeps_one_of_two_versions_of_a_thing_that_no_worker_drew_together():
+    agreed = [[[Dot(0, "a")]] * 3 + [[]] * 2, [[]] * 3 + [[Dot(0, "a")]] * 2] * 10
+    versions = [[Dot(0, "a")]] * 3 + [[Dot(1.5, "a")]] * 2
+    both = [[Dot(0, "a"), Dot(1.5, "a")]] * 3 + [[]] * 2
+    assert list(map(len, decide("auto", versions, both, *agreed).values))[:3] == [1, 2, 1]
+
+
+@pytest.mark.slow
+def test_a_pile_of_regions_is_refused_before_it_fills_the_memory():
+    pile = [Dot(0, "a")] * 50_000
+    with pytest.raises(InputError, match="too many to match"):
+        next(overlaps_within(Dots.of([]), [pile]))
 
 
 def test_regions_whose_bounds_are_apart_are_never_compared():

@@ -1,3 +1,6 @@
+from itertools import pairwise
+
+import numpy as np
 import pytest
 
 from aggregation_hub import aggregate
@@ -34,6 +37,36 @@ def test_instants_that_are_close_give_one_instant(method):
     answers = [[segment(now, now + 600), segment(at, at, "spike")] for at in (now + 900, now + 930)]
     ((_, spike),) = labels(written("segments", answers), method)
     assert spike["start"] == spike["end"] in (now + 900, now + 930)
+
+
+@every_method
+def test_where_every_worker_fills_the_timeline_the_consensus_has_no_gap_and_no_overlap(method):
+    random = np.random.default_rng(0)
+
+    def stages():
+        cuts = [0, *sorted(random.choice(range(1, 100), 8, replace=False).tolist()), 100]
+        return [segment(*ends, str(random.integers(3))) for ends in pairwise(cuts)]
+
+    items = [[stages() for _ in range(4)] for _ in range(10)]
+    for segments in labels(written("segments", *items), method):
+        assert (segments[0]["start"], segments[-1]["end"]) == (0, 100)
+        assert all(one["end"] == other["start"] for one, other in pairwise(segments))
+
+
+@every_method
+def test_speakers_who_overlap_and_utterances_that_touch_stay_as_they_are(method):
+    talk = [segment(0, 5, "ann"), segment(3, 8, "bob"), segment(5, 9, "ann")]
+    assert labels(written("segments", [talk] * 3), method) == [talk]
+
+
+def test_a_lower_threshold_lengthens_an_event_and_its_relation_follows():
+    def answer(end):
+        return [segment(0, 1, relations=[{"to": 1}]), segment(10, end)]
+
+    answers = written("segments", list(map(answer, (18, 19, 20, 24, 30)))).to_frame()
+    result = aggregate(answers, kind="segments", options={"threshold": 0.3})
+    values = result.questions["label"].consensus.values
+    assert values.to_json(values[0]) == answer(24)
 
 
 @pytest.mark.parametrize(("end", "kind"), [(4, "spans"), (4.5, "segments")])

@@ -1,0 +1,106 @@
+"""Makes a consensus of segments into a timeline such as the workers drew.
+
+Segments that were fused one by one can overlap where no worker's do, and leave a gap where every
+worker marked something. A vote at each moment settles both.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from itertools import groupby, pairwise
+from operator import attrgetter
+from typing import TypeAlias
+
+import numpy as np
+
+from aggregation_hub import FloatArray
+from aggregation_hub.provisional import Region, bare
+from aggregation_hub_plugins.regions.amending import relinked
+from aggregation_hub_plugins.segments.kind import Segment, Segments
+
+Lane: TypeAlias = Callable[[Segment], Hashable]
+"""Gives a segment's lane. The segments of one lane do not overlap."""
+
+_MOST_OVERLAPS = 0.05
+"""This share of the workers' segments may run into the next one on their lane, by mistake."""
+_NOBODY = -1
+
+
+def lanes_of(values: Segments) -> Lane | None:
+    """Whether the workers keep all of a channel's segments apart, or each label's, or none."""
+    for lane in (attrgetter("channel"), attrgetter("channel", "label")):
+        lanes = [each for answer in values for each in _by_lane(answer, lane).values()]
+        overlaps = sum(one.end > other.start for each in lanes for one, other in pairwise(each))
+        if overlaps <= _MOST_OVERLAPS * sum(map(len, lanes)):
+            return lane
+    return None
+
+
+def tidy(
+    kept: Sequence[Segment], answers: Sequence[Sequence[Segment]], lane: Lane, threshold: float
+) -> list[Region]:
+    """The kept segments without overlaps, and with all that over `threshold` of workers marked."""
+    kept_by_lane = _by_lane(kept, lane)
+    drawn_by_lane = _by_lane((segment for answer in answers for segment in answer), lane)
+    pieces = [(segment, segment) for segment in kept if segment.start == segment.end]
+    for name, drawn in drawn_by_lane.items():
+        pieces.extend(
+            _tidy_lane(kept_by_lane.get(name, []), sorted(drawn), threshold * len(answers))
+        )
+    successors: dict[Region, Region] = {bare(old): new for old, new in reversed(pieces)}
+    return [relinked(new, successors) for _, new in pieces]
+
+
+def _by_lane(segments: Iterable[Segment], lane: Lane) -> dict[Hashable, list[Segment]]:
+    """The segments that last for a while. Instants are on no lane."""
+    lanes = defaultdict(list)
+    for segment in segments:
+        if segment.start < segment.end:
+            lanes[lane(segment)].append(segment)
+    return lanes
+
+
+def _tidy_lane(
+    kept: Sequence[Segment], drawn: Sequence[Segment], votes_to_exceed: float
+) -> Iterator[tuple[Segment, Segment]]:
+    """Each segment of the lane, after the kept one that it comes from, or itself if it is new."""
+    cuts = np.unique([segment[:2] for segment in (*kept, *drawn)])
+    labels = sorted({segment.label for segment in (*kept, *drawn)})
+    votes = np.array([_count([s for s in drawn if s.label == label], cuts) for label in labels])
+
+    # A moment is the time from one cut to the next. The shorter of two segments wins a tie for it.
+    owners = sorted(kept, key=lambda segment: segment.start - segment.end)
+    owner_of, best = np.full(len(cuts) - 1, _NOBODY), np.zeros(len(cuts) - 1)
+    for owner, segment in enumerate(owners):
+        moments = np.arange(*np.searchsorted(cuts, segment[:2]))
+        own_votes = votes[labels.index(segment.label), moments]
+        wins = own_votes >= best[moments]
+        owner_of[moments[wins]], best[moments[wins]] = owner, own_votes[wins]
+
+    is_gap = (owner_of == _NOBODY) & (votes.sum(axis=0) > votes_to_exceed)
+    for label_code, start, stop in _runs(np.where(is_gap, votes.argmax(axis=0), _NOBODY).tolist()):
+        beside = [owner_of[moment] for moment in (start - 1, stop) if 0 <= moment < len(owner_of)]
+        label = labels[label_code]
+        alike = [owner for owner in beside if owner != _NOBODY and owners[owner].label == label]
+        if not alike:
+            owners.append(Segment(float(cuts[start]), float(cuts[stop]), label, drawn[0].channel))
+        owner_of[start:stop] = alike[0] if alike else len(owners) - 1
+
+    for owner, start, stop in _runs(owner_of.tolist()):
+        yield owners[owner], owners[owner]._replace(start=float(cuts[start]), end=float(cuts[stop]))
+
+
+def _count(segments: Sequence[Segment], cuts: FloatArray) -> FloatArray:
+    """For the time from each cut to the next, how many of the segments cover it."""
+    starts, ends = (np.sort([segment[side] for segment in segments]) for side in (0, 1))
+    begun, over = (np.searchsorted(times, cuts[:-1], side="right") for times in (starts, ends))
+    return (begun - over).astype(float)
+
+
+def _runs(codes: Sequence[int]) -> Iterator[tuple[int, int, int]]:
+    """Each run of one code other than `_NOBODY`, as the code, its start and its stop."""
+    start = 0
+    for code, run in groupby(codes):
+        stop = start + len(list(run))
+        if code != _NOBODY:
+            yield code, start, stop
+        start = stop
