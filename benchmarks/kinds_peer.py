@@ -1,4 +1,4 @@
-"""crowd-kit's side of `benchmarks.kinds_speed`. Prints the CPU seconds that one method takes.
+"""crowd-kit's side of the speed benchmarks. Prints the CPU seconds that one method takes.
 
 PYTHON benchmarks/kinds_peer.py METHOD ANSWERS.csv
 """
@@ -7,6 +7,7 @@ import json
 import sys
 import time
 
+import numpy as np
 import pandas as pd
 from crowdkit.aggregation import (
     ROVER,
@@ -15,6 +16,7 @@ from crowdkit.aggregation import (
     DawidSkene,
     MajorityVote,
     NoisyBradleyTerry,
+    SegmentationEM,
 )
 
 METHODS = {
@@ -23,13 +25,21 @@ METHODS = {
     "ROVER": ROVER(str.split, " ".join),
     "BradleyTerry": BradleyTerry(n_iter=100),
     "NoisyBradleyTerry": NoisyBradleyTerry(n_iter=100),
+    "SegmentationEM": SegmentationEM(),
 }
+
+
+def pixels(label):
+    ((size, counts),) = (mask["rle"].values() for mask in json.loads(label))
+    return np.repeat(np.arange(len(counts)) % 2 == 1, counts).reshape(size, order="F").copy()
 
 
 def main(method, path):
     answers = pd.read_csv(path, dtype=str, na_filter=False).rename(columns={"item": "task"})
     if method == "ROVER":
         answers = answers.rename(columns={"label": "text"})
+    elif method == "SegmentationEM":
+        answers["segmentation"] = answers.pop("label").map(pixels)
     elif "left" in answers:
         answers["label"] = answers["left"].where(answers["label"] == "left", answers["right"])
     else:
