@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from operator import attrgetter
 
 from aggregation_hub import RunResult
+from aggregation_hub.provisional import Trend, describe_requirement
 from aggregation_hub_adapters.report import verdict
 from aggregation_hub_adapters.report.cases import Presenter
 from aggregation_hub_adapters.report.excerpts import Excerpts
@@ -11,6 +12,7 @@ from aggregation_hub_adapters.report.pictures import Gallery, Pictures
 from aggregation_hub_adapters.report.section import Room, Section
 from aggregation_hub_adapters.report.steps import next_steps
 from aggregation_hub_adapters.report.templating import template
+from aggregation_hub_adapters.report.trend import lines_of
 from aggregation_hub_adapters.report.workers import FOLDER, page_name
 
 _FEW_SECTIONS = 5
@@ -25,6 +27,7 @@ def render_report(
     presenters: Mapping[str, Presenter],
     pictures: Pictures,
     workers: Sequence[str],
+    trend: Trend | None,
 ) -> str:
     """The whole page, with links to the pages of `workers`."""
     excerpts, many = Excerpts(result), len(presenters) > _FEW_SECTIONS
@@ -34,11 +37,15 @@ def render_report(
         room = room._replace(workers=6, items=3, mistakes=0)
     gallery = Gallery(pictures, _ROOM_FOR_PICTURES)
     sections = [Section(excerpts, each, gallery, room) for each in presenters.values()]
+    shown = sorted(sections, key=attrgetter("alpha"))[:_MAX_SECTIONS] if many else sections
     return template("report.html").render(
         record=result.record,
         verdict=verdict,
         steps=list(next_steps(sections)),
-        sections=sorted(sections, key=attrgetter("alpha"))[:_MAX_SECTIONS] if many else sections,
+        sections=shown,
+        describe_requirement=describe_requirement,
+        trend=trend,
+        trend_lines=lines_of(trend, [section.name for section in shown]) if trend else [],
         many=many,
         gallery=gallery,
         worker_pages={worker: f"{FOLDER}/{page_name(worker)}" for worker in workers},

@@ -11,6 +11,7 @@ from pydantic import NonNegativeInt, PositiveInt
 from pydantic.json_schema import SkipJsonSchema
 
 from aggregation_hub import Change, Context, RunError, RunResult, Sink, Source, SpecPath, counted
+from aggregation_hub.provisional import trend_of
 from aggregation_hub_adapters.report.cases import Presenter
 from aggregation_hub_adapters.report.page import render_report
 from aggregation_hub_adapters.report.pictures import Pictures
@@ -59,9 +60,10 @@ class ReportSink(Sink):
         subjects, pictures = Subjects(result.dataset), self._pictures(result)
         presenters = {name: Presenter(each, subjects) for name, each in result.questions.items()}
         workers = workers_with_pages(result, self.worker_pages)
+        trend = trend_of(result, context)
         # In this order, so that the pictures of a run go first to the pages that matter most.
         pages = {
-            "report.html": render_report(result, presenters, pictures, workers),
+            "report.html": render_report(result, presenters, pictures, workers, trend),
             "review.html": render_review(result, presenters, pictures, self.review_items),
         }
         changes = [

@@ -8,7 +8,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from aggregation_hub import KINDS, Context, RunError, aggregate, read_answers
+from aggregation_hub import KINDS, Context, RunError, aggregate, read_answers, run
 from aggregation_hub.provisional import Display
 from aggregation_hub.testing import simulate, simulate_choices
 from aggregation_hub_adapters.report.sink import ReportSink
@@ -269,3 +269,26 @@ def test_a_report_of_50000_items_and_700_workers_stays_under_5_mb(tmp_path):
     )
     assert (tmp_path / "report.html").stat().st_size < 5_000_000
     assert len(list(tmp_path.glob("workers/*"))) == 700
+
+
+@pytest.mark.slow
+def test_a_specs_report_shows_its_requirements_and_who_is_getting_worse(tmp_path):
+    answers = simulate_choices(items=400, accuracy=(0.95, 0.98)).answers
+    is_late = answers.index >= len(answers) // 2
+    answers.loc[is_late & (answers["worker"] == "w3"), "label"] = "c2"
+    (spec := tmp_path / "spec.yaml").write_text(
+        "source: {use: files, with: {paths: [answers.csv]}}\n"
+        "chain: [majority]\n"
+        "require: {alpha: 0.5}\n"
+        "sinks: [{use: report, with: {folder: out}}]\n"
+    )
+    texts = []
+    for so_far in (answers[~is_late], answers):
+        so_far.to_csv(tmp_path / "answers.csv", index=False)
+        run(spec)
+        texts.append(Page((tmp_path / "out/report.html").read_text(encoding="utf-8")).text)
+    assert "Trend" not in texts[0]
+    assert "Requirement met: alpha" in texts[0]
+    before, after = (re.search(r"(\S+) agreement \(alpha\)", text)[1] for text in texts)
+    assert f"Agreement {before} → {after}" in texts[1]
+    assert '"w3" is getting worse' in texts[1]
