@@ -58,7 +58,7 @@ def votes(hub):
 
 
 def contents(folder):
-    return {path.name: path.read_bytes() for path in Path(folder).iterdir()}
+    return {str(path): path.read_bytes() for path in Path(folder).rglob("*") if path.is_file()}
 
 
 @pytest.mark.usefixtures("votes", "open_files_stay_put")
