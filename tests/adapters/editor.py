@@ -88,7 +88,7 @@ def _content(shown):
         return f"<p>{TEXT}</p>"
     if "valuelist" in shown.attrib:
         return ["/static/samples/sample.jpg"] * 2
-    return "/static/samples/sample.jpg" if shown.tag == "Image" else TEXT
+    return "/static/samples/sample.jpg" if shown.tag == "Image" else f"{TEXT} {shown.get('name')}"
 
 
 def _results_on(shown, controls):

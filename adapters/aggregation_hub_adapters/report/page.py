@@ -7,6 +7,7 @@ from aggregation_hub import RunResult
 from aggregation_hub.provisional import Trend, describe_requirement
 from aggregation_hub_adapters.report import verdict
 from aggregation_hub_adapters.report.cases import Presenter
+from aggregation_hub_adapters.report.comments import most_commented
 from aggregation_hub_adapters.report.excerpts import Excerpts
 from aggregation_hub_adapters.report.pictures import Gallery, Pictures
 from aggregation_hub_adapters.report.section import Room, Section
@@ -38,6 +39,7 @@ def render_report(
     gallery = Gallery(pictures, _ROOM_FOR_PICTURES)
     sections = [Section(excerpts, each, gallery, room) for each in presenters.values()]
     shown = sorted(sections, key=attrgetter("alpha"))[:_MAX_SECTIONS] if many else sections
+    first = next(iter(presenters.values()))
     return template("report.html").render(
         record=result.record,
         verdict=verdict,
@@ -48,5 +50,7 @@ def render_report(
         trend_lines=lines_of(trend, [section.name for section in shown]) if trend else [],
         many=many,
         gallery=gallery,
+        commented=most_commented(first.subjects, first.question.name),
+        comment_count=len(result.dataset.comments),
         worker_pages={worker: f"{FOLDER}/{page_name(worker)}" for worker in workers},
     )

@@ -1,6 +1,7 @@
 """The conventions and the traps of single controls."""
 
 import json
+import re
 
 import numpy as np
 import pandas as pd
@@ -109,6 +110,15 @@ def test_notes_that_few_fill_in_are_comments_unless_they_are_asked_for(run, xml)
     assert labels(run(*tasks, xml=xml, label="notes"), "notes") == {"1": "Sarcasm?"}
 
 
+@pytest.mark.slow
+def test_a_comment_on_a_settled_item_is_in_the_report_and_in_a_table(run, tmp_path):
+    noted = [*NO, result("notes", "textarea", text=["<b>Sarcasm?</b>"])]
+    found = run([NO, NO, noted], [LATE, LATE, LATE], xml=COMPLAINT, out=tmp_path / "out")
+    assert "1" not in set(found.review["item"])
+    report = (tmp_path / "out" / "report.html").read_text("utf-8")
+    assert re.search(r"(?s)<h2>Comments .*The hose leaks\..*&lt;b&gt;Sarcasm\?", report)
+
+
 def test_a_box_that_is_rarely_needed_but_agreed_on_is_a_question(run):
     fixed = [*NO, result("notes", "textarea", text=["The horse leaks."])]
     found = run([fixed, fixed], [NO, NO], [NO, NO], xml=COMPLAINT)
@@ -210,6 +220,29 @@ def test_a_track_that_is_left_on_lasts_to_the_end_of_the_video(run):
     )
     sequence = pushed(run([[track]]))["result"][0]["value"]["sequence"]
     assert [(each["frame"], each["enabled"]) for each in sequence] == [(5, True), (48, False)]
+
+
+def test_a_track_has_a_class_of_any_labels_on_its_video_and_no_other(run):
+    xml = """<View><Video name="o" value="$text"/><VideoRectangle name="t" toName="o"/>
+      <Labels name="pets" toName="o"><Label value="Cat"/></Labels>
+      <Labels name="toys" toName="o"><Label value="Ball" alias="b"/></Labels></View>"""
+    frame = {"frame": 5, "enabled": False, "y": 1, "width": 9, "height": 9}
+    tracks = [
+        result("t", "videorectangle", sequence=[frame | {"x": x}], labels=[name])
+        for x, name in ((1, "Cat"), (30, "Ball"), (60, "Kite"))
+    ]
+    found = run([tracks], xml=xml)
+    assert sorted(each["label"] for each in labels(found, "t")["1"]) == ["Cat", "b"]
+    assert any('"Kite"' in warning for warning in found.warnings)
+
+
+def test_boxes_and_polygons_in_one_project_are_both_pushed_and_both_scored(run):
+    box = result("box", "rectanglelabels", x=1, y=1, width=9, height=9, rectanglelabels=["A"])
+    roof = result("shape", "polygonlabels", points=SQUARE, polygonlabels=["Roof"])
+    found = run([[box, roof]] * 3, [[roof], [roof], []])
+    assert [each["from_name"] for each in pushed(found)["result"]] == ["box", "shape"]
+    assert [each["from_name"] for each in pushed(found, "2")["result"]] == ["shape"]
+    assert pushed(found, "2")["score"] < pushed(found)["score"]
 
 
 def test_one_frame_on_a_timeline_is_a_segment_of_length_one(run):

@@ -3,6 +3,7 @@
 import json
 from pathlib import Path
 
+import httpx
 import pandas as pd
 import pytest
 
@@ -15,6 +16,8 @@ pytestmark = pytest.mark.server
 
 SAMPLES = Path(__file__).parents[3] / "data" / "label_studio"
 NAMES = sorted(folder.name for folder in SAMPLES.iterdir())
+LOST_WHEN_FLAT = {"audio_labels": "texts", "ocr": "texts", "relations": "relations"}
+"""The keys of regions that a flat export has nothing for."""
 
 
 @pytest.mark.parametrize("name", NAMES)
@@ -56,3 +59,27 @@ def test_the_consensus_file_is_ready_to_import(owner, name, tmp_path):
     items = result.consensus["item"].nunique()
     assert sum(len(task["annotations"]) for task in project.tasks()) == items
     assert len(project.predictions()) == items
+
+
+@pytest.mark.parametrize(
+    "name", [name for name in NAMES if not (SAMPLES / name / "export.csv").exists()]
+)
+def test_the_servers_csv_has_the_answers_of_its_json(owner, server, name, read):
+    project, _ = load_sample(owner, SAMPLES / name)
+
+    def answers(export_type):
+        export = httpx.get(
+            f"{server.url}/api/projects/{project.id}/export?exportType={export_type}",
+            headers={"Authorization": f"Token {TOKEN}"},
+            timeout=None,
+            trust_env=False,
+        )
+        files = {f"export.{export_type.lower()}": export.content}
+        questions = read(files, config=SAMPLES / name / "config.xml").questions
+        labels = {each.question: list(map(each.values.to_json, each.values)) for each in questions}
+        if lost := LOST_WHEN_FLAT.get(name):
+            (regions,) = labels.values()
+            return [[region | {lost: None} for region in label] for label in regions]
+        return labels
+
+    assert answers("CSV") == answers("JSON")

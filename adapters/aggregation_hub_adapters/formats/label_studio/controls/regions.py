@@ -162,24 +162,29 @@ class BareShape(RegionCodec):
         shown: Any,
     ) -> list[dict[str, Any]]:
         (region,) = super().read_regions(control, result, about, annotation, shown)
-        labeller = labeller_of(control, annotation.config)
+        labeller = _labeller_of(control, annotation.config)
         names = region.get("choices", {}).pop(labeller.name, []) if labeller else []
         return [region | {"label": name} for name in names] or [region]
 
     def write_region(
         self, control: Control, region: Region, target: Target
     ) -> list[dict[str, Any]]:
-        labeller = labeller_of(control, target.config)
+        labeller = _labeller_of(control, target.config)
         if labeller and (region["label"] != control.name or control.name in labeller.labels):
             choices = {**region.get("choices", {}), labeller.name: [region["label"]]}
             region = {**region, "choices": choices}
         return super().write_region(control, region, target)
 
 
-def labeller_of(control: Control, config: Config) -> Control | None:
-    """The first Labels control on the object that a control draws on."""
+def labellers_of(control: Control, config: Config) -> list[Control]:
+    """The Labels controls on the object that a control draws on."""
     labellers = (each for each in config.attributes.values() if each.codec.type == "labels")
-    return next((each for each in labellers if each.to_name == control.to_name), None)
+    return [each for each in labellers if each.to_name == control.to_name]
+
+
+def _labeller_of(control: Control, config: Config) -> Control | None:
+    """The control that gives a bare shape its class. Any other Labels is an answer about it."""
+    return next(iter(labellers_of(control, config)), None)
 
 
 def _results_about_regions(annotation: Annotation) -> dict[Any, list[Result]]:

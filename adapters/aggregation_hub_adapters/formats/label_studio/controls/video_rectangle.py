@@ -1,11 +1,13 @@
 """VideoRectangle: a box that moves through a video, in percent of the frame."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from aggregation_hub_adapters.formats.label_studio.codec import (
     DECIMALS,
     Annotation,
+    Config,
     Control,
     Result,
 )
@@ -13,7 +15,7 @@ from aggregation_hub_adapters.formats.label_studio.controls.images import BOX_ME
 from aggregation_hub_adapters.formats.label_studio.controls.regions import (
     Region,
     RegionCodec,
-    labeller_of,
+    labellers_of,
 )
 
 _USUAL_FRAME_RATE = 24.0
@@ -32,11 +34,9 @@ class VideoRectangle(RegionCodec):
         return self.has_shape(value)
 
     def read_classes(self, control: Control, result: Result, annotation: Annotation) -> list[str]:
-        if not (stored := result["value"].get(self.key)):
-            return [control.name]
-        labeller = labeller_of(control, annotation.config) or control
-        # With several Labels on the video, a class may be any one's.
-        return [labeller.aliases.get(name, name) for name in annotation.classes_of(control, stored)]
+        if stored := result["value"].get(self.key):
+            return annotation.classes_of(_with_classes(control, annotation.config), stored)
+        return [control.name]
 
     def write_classes(self, control: Control, name: str) -> dict[str, Any]:
         return {} if name == control.name else {self.key: [name]}
@@ -59,6 +59,17 @@ class VideoRectangle(RegionCodec):
         frame_count = region.get("frame_count") or sequence[-1]["frame"]
         duration = region.get("duration") or frame_count / rate
         return {"framesCount": frame_count, "duration": duration, "sequence": sequence}
+
+
+def _with_classes(control: Control, config: Config) -> Control:
+    """The control with the classes of every Labels on its video, since a track may have any."""
+    labellers = labellers_of(control, config)
+    are_all_known = all(each.labels for each in labellers)
+    return replace(
+        control,
+        labels=tuple(name for each in labellers for name in each.labels) if are_all_known else (),
+        aliases={name: alias for each in labellers for name, alias in each.aliases.items()},
+    )
 
 
 def _read_keyframe(keyframe: Mapping[str, Any]) -> dict[str, Any]:
