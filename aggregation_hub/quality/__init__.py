@@ -15,7 +15,7 @@ from aggregation_hub.quality.evidence import (
 )
 from aggregation_hub.quality.intervals import Estimate, share_of
 from aggregation_hub.quality.items import REASONS, highest_first
-from aggregation_hub.quality.models import models_table
+from aggregation_hub.quality.models import ModelAssessment, models_table
 
 __all__ = [
     "MIN_TO_CALIBRATE",
@@ -25,6 +25,7 @@ __all__ = [
     "Decided",
     "Estimate",
     "Evidence",
+    "ModelAssessment",
     "beside",
     "estimate_reliability",
     "highest_first",

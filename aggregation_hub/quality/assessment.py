@@ -38,7 +38,8 @@ class Assessment:
 
     @cached_property
     def agreement(self) -> pd.DataFrame:
-        return agreement_table(self.evidence)
+        """Among the people alone, since models that agree may only share their faults."""
+        return agreement_table(self.evidence.of_people)
 
     @cached_property
     def worker_columns(self) -> dict[str, Any]:

@@ -26,7 +26,16 @@ from aggregation_hub.quality import (
 from aggregation_hub.result.groups import group_tables
 from aggregation_hub.result.tables import extended, label_column, renamed
 
-_HOST_TABLES = ("review", "label_next", "agreement", "worker_pairs", "confusions", "models")
+_HOST_TABLES = (
+    "review",
+    "label_next",
+    "agreement",
+    "worker_pairs",
+    "confusions",
+    "models",
+    "model_bias",
+    "label_shares",
+)
 
 
 @dataclass(frozen=True, eq=False)

@@ -13,7 +13,7 @@ from aggregation_hub.errors import InputError
 from aggregation_hub.model import Dataset
 from aggregation_hub.model.annotations import count_distinct
 from aggregation_hub.model.review import ITEM_STATUSES, ReviewPolicy
-from aggregation_hub.quality import highest_first, models_table
+from aggregation_hub.quality import ModelAssessment, highest_first
 from aggregation_hub.result.question import QuestionResult
 from aggregation_hub.result.requirements import check_requirements
 from aggregation_hub.result.summary import Delivery, summarize
@@ -65,7 +65,11 @@ class RunResult:
         if self._items_on_cluster:
             raise InputError("a cluster makes no review queue. Sort its consensus by confidence.")
         table = stack({name: q._review_table() for name, q in self.questions.items()})
-        return self._with_item_data(self._highest_first(table, "doubt"), "decision", "")
+        table = self._highest_first(table, "doubt")
+        if any(question._review.checks_models for question in self.questions.values()):
+            # Nothing can settle until the models are checked on the sample, so it comes first.
+            table = table.sort_values("reason", key=lambda why: why != "audit", kind="stable")
+        return self._with_item_data(table.reset_index(drop=True), "decision", "")
 
     def _with_item_data(self, table: pd.DataFrame, name: str, cells: Any) -> pd.DataFrame:
         """The table with one more column, and then the items' own data."""
@@ -96,7 +100,7 @@ class RunResult:
             "review": self.review,
             "label_next": self._highest_first(label_next, "gain", last="settled"),
             **stack_each({name: each.tables() for name, each in assessments.items()}),
-            **({"models": stack(self._models)} if self._models else {}),
+            **stack_each({name: each.tables() for name, each in self._models.items()}),
         }
 
     @cached_property
@@ -104,11 +108,17 @@ class RunResult:
         return stack_each({name: q._method_tables for name, q in self.questions.items()})
 
     @cached_property
-    def _models(self) -> dict[str, pd.DataFrame]:
+    def _models(self) -> dict[str, ModelAssessment]:
+        """For each question that has models, how they compare with the people."""
         return {
-            question.name: models_table(question.annotations, question.consensus, predictions)
-            for predictions in self.dataset.predictions
-            if len(predictions) and (question := self.questions.get(predictions.question))
+            name: models
+            for name, question in self.questions.items()
+            if question._assessment
+            and (
+                models := ModelAssessment.of(
+                    question._assessment.evidence, self.dataset.predictions
+                )
+            )
         }
 
     def _highest_first(self, table: pd.DataFrame, score: str, last: str = "") -> pd.DataFrame:
@@ -123,6 +133,9 @@ class RunResult:
         """The content of `run.json`."""
         kept = [question.annotations for question in self.questions.values()]
         questions = {name: question._record for name, question in self.questions.items()}
+        for name, models in self._models.items():
+            notes = [*questions[name]["notes"], *models.findings()]
+            questions[name] = questions[name] | {"notes": notes}
         dropped = sum((Counter(each.dropped) for each in kept), Counter(self.dataset.dropped))
         return {
             "version": VERSION,

@@ -38,6 +38,18 @@ class Evidence:
     raw_confidence: FloatArray | None = None
     """The method's own confidence, where the consensus has a calibrated one."""
 
+    @property
+    def of_people(self) -> "Evidence":
+        """The same without the models' answers, for statistics that only count answers."""
+        return self._without_models if self.annotations.is_model.any() else self
+
+    @cached_property
+    def _without_models(self) -> "Evidence":
+        annotations = self.annotations
+        people = annotations.keep(~annotations.is_model[annotations.workers], "by a model")
+        consensus = self.consensus.take(annotations.people_per_item > 0, ~annotations.is_model)
+        return Evidence(people, consensus, None, self.executor)
+
     @cached_property
     def peers(self) -> Peers:
         """How the answers compare with the other answers to their items."""

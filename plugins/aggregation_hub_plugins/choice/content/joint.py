@@ -30,6 +30,8 @@ _PRIOR_CONFUSIONS = 20
 _BIAS_PRECISION = 10
 """Draws the labels' biases to 0, or a rare label would be explained away as workers' errors."""
 _MAX_SLOPE = 20
+_TEMPER = 0.8
+"""Content and people are misled by the same hard items, so their evidence does not fully add up."""
 
 
 def with_content(
@@ -66,7 +68,7 @@ def with_content(
     # Where answers overlap, plain auto knows things about the crowd that the joint model does not.
     likelihood = from_answers / from_answers.mean(axis=0)
     blend = (joint + normalised(likelihood * _prior(scores, likelihood))) / 2
-    posterior = np.where(is_lone[:, None], joint, blend)
+    posterior = normalised(np.where(is_lone[:, None], joint, blend) ** _TEMPER)
     notes = (note,) if is_lone.all() else (*plain.notes, note)
     return replace(revised(plain, annotations, posterior), backed=has_content, notes=notes)
 

@@ -24,6 +24,8 @@ from aggregation_hub_plugins.choice.revision import normalised, probabilities_of
 AskPeople = Callable[[Annotations[Choices]], Consensus[Choices]]
 
 _FOLDS = 5
+_SHARPNESS = 3
+"""The models predict the people's majority, and not one person: 2 votes to 1 count 8 to 1."""
 _CONTENT_COMPONENTS = 128
 """A few hundred labels cannot teach more of the content than its leading components."""
 _NARROW_LEAD = 1.001
@@ -69,8 +71,7 @@ def with_models(
     people = _ask(annotations, ask_people)
     has_people, has_models = annotations.people_per_item > 0, annotations.models_per_item > 0
     checked = np.flatnonzero(annotations.is_checked & has_models)
-    # A label that no person gave is nothing for the models to learn.
-    targets = normalised(with_gold(people.probabilities * people.votes, annotations)[checked])
+    targets = normalised(with_gold(people.votes**_SHARPNESS, annotations)[checked])
 
     fit = _Fit.of(Inputs.of(annotations), checked, targets)
     usual = (targets.sum(axis=0) + 1) / (len(targets) + targets.shape[1])
