@@ -174,6 +174,15 @@ def test_a_damaged_brush_costs_only_itself(run, damage):
     assert any("a damaged brush" in warning for warning in found.warnings)
 
 
+def test_a_decision_that_its_control_cannot_draw_is_named(run):
+    rle = brush_runs.encode([5000, 3000, 12000], 200, 100)
+    outline = json.dumps([{"points": SQUARE, "label": "A"}])
+    decisions = pd.DataFrame({"item": ["1"], "decision": [outline]})
+    found = run([[result("m", "brushlabels", rle=rle, brushlabels=["A"])]], decisions=decisions)
+    with pytest.raises(InputError, match=r'"m" cannot show the label of item "1".*"rle"'):
+        pushed(found)
+
+
 @pytest.mark.slow
 @settings(max_examples=40, derandomize=True, deadline=None)
 @given(arrays(bool, array_shapes(min_dims=2, max_dims=2, max_side=12)))

@@ -7,8 +7,14 @@ from typing import Any, TypedDict
 
 import pandas as pd
 
-from aggregation_hub import RunResult
-from aggregation_hub_adapters.formats.label_studio.codec import DECIMALS, Config, Control, Target
+from aggregation_hub import InputError, RunResult, quoted
+from aggregation_hub_adapters.formats.label_studio.codec import (
+    DECIMALS,
+    BadResultError,
+    Config,
+    Control,
+    Target,
+)
 from aggregation_hub_adapters.formats.label_studio.task_data import field_of
 
 
@@ -32,7 +38,14 @@ def to_predictions(run: RunResult, config: Config) -> dict[str, Prediction]:
             continue
         shown = _shown(run.dataset.items, control)
         for item, plain, confidence in final_labels(run, name):
-            results[item] += control.codec.write(control, plain, Target(config, shown.get(item)))
+            target = Target(config, shown.get(item))
+            try:
+                results[item] += control.codec.write(control, plain, target)
+            except BadResultError as error:
+                raise InputError(
+                    f"the control {quoted(name)} cannot show the label of item {quoted(item)}, "
+                    f"which has {error}. Correct the decision or the gold that it comes from."
+                ) from None
             scores[item] = min(scores.get(item, 1.0), round(confidence, DECIMALS))
     read = run.dataset.details
     incomplete = read.incomplete if isinstance(read, Config) else frozenset()

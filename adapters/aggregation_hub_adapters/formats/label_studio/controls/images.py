@@ -12,6 +12,7 @@ from aggregation_hub_adapters.formats.label_studio.codec import (
     Control,
     Data,
     Result,
+    Target,
 )
 from aggregation_hub_adapters.formats.label_studio.controls import brush_runs
 from aggregation_hub_adapters.formats.label_studio.controls.choices import Choices
@@ -28,6 +29,8 @@ _DOT_WIDTH = 0.5
 
 class ImageCodec(RegionCodec):
     objects = ("Image",)
+    form: ClassVar[str | None] = None
+    """For a mask, which may have several forms, the key of the one that this control shows."""
     needs: ClassVar[tuple[str, ...]] = ("image_size",)
     """The keys that a region from another tool must have for this control to show it."""
 
@@ -36,6 +39,14 @@ class ImageCodec(RegionCodec):
         size = [result.get("original_width"), result.get("original_height")]
         place = {"image_size": size} if all(size) else {}
         return place | ({"page": page} if (page := result.get("item_index")) else {})
+
+    def write_region(
+        self, control: Control, region: Region, target: Target
+    ) -> list[dict[str, Any]]:
+        # The workers' masks are all of the control's form, but a typed decision need not be.
+        if self.form and self.form not in region:
+            raise BadResultError(f'a mask that is not given as "{self.form}"')
+        return super().write_region(control, region, target)
 
     def write_medium(self, control: Control, region: Region) -> dict[str, Any]:
         medium = {}
@@ -83,7 +94,8 @@ class PolygonLabels(ImageCodec):
     type = key = "polygonlabels"
     kinds = ("masks",)
     shape_keys = ("points",)
-    needs = ("points", "image_size")
+    form = "points"
+    needs = (form, "image_size")
 
     def read_shape(self, control: Control, result: Result, shown: Any) -> dict[str, Any]:
         return {"points": result["value"]["points"]} | self.read_place(result)
@@ -96,7 +108,8 @@ class EllipseLabels(ImageCodec):
     type = key = "ellipselabels"
     kinds = ("masks",)
     shape_keys = ("radiusX", "radiusY")
-    needs = ("ellipse", "image_size")
+    form = "ellipse"
+    needs = (form, "image_size")
 
     def read_shape(self, control: Control, result: Result, shown: Any) -> dict[str, Any]:
         value = result["value"]
@@ -137,7 +150,8 @@ class KeyPointLabels(ImageCodec):
 class BrushLabels(ImageCodec):
     type = key = "brushlabels"
     kinds = ("masks",)
-    shape_keys = needs = ("rle",)
+    form = "rle"
+    shape_keys = needs = (form,)
 
     def read_shape(self, control: Control, result: Result, shown: Any) -> dict[str, Any]:
         place = self.read_place(result)

@@ -93,7 +93,7 @@ class RegionCodec(Codec):
             except BadResultError as error:
                 regions.append({"broken": f"a region with {error}"})
             except (LookupError, TypeError, ValueError, AttributeError, OverflowError):
-                regions.append({"broken": f"a {self.type} result with a missing or damaged part"})
+                regions.append({"broken": "a region with a missing or damaged part"})
             else:
                 if found and "id" in result:
                     position_of[result["id"]] = len(regions)
