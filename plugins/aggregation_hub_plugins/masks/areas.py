@@ -9,8 +9,6 @@ from aggregation_hub import FloatArray, IntArray
 from aggregation_hub_plugins.masks import outlines, runs
 from aggregation_hub_plugins.masks.mask import DECIMALS, Mask, as_points, of_pixels, size_of_pixels
 
-_SPARE_CORNERS = 2
-"""A fused polygon has up to this many times the corners of the most detailed worker's."""
 _FRINGE = 0.15
 """Up to this share of a label's area may lie outside its objects, along their edges."""
 
@@ -50,10 +48,10 @@ def _area(masks: Sequence[Mask]) -> shapely.Geometry:
 
 
 def _polygon(area: shapely.Geometry, like: Sequence[Mask]) -> Mask | None:
-    """An area as one polygon, in the first mask's units, with not many more corners than theirs."""
+    """An area as one polygon, in the first mask's units, with about as many corners as theirs."""
     if not area.area:
         return None
-    first, most_corners = like[0], _SPARE_CORNERS * max(len(mask.corners()) for mask in like)
+    first, most_corners = like[0], max(len(mask.corners()) for mask in like)
     corners = outlines.as_one_ring(outlines.rings(area, most_corners)) / first.scale()
     polygon = Mask(first.label, as_points(corners.round(DECIMALS)), image_size=first.image_size)
     return None if polygon.area().is_empty else polygon

@@ -49,9 +49,26 @@ def rings(area: shapely.Geometry, most_corners: int) -> list[FloatArray]:
     tolerance = _FINEST_DETAIL * area.area**0.5
     while True:
         corners = [shapely.get_coordinates(ring)[:-1] for ring in shapely.simplify(kept, tolerance)]
-        if sum(map(len, corners)) <= most_corners or tolerance**2 > _SLIVER * area.area:
+        if sum(map(len, corners)) <= most_corners:
             return corners
+        if tolerance**2 > _SLIVER * area.area:
+            return [_without_flat_corners(ring, tolerance) for ring in corners]
         tolerance *= 1.5
+
+
+def _without_flat_corners(ring: FloatArray, tolerance: float) -> FloatArray:
+    """Drops the corners that lie near the line between their neighbours, which `simplify` may keep.
+
+    >>> _without_flat_corners(np.array([[0, 0], [5, 1], [10, 0], [5, 9]]), 2).tolist()
+    [[0, 0], [10, 0], [5, 9]]
+    """
+    while len(ring) > 3:
+        neighbours = np.stack([np.roll(ring, 1, axis=0), np.roll(ring, -1, axis=0)], axis=1)
+        distances = shapely.distance(shapely.points(ring), shapely.linestrings(neighbours))
+        if distances.min() > tolerance:
+            break
+        ring = np.delete(ring, distances.argmin(), axis=0)
+    return ring
 
 
 def as_one_ring(rings: Sequence[FloatArray]) -> FloatArray:

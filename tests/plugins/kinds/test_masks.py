@@ -80,6 +80,13 @@ def test_polygons_come_back_as_one_small_polygon_for_each_object(method):
     )
 
 
+@every_method
+def test_shaky_triangles_come_back_as_triangles(method):
+    corners = np.random.default_rng(0).normal([[0, 0], [100, 0], [40, 80]], 2, (10, 3, 3, 2))
+    items = [[[{"label": "a", "points": each}] for each in item] for item in corners.tolist()]
+    assert {len(mask["points"]) for (mask,) in labels(written("masks", *items), method)} == {3}
+
+
 def test_a_hole_that_most_workers_left_stays_a_hole():
     def frame(side):
         outer, inner = rectangle(0, 0, side, 40)["points"], rectangle(10, 10, 30, 30)["points"]
