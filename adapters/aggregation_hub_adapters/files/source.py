@@ -11,6 +11,7 @@ import pandas as pd
 
 from aggregation_hub import Context, Dataset, InputError, Question, quoted
 from aggregation_hub.provisional import draft_review
+from aggregation_hub_adapters.files.content import suggest_content
 from aggregation_hub_adapters.files.folders import files_at
 from aggregation_hub_adapters.files.partitions import ParquetFiles
 from aggregation_hub_adapters.formats.items import with_item_table
@@ -35,7 +36,7 @@ source:
     # gold: gold.csv        # known labels, as item,label
 chain:                      # for {questions}
   - use: auto               # `aggregation-hub plugins` lists the others
-{review}
+{content}{review}
 sinks:
   - use: files
     with: {{folder: out}}
@@ -91,6 +92,7 @@ class FilesSource(FileOptions):
             description=" ".join(dataset.description.split()),
             path=json.dumps(path, ensure_ascii=False).replace("${", "$${"),
             questions=", ".join(questions),
+            content=suggest_content(dataset),
             review=draft_review(
                 max((each.item_count for each in dataset.questions), default=0),
                 "decisions: out/review.csv  # fill in its column `decision`, and run again",

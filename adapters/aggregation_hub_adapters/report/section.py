@@ -11,6 +11,7 @@ import pandas as pd
 from aggregation_hub import FloatArray, IntArray, Regions, RunResult, Values
 from aggregation_hub_adapters.report.cases import Case, Presenter
 from aggregation_hub_adapters.report.excerpts import Excerpts, Row, rows_of
+from aggregation_hub_adapters.report.models import Models
 from aggregation_hub_adapters.report.pictures import Gallery
 from aggregation_hub_adapters.report.templating import template, within
 
@@ -131,12 +132,8 @@ class Section:
         return sorted(shown, key=lambda row: (0, 0) if row["flags"] else (1, row["reliability"]))
 
     @cached_property
-    def models(self) -> list[Row]:
-        if "models" not in self.result.tables:
-            return []
-        return rows_of(
-            self._table("models").dropna(subset="agreement").nlargest(_CHART_ROWS, "agreement")
-        )
+    def models(self) -> Models:
+        return Models(self.excerpts, self.name)
 
     @cached_property
     def queue(self) -> list[str]:

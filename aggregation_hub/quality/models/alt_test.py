@@ -38,6 +38,7 @@ class Outcome(NamedTuple):
     people_compared: int
     more_items: int
     verdict: str
+    """The answer in one sentence, and then the reason."""
 
 
 def alt_test_table(comparison: Comparison, epsilon: float) -> pd.DataFrame:
@@ -99,7 +100,7 @@ def _test(duels: pd.DataFrame, epsilon: float) -> Outcome:
         more = MIN_TO_CHECK_A_MODEL - int(busiest[_MIN_PEOPLE - 1])
         verdict = (
             f"Too few to tell. The same two people, or better three, must each label at least "
-            f"{counted(more, 'more item')} of this model's."
+            f"{counted(more, 'more item')} that the model has labelled."
         )
         return Outcome(TOO_FEW, math.nan, math.nan, 0, more, verdict)
 
@@ -111,10 +112,11 @@ def _test(duels: pd.DataFrame, epsilon: float) -> Outcome:
     figures = float(wins.mean()), float(compared["model"].mean()), len(wins)
     record = f"as good as {wins.sum()} of {len(wins)} people, within a margin of {epsilon:g}"
     if wins.mean() >= _PASSING_RATE:
-        return Outcome(YES, *figures, 0, f"Yes, it can replace one of them. It proved {record}.")
+        return Outcome(YES, *figures, 0, f"Yes. It proved {record}.")
     more_items = _more_items(count, room, spread)
     if more_items > _MOST_WORTH_LABELLING:
-        return Outcome(NO, *figures, 0, f"No, it cannot replace a person. It proved {record}.")
+        needed = "To pass, it must match half of them, and more items are unlikely to show that."
+        return Outcome(NO, *figures, 0, f"No. It proved {record}. {needed}")
     verdict = (
         f"Too few to tell. So far it proved {record}. It would likely pass if each of them "
         f"labelled {counted(int(more_items), 'more item')} that others label too."

@@ -30,7 +30,7 @@ source:
     project: {number}
     token: ${{{variable}}}
     # ground_truth: true     # annotations marked as ground truth are gold
-    # predictions: score     # score other models against the consensus
+    # predictions: score     # score other models against the people, or let them `vote`
 chain:
   - use: auto
 {content}{review}
@@ -91,7 +91,8 @@ def _suggest_content(project: Json) -> str:
     for control in project["parsed_label_config"].values():
         texts = [each["value"] for each in control["inputs"] if each["type"] == "Text"]
         if control["type"] == "Choices" and texts:
-            line = f"# content: {json.dumps(texts[0])}"
+            name = json.dumps(texts[0], ensure_ascii=False).replace("${", "$${")
+            line = f"# content: {name}"
             return f"{line:<28} # learn from the text too; needs aggregation-hub[content]\n"
     return ""
 
