@@ -58,6 +58,8 @@ class Vote(Aggregator[Choices]):
                 weights /= 1 / (annotations.worker_count - 1)
             case "planted_truth":
                 votes = 1 / votes
+            case "honest_workers" if votes.shape[1] == 2:
+                votes = 1 / votes
             case "needs gold" if not len(annotations.gold):
                 raise InputError("it needs gold.")
         return Consensus.from_probabilities(annotations, votes / votes.sum(1)[:, None], weights)
@@ -170,8 +172,8 @@ def test_without_a_fault_these_plugins_pass(plugin):
 
 ADAPTERS = ["dry_run", "inputs_unchanged", "valid_output", "determinism", "edge_cases"]
 FAULTS = {
-    Vote: [name for name in CHECKS if name != "dry_run"],
-    Keep: [name for name in CHECKS if name not in ("dry_run", "blocks")],
+    Vote: [name for name in CHECKS if name not in ("dry_run", "honest_workers")],
+    Keep: [name for name in CHECKS if name not in ("dry_run", "blocks", "honest_workers")],
     Link: ["valid_output", "row_order", "planted_truth"],
     Read: ADAPTERS,
     Write: ADAPTERS,
@@ -192,6 +194,11 @@ def test_only_the_checks_that_fail_are_listed_and_each_can_be_skipped(fault):
         check(Vote(fault=fault))
     assert re.findall(r"(?m)^  (\w+), on choice", str(failure.value)) == [fault]
     check(Vote(fault=fault), skip=[fault])
+
+
+def test_a_method_that_inverts_only_two_label_votes_fails_on_honest_workers():
+    with pytest.raises(AssertionError, match="honest_workers, on choice: with 2 labels"):
+        check_plugin(Vote(fault="honest_workers"), skip=set(CHECKS) - {"honest_workers"})
 
 
 def test_a_method_that_needs_gold_is_given_some():

@@ -29,6 +29,7 @@ CHECKS = (
     "blocks",
     "edge_cases",
     "planted_truth",
+    "honest_workers",
 )
 """Each role's class of checks has a method for those that apply to it."""
 KIND_CHECKS = ("round_trip", "ordering", "similarity", "wording", "bad_cells")
@@ -61,6 +62,8 @@ def check_plugin(
     for name in skip:
         if name not in _ALL_CHECKS:
             raise ValueError(f'there is no check "{name}". {suggest(name, _ALL_CHECKS)}')
+    if crowd:  # A plugin that needs answers of its own may not cope with the simulated ones.
+        skip = [*skip, "honest_workers"]
     failures: dict[str, tuple[str, Exception]] = {}
     with TemporaryDirectory() as scratch, _own_kind_known(plugin):
         for subject, checks in _suites(plugin, crowd, source, Path(scratch)):

@@ -14,11 +14,16 @@ from aggregation_hub.plugins.context import Context
 from aggregation_hub.reading import read_answers
 from aggregation_hub.registry import KINDS, installed
 from aggregation_hub.testing.any_kind import simulate
-from aggregation_hub.testing.crowds import Crowd
+from aggregation_hub.testing.crowds import Crowd, simulate_choices
 
 _AWKWARD_NAMES = ("007", 'a, "b"\nc', "=1+1", "<b>猫</b>", "NaN")
 _CROWDS_KEPT = 32
 """Enough for a crowd of every kind, so that checking many plugins reads each crowd once."""
+_HONEST_LABELS = (2, 3, 5, 10)
+_HONEST_TEAMS = ((10, 10, (0.6, 0.7)), (10, 5, (0.55, 0.9)), (30, 3, (0.6, 0.7)))
+"""The workers, the answers per item, and the range of accuracy: dense, uneven and sparse."""
+_HONEST_ITEMS = 600
+"""Enough that the luck of breaking ties moves an accuracy by about a point."""
 
 
 def easy_crowds(kinds: Iterable[str]) -> list[Crowd]:
@@ -43,6 +48,22 @@ def _easy_crowd(values_type: type[Values[Any]]) -> Crowd:
     return simulate(
         values_type.kind, items=items, workers=9, answers_per_item=7, accuracy=(0.6, 0.95)
     )
+
+
+@lru_cache(maxsize=1)
+def honest_crowds() -> dict[str, Crowd]:
+    """Independent workers who choose among 2 to 10 labels, by words that describe them."""
+    return {
+        f"{labels} labels and {answers} answers an item": simulate_choices(
+            items=_HONEST_ITEMS,
+            workers=workers,
+            classes=labels,
+            answers_per_item=answers,
+            accuracy=accuracy,
+        )
+        for labels in _HONEST_LABELS
+        for workers, answers, accuracy in _HONEST_TEAMS
+    }
 
 
 def few_answers(crowd: Crowd) -> pd.DataFrame:

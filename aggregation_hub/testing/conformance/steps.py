@@ -12,11 +12,19 @@ from scipy.sparse import coo_array, csgraph
 from aggregation_hub.arrays import BoolArray, FloatArray, IntArray
 from aggregation_hub.errors import InputError
 from aggregation_hub.execution import Threads
+from aggregation_hub.kinds import Choices
 from aggregation_hub.model import Annotations, Consensus, Values
 from aggregation_hub.plugins.blame import blaming, verify_array, verify_consensus
 from aggregation_hub.plugins.context import Context
 from aggregation_hub.plugins.roles import Aggregator, Filter, Grouper, Plugin
-from aggregation_hub.testing.conformance.cases import Shuffle, edge_cases, read, shuffle, vote
+from aggregation_hub.testing.conformance.cases import (
+    Shuffle,
+    edge_cases,
+    honest_crowds,
+    read,
+    shuffle,
+    vote,
+)
 from aggregation_hub.testing.conformance.evidence import expect, may_refuse, snapshot
 from aggregation_hub.testing.crowds import Crowd
 
@@ -25,6 +33,8 @@ Output = TypeVar("Output")
 
 _ROUNDING = 1e-3
 """How far a confidence may move when sums are taken in another order."""
+_MOST_BEHIND = 0.04
+"""How much less accurate than the majority a method may be on honest workers."""
 
 
 @dataclass
@@ -139,6 +149,20 @@ class AggregatorChecks(_StepChecks[Aggregator[Any], Consensus[Any]]):
             f"its labels score {score:.2f} against the truth, where a single answer scores "
             f"{single:.2f} and a method should reach {needed:.2f}.",
         )
+
+    def honest_workers(self) -> None:
+        if self.crowd.kind != Choices.kind:
+            return
+        for case, crowd in honest_crowds().items():
+            with may_refuse(case):
+                checks = AggregatorChecks(self.plugin, crowd)
+                annotations, consensus = checks.baseline
+                score = checks.truth.similarity(consensus.values).mean()
+                by_vote = checks.truth.similarity(vote(annotations).values).mean()
+                expect(
+                    score >= by_vote - _MOST_BEHIND,
+                    f"with {case}, it gets {score:.0%} right, and the majority {by_vote:.0%}.",
+                )
 
 
 class FilterChecks(_StepChecks[Filter, BoolArray]):

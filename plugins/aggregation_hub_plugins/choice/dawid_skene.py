@@ -32,6 +32,10 @@ MAX_CELLS = 1 << 25
 """In all the matrices together, which then take 256 MiB."""
 MAX_LABELS = 100
 """With more, a worker's matrix has far more cells than they have answers to fill."""
+_SMOOTHING_RANGE = (1, 30)
+"""For workers who differ greatly, and for workers whom the answers cannot tell apart."""
+_SMOOTHING_SHARE = 0.1
+"""Of what the moments suggest. The vote hides much of how the workers differ."""
 
 
 class DawidSkene(BlockwiseAggregator[Choices]):
@@ -43,8 +47,11 @@ class DawidSkene(BlockwiseAggregator[Choices]):
 
     name = "dawid_skene"
 
-    smoothing: PositiveFloat = 1.0
-    """Imagined answers, like the crowd's, that are added to each row of a worker's matrix."""
+    smoothing: PositiveFloat | None = None
+    """Imagined answers, like the crowd's, that are added to each row of a worker's matrix.
+
+    By default from 1 to 30: the more alike the workers are, the more.
+    """
     max_iterations: PositiveInt = 200
     """The most steps to take."""
     tolerance: NonNegativeFloat = 1e-4
@@ -57,24 +64,20 @@ class DawidSkene(BlockwiseAggregator[Choices]):
             return fit_one_coin(blocks, self.max_iterations, self.tolerance)
         indexed = blocks.map(_index, working_precision(blocks.shape))
         counts = indexed.sum(_count, None)
+        from_vote = _imagined_answers(counts)
+
+        def maximize(counts: _Counts) -> _Model:
+            if self.smoothing is None:
+                return _maximize(counts, from_vote)
+            return _maximize(counts, self.smoothing * counts.crowd)
+
         converged = False
         for _ in range(self.max_iterations):
-            previous, counts = counts, indexed.sum(_count, self._maximize(counts))
+            previous, counts = counts, indexed.sum(_count, maximize(counts))
             moved = np.abs(counts.answers - previous.answers).sum() / 2
             if converged := bool(moved < self.tolerance * blocks.shape.answer_count):
                 break
-        return indexed.map(_decide, self._maximize(counts), converged)
-
-    def _maximize(self, counts: "_Counts") -> "_Model":
-        """The M-step. Matrices here are by worker, label given and true label."""
-        labels = len(counts.items)
-        answers = counts.answers.reshape(-1, labels, labels)
-        crowd = answers.sum(axis=0) + 1 / labels
-        confusion = answers + self.smoothing * crowd / crowd.sum(axis=0)
-        confusion /= np.einsum("wgt->wt", confusion)[:, None, :]
-        prior = (counts.items + 1) / (counts.items + 1).sum()
-        accuracy = np.einsum("wtt,t->w", confusion, prior)
-        return _Model(np.log(confusion).reshape(-1, labels), np.log(prior), accuracy)
+        return indexed.map(_decide, maximize(counts), converged)
 
 
 def has_room_for_matrices(shape: Shape, per_worker: int = 1) -> bool:
@@ -95,6 +98,17 @@ class _Counts(NamedTuple):
     items: FloatArray
     """Expected items, by true label."""
 
+    @property
+    def matrices(self) -> FloatArray:
+        """`answers`, by worker, label given and true label."""
+        return self.answers.reshape(-1, len(self.items), len(self.items))
+
+    @property
+    def crowd(self) -> FloatArray:
+        """The confusion matrix of all the workers together."""
+        pooled = self.matrices.sum(axis=0) + 1 / len(self.items)
+        return np.asarray(pooled / pooled.sum(axis=0))
+
 
 class _Model(NamedTuple):
     log_confusion: FloatArray
@@ -106,6 +120,32 @@ def _index(block: Annotations[Choices], dtype: Any) -> _Indexed:
     labels = len(block.values.labels)
     columns = block.workers * labels + block.values.codes
     return _Indexed(block, incidence(block, columns, block.worker_count * labels, dtype))
+
+
+def _imagined_answers(by_vote: _Counts) -> FloatArray:
+    """A Dirichlet prior for each worker's matrix, by the method of moments.
+
+    Without it, the chance differences between like workers would be taken for real, and would grow
+    from step to step until the result is worse than the vote.
+    """
+    crowd, answers = by_vote.crowd, by_vote.matrices.sum(axis=1)
+    variance = (crowd * (1 - crowd)).sum(axis=0)
+    # The vote shares an answer among the true labels, which steadies the counts by this much.
+    draws = answers * np.diag(crowd)
+    observed = ((by_vote.matrices - answers[:, None] * crowd) ** 2).sum()
+    by_chance, at_most = (draws * variance).sum(), (answers**2 * variance).sum()
+    if observed <= by_chance:
+        return crowd * max(_SMOOTHING_RANGE)
+    concentration = (at_most - by_chance) / (observed - by_chance)
+    return crowd * float(np.clip(_SMOOTHING_SHARE * concentration, *_SMOOTHING_RANGE))
+
+
+def _maximize(counts: _Counts, imagined: FloatArray) -> _Model:
+    confusion = counts.matrices + imagined
+    confusion /= np.einsum("wgt->wt", confusion)[:, None, :]
+    prior = (counts.items + 1) / (counts.items + 1).sum()
+    accuracy = np.einsum("wtt,t->w", confusion, prior)
+    return _Model(np.log(confusion).reshape(-1, len(prior)), np.log(prior), accuracy)
 
 
 def _expect(indexed: _Indexed, model: _Model) -> FloatArray:

@@ -11,7 +11,7 @@ from safetensors.numpy import load_file
 from scipy.special import expit, softmax
 
 from aggregation_hub import Context, InputError, aggregate, read_answers
-from aggregation_hub.testing import simulate_exam
+from aggregation_hub.testing import simulate_choices, simulate_exam
 from aggregation_hub_plugins.choice import Majority
 from aggregation_hub_plugins.choice.ability_difficulty import AbilityDifficulty
 from aggregation_hub_plugins.choice.deepagg.aggregator import DeepAgg
@@ -73,7 +73,9 @@ def test_one_refinement_with_a_stored_version_1_file_follows_equations_3_and_4(b
     )
     weights, (ability, difficulty) = load_file(STORED), features_of(matrix)
     rows = np.array([[*worker, *item] for worker, item in product(ability, difficulty)])
-    success = expit(forward(weights, "first", rows)).reshape(10, 9, 1)
+    over_a_guess = forward(weights, "first", rows) + np.log(2)
+    over_a_guess = np.where(over_a_guess < 1, np.exp(over_a_guess - 1), over_a_guess)
+    success = expit(over_a_guess - np.log(2)).reshape(10, 9, 1)
     u = np.where(matrix[..., None] == np.arange(3), success, (1 - success) / 2).transpose(1, 2, 0)
     scores = (
         np.log(u).sum(axis=2) if block == "equation" else forward(weights, "second", np.sort(u))
@@ -149,6 +151,18 @@ def test_it_beats_the_majority_on_a_test(method, coverage):
     annotations = crowd.annotations()
     ours, majority = (m.aggregate(annotations, Context()) for m in (method, Majority()))
     assert crowd.score(annotations, ours) > crowd.score(annotations, majority) + 0.02
+
+
+@pytest.mark.parametrize("model", [None, STORED], ids=["shipped", "stored"])
+@pytest.mark.parametrize("labels", [2, 3])
+def test_a_vote_among_few_labels_is_not_inverted(model, labels):
+    crowd = simulate_choices(items=300, classes=labels, answers_per_item=10, accuracy=(0.6, 0.7))
+    annotations = crowd.annotations()
+    ours, majority = (
+        crowd.score(annotations, method.aggregate(annotations, Context()))
+        for method in (DeepAgg(model=model), Majority())
+    )
+    assert ours > majority - 0.02 > 0.8
 
 
 @pytest.mark.parametrize("method", ["deepagg", "ability_difficulty"])

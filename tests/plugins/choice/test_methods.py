@@ -90,7 +90,7 @@ def test_a_negative_similarity_is_refused():
 @pytest.mark.parametrize(
     ("name", "options", "plain", "steps"),
     [
-        ("dawid_skene", {}, naive.dawid_skene, 4),
+        ("dawid_skene", {"smoothing": 1}, naive.dawid_skene, 4),
         ("bwa", {}, naive.bwa, 3),
         ("ebcc", {"subtypes": 1}, naive.ebcc_with_one_subtype, 3),
     ],

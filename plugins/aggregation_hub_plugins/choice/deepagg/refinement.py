@@ -1,11 +1,15 @@
 """Algorithm 1: from the majority's answer sheet to a fixed point."""
 
+import numpy as np
 import scipy
 
 from aggregation_hub import Annotations, Choices, Consensus, FloatArray
 from aggregation_hub_plugins.choice.deepagg.features import answer_sheet, describe
-from aggregation_hub_plugins.choice.deepagg.networks import Networks, SecondBlock
+from aggregation_hub_plugins.choice.deepagg.networks import Networks, SecondBlock, wrong_labels
 from aggregation_hub_plugins.choice.tally import Tally
+
+_CLEAR_VOTE = 1.0
+"""From this weight on, in log-odds against a guess, a vote counts just as the network says."""
 
 
 def refine(
@@ -15,7 +19,7 @@ def refine(
     tally = Tally.of(annotations)
 
     def step(sheet: FloatArray) -> tuple[FloatArray, FloatArray]:
-        success = networks.success(tally, describe(tally, sheet))
+        success = above_chance(networks.success(tally, describe(tally, sheet)), wrong_labels(tally))
         return success, answer_sheet(tally, networks.chances(tally, success, block).of_candidates)
 
     sheet = answer_sheet(tally, tally.votes())
@@ -41,3 +45,17 @@ def refine(
         item_columns={"difficulty": features.difficulty[:, 0]},
         notes=(cycle,) if period > 1 else (),
     )
+
+
+def above_chance(success: FloatArray, wrong_labels: int) -> FloatArray:
+    """The first block's log-odds, bent so that they near those of a guess but never reach them.
+
+    The network is not told how many labels there are. It may give every answer a chance of 0.4,
+    which is good among eight labels. Between two, each vote would count against its own label.
+
+    >>> above_chance(np.array([-2.0, 0.0, 1.0, 3.0]), wrong_labels=1).round(2).tolist()
+    [0.05, 0.37, 1.0, 3.0]
+    """
+    of_guess = -np.log(wrong_labels)
+    vote = (success - of_guess) / _CLEAR_VOTE
+    return np.where(vote < 1, of_guess + _CLEAR_VOTE * np.exp(np.minimum(vote, 1) - 1), success)
