@@ -39,7 +39,26 @@ _LONGEST_ASIDE = 3
 """A name of more words, such as "What time is it?", is a question and no bookkeeping."""
 _MAX_LISTED = 12
 
+_KEY_ENDINGS = ("id", "idx", "index", "no", "nr", "num", "number")
+_OCCASIONS = frozenset(
+    (
+        "batch",
+        "hit",
+        "round",
+        "session",
+        "version",
+        "project",
+        "job",
+        "run",
+        "wave",
+        "group",
+        "team",
+    )
+)
+"""What tells apart the times at which one item was handed out, and not the items."""
 _PLATFORMS = ("hitid", "assignmentid", "assignmentworkerid", "assignmentstatus", "leadtime")
+_IDS_OF_TEXTS = ("commentid", "noteid", "feedbackid")
+"""Comments and notes are also what workers label."""
 _ASIDES = re.compile(
     r"\b(comments?|notes?|remarks?|feedback|confidence|duration|time|date|timestamp|status|submit)\b"
     r"|^(index|row|row id|column 1|unnamed 0|(annotation|answer|response|assignment|batch) id)$"
@@ -77,7 +96,21 @@ def words(name: str) -> list[str]:
 
 def is_aside(name: str) -> bool:
     """Whether a column is a remark or bookkeeping, and so neither an item nor a label."""
+    if plain(name) in _IDS_OF_TEXTS:
+        return False
     return len(parts := words(name)) <= _LONGEST_ASIDE and bool(_ASIDES.search(" ".join(parts)))
+
+
+def is_key(name: str) -> bool:
+    """Whether a column's name could be that of an item's id, or of a part of it.
+
+    >>> [is_key(name) for name in ("sent_no", "tweetID", "batch_id", "rater_id", "mood")]
+    [True, True, False, False, False]
+    """
+    *before, last = words(name) or [""]
+    if last not in _KEY_ENDINGS or is_aside(name) or not _OCCASIONS.isdisjoint(before):
+        return False
+    return not (with_role(before, "worker", slice(2)) or with_role(before, "label"))
 
 
 @lru_cache(maxsize=100_000)

@@ -56,6 +56,10 @@ PACKED = {
     "parallel": per_item(lambda own: {"annotators": [*own], "labels": [*own.values()]}),
     "joined": per_item(lambda own: {"raters": ",".join(own), "votes": ",".join(own.values())}),
     "object": per_item(lambda own: {"annotators": ",".join(own), "annotations": own}),
+    "pairs": per_item(lambda own: {"annotations": [*own.items()]}),
+    "voters": per_item(
+        lambda own: {"votes": {x: [w for w in own if own[w] == x] for x in own.values()}}
+    ),
     "columns": per_item(lambda own: {"votes": {"worker": [*own], "label": [*own.values()]}}),
     "numbered": per_item(
         lambda own: {

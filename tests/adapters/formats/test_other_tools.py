@@ -107,6 +107,17 @@ def test_prodigys_yes_or_no_is_about_the_suggestion_and_not_the_text(answers):
     assert answers(prodigy(*tasks)) == [("0", "w0", "accept"), ("1", "w1", "reject")]
 
 
+def test_prodigys_blocks_may_mark_an_image(read):
+    box = {"x": 1, "y": 2, "width": 3, "height": 4, "label": "hen"}
+    dataset = read(prodigy({"_view_id": "blocks", "image": "a.jpg", "spans": [box]}))
+    assert labels(dataset) == {"spans": ("boxes", [[box]])}
+
+
+def test_prodigy_tasks_that_were_all_accepted_may_have_another_answer(read, warnings):
+    read(prodigy({"caption": "A hen."}, {"caption": "Hens."}))
+    assert 'Every answer is "accept"' in warnings[0]
+
+
 def zooniverse(*classifications):
     header = ["user_name", "workflow_id", "gold_standard", "annotations", "subject_data"]
     rows = (
@@ -139,6 +150,25 @@ def test_zooniverses_tasks_are_questions_of_their_own_kinds(read):
     assert dataset.items.to_dict("index") == {"9": {"file": "a.jpg"}}
 
 
+def test_a_zooniverse_task_has_a_question_for_each_shape_that_its_tools_draw(read):
+    point = {"tool_label": "hen", "x": 1, "y": 2}
+    line = {"tool_label": "perch", "x1": 1, "y1": 2, "x2": 3, "y2": 4}
+    drawn = [[point], [point | {"width": 3, "height": 4}]]
+    tasks = ([{"task": "T0", "value": marks}, {"task": "T1", "value": [line]}] for marks in drawn)
+    dataset = read(zooniverse(*((1, "", each) for each in tasks)))
+    assert labels(dataset) == {
+        "T0 boxes": ("boxes", [[], [{"x": 1, "y": 2, "width": 3, "height": 4, "label": "hen"}]]),
+        "T0 points": ("points", [[{"x": 1, "y": 2, "label": "hen"}], []]),
+    }
+    assert dataset.dropped == {"drawn with a tool that is not read": 2}
+
+
+def test_zooniverses_columns_may_have_been_removed_or_retyped(answers):
+    row = ["ana", 1, json.dumps([{"task": "T0", "value": "Yes"}]), 9]
+    text = as_csv(["User Id", "WORKFLOW_ID", "Annotations", "subject_ids"], row)
+    assert answers(text) == [("9", "ana", "Yes")]
+
+
 def test_zooniverses_workflows_do_not_share_their_tasks(read):
     text = zooniverse(*((n, "", [{"task": "T0", "value": "Yes"}]) for n in (1, 2)))
     assert list(labels(read(text))) == ["1/T0", "2/T0"]
@@ -165,6 +195,12 @@ def test_qualtrics_consent_timers_and_embedded_data_are_no_items(answers, warnin
 def test_a_qualtrics_loop_or_matrix_asks_each_question_of_each_item(read, names, label):
     dataset = read(qualtrics({name: f"QID{name}" for name in names}, "abcd"), label=label)
     assert labels(dataset) == {"Q1": ("choice", ["a", "c"]), "Q2": ("choice", ["b", "d"])}
+
+
+def test_qualtrics_questions_on_the_respondent_are_no_items_even_as_numbers(answers, warnings):
+    text = qualtrics({"consent": "QID1", "Gender": "QID2", "Q3": "QID3", "Q4": "QID4"}, "1111")
+    assert answers(text) == [("Q3", "R0", "1"), ("Q4", "R0", "1")]
+    assert 'Left out "consent" and "Gender"' in warnings[0]
 
 
 def test_a_qualtrics_response_may_be_about_one_item(answers):
@@ -227,6 +263,15 @@ def coco(annotation, names=("a.jpg", "b.jpg")):
     return {"ana.json": json.dumps(document)}
 
 
+def test_a_coco_region_of_an_unlisted_category_costs_only_itself(read, warnings):
+    files = coco({"bbox": [0, 0, 2, 2]})
+    document = json.loads(files["ana.json"])
+    document["annotations"].append(document["annotations"][0] | {"category_id": 7})
+    box = {"x": 0, "y": 0, "width": 2, "height": 2, "label": "hen"}
+    assert labels(read({"ana.json": json.dumps(document)})) == {"boxes": ("boxes", [[box], []])}
+    assert any("category is not listed" in warning for warning in warnings)
+
+
 def test_coco_has_a_question_for_each_shape_and_an_empty_image_is_an_answer(read):
     annotation = {
         "bbox": [0, 0, 2, 2],
@@ -246,7 +291,6 @@ def test_coco_has_a_question_for_each_shape_and_an_empty_image_is_an_answer(read
     [
         (coco({"bbox": [0, 0, 1, 1]}, names=["a.jpg", "a.jpg"]), "listed twice"),
         (coco({"image_id": 7}), "not listed"),
-        (coco({"category_id": 7}), "not that of COCO"),
         ({"a.xml": "<annotations><track/></annotations>"}, "CVAT for images"),
         ({"a.xml": cvat("")[:-9]}, "not valid XML"),
         ({"a.xml": "<View/>"}, "--config"),

@@ -133,7 +133,8 @@ def _keys(part: Part, values: type[Values[Any]], asked: Question) -> pd.DataFram
         key = [name for name in layout.item if name != POSITION]
         pair = find_all(list(rows.columns), asked.items or (), "items")
         pair = pair or next((each for each in (key, sides) if len(each) == 2), ())
-        is_verdict = as_text(rows[part.label]).str.lower().isin(["", *_VERDICTS]).all()
+        given = set(as_text(rows[part.label]).str.lower().unique()) - {""}
+        is_verdict = bool(given) and given.issubset(_VERDICTS)
         if not pair and (values.picks_a_side or len(key) > 2 or is_verdict):
             raise InputError(
                 f"a {values.kind} is about two things. Name them with --item LEFT,RIGHT."

@@ -183,8 +183,9 @@ def _identifier(record: Record) -> str:
 
 
 def _lists_workers(record: Record) -> bool:
-    """Whether a record lists answers that name their workers."""
-    return any(is_records(value) and _names(value[0], "worker") for value in record.values())
+    """Whether a record lists answers that name their workers, or records that do."""
+    firsts = (value[0] for value in record.values() if is_records(value))
+    return any(_names(first, "worker") or _lists_workers(first) for first in firsts)
 
 
 def _list_of_answers(record: Record, lists: dict[str, list[Record]]) -> str | None:
@@ -209,7 +210,7 @@ def _is_answer_in(record: Record, name: str, member: Record) -> bool:
         return False
     if is_named_as_labels:
         return not has_worker or grid.looks_like_header(list(member))
-    return _is_row(member) and not has_own_label
+    return _is_row(member) and not has_own_label and not _lists_workers(member)
 
 
 def _is_row(member: Record) -> bool:

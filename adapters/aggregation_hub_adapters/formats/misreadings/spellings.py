@@ -39,7 +39,7 @@ def warn_of_spellings(annotations: Annotations[Any], warn: Callable[[str], None]
     counts = np.bincount(values.codes, minlength=len(values.labels)).tolist()
     for label, count in zip(values.labels, counts, strict=True):
         uses.update(dict.fromkeys(values.classes(label), count))
-    for label in MISSING:
+    for label in _like_missing(uses):
         if label in uses:
             warn(f'"{label}" was read as a label. If it means no answer, add --alias "{label}=".')
     flags = [f"--alias {_for_a_shell(f'{old}={new}')}" for new, old in _near_duplicates(uses)]
@@ -51,6 +51,14 @@ def warn_of_spellings(annotations: Annotations[Any], warn: Callable[[str], None]
         )
     elif is_plain_choice(values) and annotations.worker_count <= _FEW_WORKERS:
         _warn_of_own_labels(annotations, warn)
+
+
+def _like_missing(uses: Counter[str]) -> list[str]:
+    """What programs and people write for no answer, but for where it is one end of a scale."""
+    marks = [*MISSING, "."]
+    marks += [] if "+" in uses else ["-"]
+    marks += [] if "**" in uses else ["*"]
+    return [*marks, "-1"] if "2" in uses and "-2" not in uses else marks
 
 
 def _warn_of_own_labels(annotations: Annotations[Any], warn: Callable[[str], None]) -> None:

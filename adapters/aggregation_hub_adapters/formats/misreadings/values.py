@@ -12,14 +12,19 @@ from aggregation_hub_adapters.formats.labels import is_plain_choice
 _STRAY_SHARE = 0.2
 """Ratings beyond a gap are strays, and no part of the scale, only if they are this rare."""
 _SHORTEST_SCALE = 3
+_LONGEST_SCALE, _USES_PER_POINT = 12, 4
+"""Numbers are taken for ratings if they have so few values, each used so often on average."""
 
 
 def warn_of_stray_ratings(annotations: Annotations[Any], warn: Callable[[str], None]) -> None:
     """Warns of ratings that lie farther from all the others than those lie apart."""
     values = annotations.values
-    if not (values.numeric and values.one_class) or (positions := values.positions()) is None:
+    if not values.numeric or (positions := values.positions()) is None:
         return
     points, counts = np.unique(positions, return_counts=True)
+    is_scale = len(points) <= _LONGEST_SCALE and len(positions) >= _USES_PER_POINT * len(points)
+    if not (values.one_class or is_scale):
+        return
     for ratings, uses in ((points, counts), (points[::-1], counts[::-1])):
         gaps, reaches = np.abs(np.diff(ratings)), np.abs(ratings[:-1] - ratings[0])
         beyond = len(positions) - np.cumsum(uses)[:-1]

@@ -7,6 +7,7 @@ from itertools import repeat
 from typing import Any
 
 from aggregation_hub_adapters.formats.cells import as_records
+from aggregation_hub_adapters.formats.columns import plain
 from aggregation_hub_adapters.formats.layout import Layout, unpacking
 from aggregation_hub_adapters.formats.loading import Loaded
 from aggregation_hub_adapters.formats.loading.records import Record
@@ -17,7 +18,6 @@ from aggregation_hub_adapters.formats.readers.answer_rows import Answer, layout_
 _NAME = "an Argilla export"
 _USERS = ".responses.users"
 _OWN = ("status", "_server_id", "responses", "suggestions", "vectors", "fields", "metadata")
-_STATUSES = ("submitted", "draft", "discarded")
 _NO_STATUS = (
     "Argilla's nested records do not mark drafts and discarded responses, so any count as answers. "
     "To leave them out, export with flatten=True."
@@ -41,7 +41,7 @@ def _is_record(record: Record) -> bool:
 
 def _lists_responses(value: Any) -> bool:
     first = next(iter(as_records(value) or ()), {})
-    return first.keys() == {"user_id", "value", "status"} and first["status"] in _STATUSES
+    return first.keys() == {"user_id", "value", "status"}
 
 
 def _read(file: Loaded, options: FileOptions) -> Layout:
@@ -66,7 +66,7 @@ def _answers(file: Loaded, worker: str) -> Iterator[Answer]:
         fields["id"] = next((each for each in ids if each not in (None, "")), number)
         for question, response in responses:
             label, kind = _label(response.get("value"))
-            status = response.get("status") or "submitted"
+            status = plain(str(response.get("status") or "submitted"))
             yield Answer(
                 fields | {worker: response.get("user_id")},
                 question,

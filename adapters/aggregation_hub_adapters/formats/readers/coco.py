@@ -14,6 +14,7 @@ from aggregation_hub_adapters.formats.reader import TableReader
 from aggregation_hub_adapters.formats.readers.images import Image, layout_of_images
 
 _PARTS = ("images", "annotations", "categories")
+_UNLISTED = {"broken": "a region whose category is not listed"}
 
 
 def _recognises(file: Loaded, options: FileOptions) -> bool:
@@ -31,7 +32,10 @@ def _images(document: Record) -> Iterator[Image]:
     categories = {category["id"]: category for category in document["categories"]}
     shapes: dict[Any, list[tuple[str, Any]]] = defaultdict(list)
     for annotation in document["annotations"]:
-        shapes[annotation["image_id"]] += _shapes(annotation, categories[annotation["category_id"]])
+        # A class may have been deleted after it was used.
+        category = categories.get(annotation["category_id"])
+        own = _shapes(annotation, category or {"name": ""})
+        shapes[annotation["image_id"]] += own if category else [(q, _UNLISTED) for q, _ in own]
     _refuse_several_workers(document)
     if unknown := shapes.keys() - {image["id"] for image in document["images"]}:
         raise InputError(f"an annotation is on the image {unknown.pop()!r}, which is not listed.")

@@ -16,6 +16,10 @@ from aggregation_hub_adapters.formats.readers.answer_rows import PICKS, Answer, 
 _ITEM, _WORKER = "hash", "_annotator_id"
 _NO_DATA = ("answer", "accept", "options", "spans", "audio_spans", "tokens", "relations", "config")
 _MARKING_VIEWS = ("ner_manual", "spans_manual", "pos_manual", "relations")
+_ALL_ACCEPTED = (
+    'Every answer is "accept". If workers marked or typed something too, name its field, as in '
+    "--label spans."
+)
 _UNNAMED_SESSION = r"\d{4}-\d\d-\d\d_\d\d-\d\d-\d\d"
 
 
@@ -34,7 +38,15 @@ def _read(file: Loaded, options: FileOptions) -> Layout:
             "If each file is one person's, add --worker-from-file."
         )
         layout = replace(layout, warnings=[warning])
+    if layout.labels and not options.label and _all_say_accept(layout):
+        layout = replace(layout, warnings=[*layout.warnings, _ALL_ACCEPTED])
     return replace(layout, roles={"item": '"_input_hash", or "_task_hash" for a yes or no'})
+
+
+def _all_say_accept(layout: Layout) -> bool:
+    """Whether the yes or no was read where it only served to submit another answer."""
+    labels = set(layout.table[layout.labels["label"]])
+    return labels - {"ignore"} == {"accept"}
 
 
 def _answers(task: Record, owner: str, options: FileOptions) -> Iterator[Answer]:
@@ -68,7 +80,8 @@ def _given(task: Record) -> dict[str, tuple[Any, str | None]]:
     if task.get("options") or task.get("accept"):
         is_multiple = (task.get("config") or {}).get("choice_style") == "multiple"
         answers["accept"] = (task.get("accept") or [], "multilabel" if is_multiple else PICKS)
-    if view == "image_manual":
+    is_marking = view == "blocks" and "spans" in task and not answers
+    if view == "image_manual" or (is_marking and "image" in task):
         # A rectangle lists its corners too, so one polygon makes all the shapes masks.
         answers["spans"] = (spans, None if all("width" in each for each in spans) else "masks")
     elif view == "audio_manual":

@@ -9,7 +9,7 @@ import pandas as pd
 
 from aggregation_hub import KINDS, InputError, as_text
 from aggregation_hub_adapters.formats.cells import parse_cell
-from aggregation_hub_adapters.formats.columns import find_all, listed, named, plain
+from aggregation_hub_adapters.formats.columns import find_all, listed, named, plain, words
 from aggregation_hub_adapters.formats.labels import (
     DEFAULT_KIND,
     is_plain_choice,
@@ -36,6 +36,13 @@ _ABOUT_A_QUESTION = re.compile(
     re.IGNORECASE,
 )
 """Matches timers, the order of display, the browser, and the text box of an option "Other"."""
+_ABOUT_THE_WORKER = re.compile(
+    r"^(consent|gender|sex|age|education|attention)( check)?( \d+)?$"
+    r"|\b(you|i|informed) consent\b|\bagree to (participate|take part)\b|^how old are you"
+    r"|^(what is|please \w+) your (age|gender|sex|highest|native|first language|prolific|mturk)\b"
+)
+"""Matches the names and wordings of questions on the respondent. As numbers, their answers look
+like any others."""
 _LOOPED = re.compile(r"(\d+)_(.+)")
 _REFUSALS = {
     "preview": ("survey preview", "survey test", "offline survey preview", "1", "2", "17"),
@@ -70,7 +77,8 @@ def _read(file: Loaded, options: FileOptions) -> Layout:
         left_out = Counter(refused[refused != ""])
         return replace(layout, name=f"{_NAME}, as {layout.name}", dropped=left_out)
     columns = [name for name in _questions(table, import_ids) if name not in worker]
-    asked = _asked(table, columns, import_ids, options)
+    about_items = [name for name in columns if options.label or not _is_personal(name, wordings)]
+    asked = _asked(table, about_items, import_ids, options)
     if not asked:
         raise InputError("there are no answers: no column is a question's.")
     answers = _answers(table, asked, wordings, worker[0], refused, options)
@@ -83,6 +91,11 @@ def _read(file: Loaded, options: FileOptions) -> Layout:
         warnings=[*layout.warnings, *([warning] if unread else [])],
         roles={"item": f"the columns {listed(list(asked))}"},
     )
+
+
+def _is_personal(name: str, wordings: Mapping[str, str]) -> bool:
+    texts = (name, wordings.get(name, ""))
+    return any(_ABOUT_THE_WORKER.search(" ".join(words(text))) for text in texts)
 
 
 def _below_headers(table: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, str], dict[str, str]]:

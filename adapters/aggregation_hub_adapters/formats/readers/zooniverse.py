@@ -2,13 +2,15 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
+from functools import lru_cache
 from typing import Any
 
 from aggregation_hub import quoted
+from aggregation_hub_adapters.formats.columns import words
 from aggregation_hub_adapters.formats.layout import Layout, unpacking
 from aggregation_hub_adapters.formats.loading import Loaded
 from aggregation_hub_adapters.formats.loading.records import Record
@@ -18,27 +20,38 @@ from aggregation_hub_adapters.formats.readers.answer_rows import PICKS, Answer, 
 from aggregation_hub_adapters.formats.readers.images import box
 
 _NAME = "Zooniverse classifications"
-_COLUMNS = {"user_name", "workflow_id", "annotations", "subject_data"}
+_COLUMNS = {"workflow_id", "annotations"}
+_WORKERS = {"user_name", "user_id"}
+_SUBJECTS = {"subject_data", "subject_ids"}
 _PICTURE = re.compile(r"!\[[^\]]{0,300}\]\([^)]{0,500}\)")
 """Markdown for a picture, which projects put on their buttons."""
-_OTHER_TOOL = {"broken": "a mark of another shape than the task's first"}
+_MARKS = "marks"
+"""In place of a kind: what was drawn, in shapes of any kind."""
+_UNREAD = "drawn with a tool that is not read"
 
 
 def _recognises(file: Loaded, options: FileOptions) -> bool:
-    return any(record.keys() >= _COLUMNS for record in file.first_records[:1])
+    columns = set(map(_as_exported, next(iter(file.first_records), {})))
+    return columns >= _COLUMNS and bool(columns & _SUBJECTS and columns & _WORKERS)
+
+
+@lru_cache(maxsize=1_000)
+def _as_exported(column: str) -> str:
+    """A column's name as Zooniverse spells it, if someone has retyped the header."""
+    return "_".join(words(column))
 
 
 def _read(file: Loaded, options: FileOptions) -> Layout:
     wordings: defaultdict[str, set[str]] = defaultdict(set)
     with unpacking(_NAME):
-        records = list(file.records())
-        has_several = len({record["workflow_id"] for record in records}) > 1
+        records = [{_as_exported(name): row[name] for name in row} for row in file.records()]
+        has_several = len({record["workflow_id"] for record in records} - {""}) > 1
     answers = (
         answer
         for record in records
         for answer in _answers(record, f"{record['workflow_id']}/" if has_several else "", wordings)
     )
-    layout = layout_of(_NAME, answers, options, item="subject_ids", worker="user_name")
+    layout = layout_of(_NAME, _by_shape(answers), options, item="subject_ids", worker="user_name")
     reworded = [
         f"The task {quoted(task)} was reworded from one version of its workflow to the next, as in "
         f"{quoted(min(texts))} and {quoted(max(texts))}. If it changed its meaning, keep the rows "
@@ -51,12 +64,12 @@ def _read(file: Loaded, options: FileOptions) -> Layout:
 
 def _answers(record: Record, prefix: str, wordings: dict[str, set[str]]) -> Iterator[Answer]:
     """A classification's answers. How each task was worded is added to `wordings`."""
-    subjects = record["subject_data"] or {}
+    subjects = record.get("subject_data") or {}
     data = next(iter(subjects.values()), None) or {}
     fields = {name: value for name, value in data.items() if name != "retired"} | {
         "subject_ids": record.get("subject_ids") or ";".join(subjects),
         # Unlike the user's id, the name is there for volunteers who were not signed in.
-        "user_name": record["user_name"],
+        "user_name": record.get("user_name", record.get("user_id")),
     }
 
     for task in _tasks(record["annotations"]):
@@ -97,9 +110,30 @@ def _label(value: Any) -> tuple[Any, str | None]:
         return [each["choice"] for each in value], PICKS
     if "select_label" in value[0] or "option" in value[0]:  # Drop-down menus, one after the other.
         return " > ".join(filter(None, map(_option, value))), None
-    marks = list(map(_mark, value))
-    kind = next(filter(None, map(_kind_of, marks)), "boxes")
-    return [mark if _kind_of(mark) == kind else _OTHER_TOOL for mark in marks], kind
+    return list(map(_mark, value)), _MARKS
+
+
+def _by_shape(answers: Iterable[Answer]) -> Iterator[Answer]:
+    """The answers, with a question for each kind of shape if one task's tools draw several."""
+    answers = list(answers)
+    shapes: dict[str, set[str | None]] = defaultdict(set)
+    for answer in answers:
+        if answer.kind == _MARKS:
+            shapes[answer.question].update(map(_kind_of, answer.label))
+    for answer in answers:
+        if answer.question not in shapes:
+            yield answer
+            continue
+        kinds = sorted(filter(None, shapes[answer.question]))
+        marks = answer.label or []
+        if not kinds or not all(map(_kind_of, marks)):
+            yield answer._replace(kind=None, refused=_UNREAD)
+        for kind in kinds:
+            yield answer._replace(
+                question=f"{answer.question} {kind}" if len(kinds) > 1 else answer.question,
+                label=answer.label and [mark for mark in marks if _kind_of(mark) == kind],
+                kind=kind,
+            )
 
 
 def _option(picked: Record) -> str:

@@ -128,7 +128,7 @@ def _item(
     labels: Sequence[str],
     warn: Callable[[str], None],
 ) -> list[str]:
-    """The item's columns by their names, unless the cells show that those are the rows' own ids."""
+    """The item's columns by their names, unless the cells show that those name rows or groups."""
     item = ids.item_columns(columns, label_is_known=bool(labels))
     if len(item) > 1 or not worker:
         return item
@@ -139,6 +139,8 @@ def _item(
             f"{quoted(item[0])} differs in every row, so the items were told apart by "
             f"{quoted(other)}. If that is wrong, name the item's column with --item."
         )
+    if not other and not named(columns, "question", "question_id"):
+        other = ids.instead_of_groups(table, item[0], worker[0], columns, warn)
     return [other] if other else item
 
 
@@ -148,6 +150,7 @@ def _item_of_rows(table: pd.DataFrame, columns: Sequence[str]) -> list[str]:
     shared = [name for name in columns if is_constant(table[name], rows)]
     if own := with_role([name for name in columns if name not in shared], "item", slice(1)):
         return own[:1]
+    shared = [name for name in shared if not as_text(table[name].head(1)).str.startswith("{").any()]
     with suppress(InputError):
         item = ids.item_columns(shared, label_is_known=True)
         if plain(item[0]) in ("item", "task") or is_constant(rows, key_of(table, item)):

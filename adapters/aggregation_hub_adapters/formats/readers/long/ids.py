@@ -11,20 +11,38 @@ from aggregation_hub_adapters.formats.columns import (
     CONTENT,
     guess,
     is_aside,
+    is_key,
     listed,
     named,
     plain,
     with_role,
     words,
 )
-from aggregation_hub_adapters.formats.layout import holds_answers, key_of
+from aggregation_hub_adapters.formats.layout import holds_answers, is_constant, key_of
 
-_NOBODY = (*MISSING, "null", "None", "N/A", "anonymous", "Anonymous", "unknown", "Deleted")
+_NOBODY = (
+    *MISSING,
+    "null",
+    "None",
+    "N/A",
+    "anonymous",
+    "Anonymous",
+    "unknown",
+    "Unknown",
+    "Deleted",
+    "n/a",
+    "none",
+    "-",
+    "-1",
+    "?",
+)
 """What programs write in place of an id that they do not have."""
 _SAMPLE = 20_000
 """An id column is judged by this many first rows, unless they already show something amiss."""
 _OVERLAP = 0.75
 """Items' names recur: among the rows, at most this share of them is distinct."""
+_REPEATS = 0.25
+"""Workers may revise some answers, but hardly more than this share."""
 
 
 def worker_column(table: pd.DataFrame, columns: Sequence[str]) -> str:
@@ -108,6 +126,51 @@ def instead_of_row_ids(
             "instead. Name it with --item, or the columns of a key or a pair with --item A,B."
         )
     return best[0]
+
+
+def instead_of_groups(
+    table: pd.DataFrame, item: str, worker: str, columns: Sequence[str], warn: Callable[[str], None]
+) -> str | None:
+    """The column that names the items, if `item` names groups of them, such as their documents.
+
+    Raises:
+        InputError: It takes both `item` and another column to tell a worker's answers apart.
+    """
+    keys = [name for name in columns if is_key(name) and name != item]
+    if not keys:
+        return None
+    rows = table[[item, worker, *keys]].head(_SAMPLE).apply(as_text)
+    has_repeats = rows.duplicated([item, worker]).mean() > _REPEATS
+    if with_role([item], "item", slice(1)) and not has_repeats:
+        return None
+    finer = [name for name in keys if _splits(rows, item, name, worker)]
+    for name in sorted(finer, key=lambda name: -rows[name].nunique()):
+        if is_constant(table[item], table[name]):
+            warn(
+                f"Each {quoted(item)} has several of {quoted(name)}, so the items were told apart "
+                "by the latter. If that is wrong, name the item's column with --item."
+            )
+            return name
+    if finer:
+        doubt = (
+            f"Rows with the same {quoted(item)} differ in {quoted(finer[0])}. If they are about "
+            f"different items, add --item {item},{finer[0]}. If not, add --item {item}."
+        )
+        if has_repeats:
+            raise InputError(doubt)
+        warn(doubt)
+    return None
+
+
+def _splits(rows: pd.DataFrame, item: str, part: str, worker: str) -> bool:
+    """Whether `part` cuts the items into smaller ones, on which workers still meet."""
+    key = key_of(rows, [item, part])
+    return (
+        rows[part].ne("").all()
+        and rows[item].nunique() < _OVERLAP * key.nunique()
+        and not is_constant(rows[part], rows[worker])
+        and _names_items(key, rows[worker], overlap=_OVERLAP)
+    )
 
 
 def _differs_throughout(cells: "pd.Series[Any]") -> bool:

@@ -11,17 +11,26 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from aggregation_hub import InputError, as_text, quoted
-from aggregation_hub_adapters.formats.cells import as_records, parse_cell, parse_list
-from aggregation_hub_adapters.formats.columns import matching, with_role, words
+from aggregation_hub_adapters.formats.cells import as_records, parse_cell
+from aggregation_hub_adapters.formats.columns import matching, named, with_role, words
 from aggregation_hub_adapters.formats.layout import POSITION, ROW, families, unfold
 from aggregation_hub_adapters.formats.loading import limits
 from aggregation_hub_adapters.formats.loading.grid import cell_text
 from aggregation_hub_adapters.formats.loading.records import Record, flat_table
 from aggregation_hub_adapters.formats.options import FileOptions
+from aggregation_hub_adapters.formats.readers.long.lists import (
+    JOINERS,
+    are_counts,
+    are_signed_pairs,
+    are_voters_by_label,
+    joiner_of,
+    members_of,
+    pairs_of,
+    voters_of,
+)
 
 _SAMPLE = 200
 """The form is told from this many rows."""
-_JOINERS = ",;|"
 _TALLY = re.compile(r"\b(counts?|counter|shares?|dist\w*|soft|prob\w*|freq\w*|tally)\b")
 """Matches the names of columns that sum the answers up by label."""
 
@@ -57,7 +66,14 @@ def unpack(table: pd.DataFrame, options: FileOptions, warn: Callable[[str], None
     labels = _with_role(columns, "label", options.label)
     workers = [name for name in workers if options.worker or name not in labels]
     packed = _Packed(table, sample, workers, labels, options, warn)
-    forms = (_numbered_columns, _records, _objects, _parallel_lists, _unsigned_lists)
+    forms = (
+        _numbered_columns,
+        _records,
+        _signed_members,
+        _objects,
+        _parallel_lists,
+        _unsigned_lists,
+    )
     return next(filter(None, (form(packed) for form in forms)), Unpacked(table))
 
 
@@ -117,15 +133,11 @@ def _is_signed(packed: _Packed) -> bool:
 
 
 def _is_packed(cells: Sequence[str]) -> bool:
-    return bool(_parsed(cells, "[{") or _joiner(cells))
+    return bool(_parsed(cells, "[{") or joiner_of(cells))
 
 
 def _is_count(name: str) -> bool:
     return words(name)[0] in ("n", "num", "number", "total") if words(name) else False
-
-
-def _joiner(cells: Sequence[str]) -> str | None:
-    return next((mark for mark in _JOINERS if any(mark in cell for cell in cells)), None)
 
 
 def _numbered_columns(packed: _Packed) -> Unpacked | None:
@@ -150,6 +162,29 @@ def _records(packed: _Packed) -> Unpacked | None:
         if names_worker and (name in packed.workers or not _is_signed(packed)):
             answers = [as_records(cell) or () for cell in _column(packed, name)]
             return Unpacked(_spread(packed.table, [name], answers), f"answers in {quoted(name)}")
+    return None
+
+
+def _signed_members(packed: _Packed) -> Unpacked | None:
+    """{"cat": ["ana", "ben"]}, or [["ana", "cat"]], or "ana:cat;ben:dog"."""
+    if packed.workers:
+        return None
+    for name in packed.labels if packed.options.label else packed.sample:
+        sample, cells = packed.sample[name], as_text(packed.table[name])
+        is_about_labels = name in packed.labels or with_role(words(name), "label", slice(1))
+        if is_about_labels and are_voters_by_label(sample):
+            rows = list(map(voters_of, cells))
+        elif name in packed.labels and are_signed_pairs(sample, joiner := joiner_of(sample)):
+            rows = [pairs_of(cell, joiner) for cell in cells]
+            packed.warn(f"The first part of each pair in {quoted(name)} was read as its worker.")
+        else:
+            continue
+        for number, (cell, row) in enumerate(zip(cells, rows, strict=True), 1):
+            if not row and cell not in ("", "[]") and not isinstance(parse_cell(cell), dict):
+                raise InputError(f"record {number:,} names no workers in {quoted(name)}.")
+        answers = [[{"worker": worker, name: label} for worker, label in row] for row in rows]
+        form = f"workers and their labels in {quoted(name)}"
+        return Unpacked(_spread(packed.table, [name], answers), form, "worker", name)
     return None
 
 
@@ -211,7 +246,10 @@ def _parallel_lists(packed: _Packed) -> Unpacked | None:
     """["ana", "ben"] beside ["cat", "dog"], or "ana,ben" beside "cat,dog"."""
     for worker in packed.workers:
         is_list = bool(_parsed(packed.sample[worker], "["))
-        joiner = None if is_list else _joiner(packed.sample[worker])
+        joiner = None if is_list else joiner_of(packed.sample[worker])
+        if not (is_list or joiner) and worker.casefold().endswith("s"):
+            # One worker's name may have a space, so this takes a plural such as "annotators".
+            joiner = joiner_of(packed.sample[worker], " ")
         if not (is_list or joiner):
             continue
         lists = _lists_as_long_as(packed, worker, joiner)
@@ -239,12 +277,14 @@ def _lists_as_long_as(packed: _Packed, worker: str, joiner: str | None) -> dict[
     """Each row's members, for every column that has as many in each row as there are workers."""
 
     def members(name: str) -> list[list[Any]]:
-        mark = joiner and (_joiner(packed.sample[name]) or joiner)
-        return [_members(cell, mark) for cell in as_text(packed.table[name])]
+        mark = joiner and (joiner_of(packed.sample[name]) or joiner)
+        return [members_of(cell, mark) for cell in as_text(packed.table[name])]
 
     workers = members(worker)
     lists = {}
-    for name in filter(lambda name: _is_packed(packed.sample[name]), packed.sample):
+    is_spaced = joiner == " "
+    packed_columns = (name for name, cells in packed.sample.items() if _is_packed(cells))
+    for name in [worker, *packed.labels] if is_spaced else packed_columns:
         own = members(name)
         pairs = [(len(mine), len(theirs)) for mine, theirs in zip(own, workers, strict=True)]
         uneven = [row for row, (mine, theirs) in enumerate(pairs) if mine != theirs]
@@ -262,20 +302,16 @@ def _lists_as_long_as(packed: _Packed, worker: str, joiner: str | None) -> dict[
     return lists
 
 
-def _members(cell: str, joiner: str | None) -> list[Any]:
-    if (members := parse_list(cell)) is not None:
-        return members
-    return cell.split(joiner) if cell and joiner and not cell.startswith("{") else []
-
-
 def _unsigned_lists(packed: _Packed) -> Unpacked | None:
     """["cat", "cat", "dog"] or "cat,cat,dog", with no workers. One answer repeats no label."""
     if any(not _is_count(name) for name in packed.workers):
         return None
-    for name in packed.labels:
-        joiner = None if _parsed(packed.sample[name], "[") else _joiner(packed.sample[name])
-        lists = (_members(cell, joiner) for cell in packed.sample[name])
+    for name in packed.labels or with_role(packed.sample, "label", slice(2)):
+        sample = packed.sample[name]
+        joiner = None if _parsed(sample, "[") else joiner_of(sample, f"{JOINERS}#")
+        lists = [members_of(cell, joiner) for cell in sample]
         if any(len({cell_text(label).strip() for label in each}) < len(each) for each in lists):
+            _refuse_other_lists(packed, name, lists)
             packed.warn(
                 f"{quoted(name)} does not say who gave each label, so a place in the list stands "
                 "for a worker. Unless it is always the same person's, use --method majority, and "
@@ -284,10 +320,27 @@ def _unsigned_lists(packed: _Packed) -> Unpacked | None:
             answers = [
                 [
                     {"worker": f"place {place}", name: label}
-                    for place, label in enumerate(_members(cell, joiner), 1)
+                    for place, label in enumerate(members_of(cell, joiner), 1)
                 ]
                 for cell in as_text(packed.table[name])
             ]
             table = _spread(packed.table, [name], answers)
             return Unpacked(table, f"a list of labels in {quoted(name)}", "worker", name)
     return None
+
+
+def _refuse_other_lists(packed: _Packed, name: str, lists: Sequence[Sequence[Any]]) -> None:
+    """Raises if a place in the lists stands for a class or a word, and not for a worker."""
+    if are_counts(lists):
+        raise InputError(
+            f"the numbers in {quoted(name)} have the same sum in every record, so they look like "
+            "counts by class. They do not say who gave which label. Use a file that does."
+        )
+    tokens = named(packed.sample, "tokens", "words")
+    if tokens and [len(members_of(cell, " ")) for cell in packed.sample[tokens]] == [
+        *map(len, lists)
+    ]:
+        raise InputError(
+            f"{quoted(name)} has a label for each of the {quoted(tokens)}, not for each worker. "
+            "Give the labels as spans, or give each word a row."
+        )

@@ -1,14 +1,22 @@
 """A wide table: a row per item and a column per worker, or, as forms save it, the other way."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import pandas as pd
 
 from aggregation_hub import KINDS, InputError, as_text, quoted
 from aggregation_hub.provisional import TEXT_DTYPE
-from aggregation_hub_adapters.formats.columns import find_all, guess, is_aside, listed, with_role
+from aggregation_hub_adapters.formats.columns import (
+    find_all,
+    guess,
+    is_aside,
+    is_key,
+    listed,
+    with_role,
+    words,
+)
 from aggregation_hub_adapters.formats.labels import DEFAULT_KIND, rewritten
 from aggregation_hub_adapters.formats.layout import OWN, ROW, Layout, families
 from aggregation_hub_adapters.formats.loading import Loaded
@@ -22,6 +30,8 @@ from aggregation_hub_adapters.formats.readers.wide.headers import (
 from aggregation_hub_adapters.formats.readers.wide.workers import POINT_ZERO, worker_columns
 
 _COLUMN, _LABEL = f"{OWN}column", f"{OWN}label"
+_REPEATS = 0.1
+"""Up to this share of the rows may be about an item for a second time."""
 
 
 def _read(file: Loaded, options: FileOptions) -> Layout:
@@ -44,7 +54,11 @@ def _read(file: Loaded, options: FileOptions) -> Layout:
             warnings=warnings,
             roles={"item": f"the columns {listed(items)}", "label": "their cells"},
         )
-    item = item or _item(table, others, options)
+    if not item:
+        item = _item(table, others, options)
+        if not workers:
+            _refuse_a_row_per_worker(table, item, others)
+        item = _whole_key(table, item, others, warnings.append)
     others = [name for name in others if name not in item]
     table = without_other_rows(table, item, workers or others, warnings.append)
     workers = workers or worker_columns(table, others, options, warnings.append)
@@ -107,6 +121,37 @@ def _item(table: pd.DataFrame, columns: Sequence[str], options: FileOptions) -> 
                 "column with --item, or all the workers' with --worker A,B,C."
             )
     return first
+
+
+def _refuse_a_row_per_worker(table: pd.DataFrame, item: list[str], columns: Sequence[str]) -> None:
+    """Raises if the rows have names such as rater1, or the other columns such as item1."""
+    if not item or with_role(item, "item"):
+        return
+    rows = (words(cell)[:1] for cell in as_text(table[item[0]]))
+    titles = [words(name)[:1] for name in columns if name not in item]
+    are_items = len(titles) > 1 and all(with_role(each, "item", slice(2)) for each in titles)
+    if are_items or all(with_role(each, "worker", slice(1)) for each in rows):
+        raise InputError(
+            f'if each row is one worker\'s, add --worker "{item[0]}". '
+            f'If each is an item, add --item "{item[0]}".'
+        )
+
+
+def _whole_key(
+    table: pd.DataFrame, item: list[str], columns: Sequence[str], warn: Callable[[str], None]
+) -> list[str]:
+    """The item's key, with a second id if it takes that to tell the rows apart."""
+    if not item or as_text(table[item[0]]).duplicated().mean() <= _REPEATS:
+        return item
+    for name in filter(is_key, columns):
+        if name not in item and not table.duplicated([*item, name]).any():
+            key = [name] if as_text(table[name]).is_unique else [*item, name]
+            warn(
+                f"{quoted(item[0])} recurs, so the items were told apart by {listed(key)}. "
+                "If that is wrong, name the item's column with --item."
+            )
+            return key
+    return item
 
 
 def _holds_ids(table: pd.DataFrame, column: str) -> bool:

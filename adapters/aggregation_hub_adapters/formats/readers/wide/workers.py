@@ -13,6 +13,7 @@ from aggregation_hub_adapters.formats.columns import is_aside, listed, with_role
 from aggregation_hub_adapters.formats.labels import DEFAULT_KIND, is_plain_choice
 from aggregation_hub_adapters.formats.layout import families
 from aggregation_hub_adapters.formats.options import FileOptions
+from aggregation_hub_adapters.formats.readers.long.lists import are_counts
 
 _VERDICT = re.compile(
     r"\b(gold|truth|true|correct|majority|consensus|final|adjudicat\w+|(dis)?agree\w*|mean|median"
@@ -22,6 +23,7 @@ _VERDICT = re.compile(
 POINT_ZERO = r"^(-?\d+)\.0$"
 """A whole number as pandas writes it in a column with gaps."""
 _NUMBER = r"[+-]?[\d.,]+"
+_SAMPLE = 200
 _LONGEST_NAME = 12
 """A name is cut in two after at most this many words."""
 _WORKER_SHARE = 0.5
@@ -39,6 +41,8 @@ def worker_columns(
     _refuse_several_questions(list(cells))
     workers = _by_name_and_labels(cells, columns, options)
     _refuse_several_questions(workers)
+    _refuse_counts(table, workers)
+    _warn_of_odd_names(workers, warn)
     most = max((labels.nunique() for name, labels in cells.items() if name in workers), default=0)
     for name in (name for name in cells if name not in workers):
         if cells[name].nunique() <= most and not cells[name].is_unique:
@@ -48,6 +52,26 @@ def worker_columns(
                 f"{labels}. If it is a worker's, translate them with --alias OLD=NEW."
             )
     return workers
+
+
+def _refuse_counts(table: pd.DataFrame, workers: Sequence[str]) -> None:
+    """Raises if the columns are classes, and the cells say how many workers picked each."""
+    if are_counts(table[list(workers)].head(_SAMPLE).to_numpy().tolist()):
+        raise InputError(
+            f"the columns {listed(workers)} have the same sum in every row, so they look like "
+            "counts by class, which do not say who gave which label. If they are workers, name "
+            "them with --worker A,B,C."
+        )
+
+
+def _warn_of_odd_names(workers: Sequence[str], warn: Callable[[str], None]) -> None:
+    """Warns of columns beside a numbered series such as A1, A2, A3, which may be no workers."""
+    series = max(families(workers).values(), key=len, default={}).values()
+    if (odd := [name for name in workers if name not in series]) and len(series) > len(odd):
+        warn(
+            f"Beside {listed(list(series))}, the cells of {listed(odd)} count as answers. If they "
+            "are not, name the workers with --worker A,B,C."
+        )
 
 
 def _refuse_names_beside_answers(columns: Sequence[str]) -> None:
