@@ -55,6 +55,13 @@ class Drawing(NamedTuple):
     entries: list[Entry]
     left_out: int
 
+    @property
+    def notes(self) -> list[str]:
+        """What was said about each shape or bar, for which its caption may have no room."""
+        figures: list[Outline | Dot | Period] = [shape.figure for shape in self.shapes]
+        figures += [bar.figure for bar in self.bars]
+        return [f"{figure.label} · {figure.note}" for figure in figures if figure.note]
+
 
 @dataclass(frozen=True)
 class Stage:

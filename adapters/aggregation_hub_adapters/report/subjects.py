@@ -25,6 +25,10 @@ class Field(NamedTuple):
     content: str
     medium: str
 
+    @property
+    def is_link(self) -> bool:
+        return _is_link(self.content) and not re.search(r"\s", self.content)
+
 
 @dataclass(frozen=True)
 class Subjects:
@@ -50,10 +54,9 @@ class Subjects:
         return sorted(fields, key=_prominence)[:_MAX_FIELDS]
 
     def link(self, item: str) -> str | None:
-        """The item's address on the web. Any other scheme, such as javascript:, is not a link."""
+        """The item's address on the web."""
         url = self._urls.get(item, "")
-        is_link = url.lower().startswith(("http://", "https://")) and len(url) <= _MAX_LINK
-        return url if is_link else None
+        return url if _is_link(url) else None
 
     def comments(self, item: str) -> list[tuple[str, str]]:
         """Who said what about the item."""
@@ -87,6 +90,11 @@ class Subjects:
         for item, worker, text in sorted(rows):
             comments.setdefault(item, []).append((worker, text))
         return comments
+
+
+def _is_link(text: str) -> bool:
+    """Any other scheme, such as javascript:, is not a link."""
+    return len(text) <= _MAX_LINK and text.lower().startswith(("http://", "https://"))
 
 
 def _prominence(field: Field) -> tuple[bool, bool, int]:

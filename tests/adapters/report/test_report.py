@@ -226,6 +226,29 @@ def test_segments_share_one_timeline():
     assert "margin-left:75.0%;width:25.0%" in queue
 
 
+def test_segments_that_differ_only_at_the_end_of_a_long_transcript_look_different():
+    def said(last_word):
+        texts = {"transcript": "word " * 30 + last_word}
+        return [{"start": 0, "end": 1, "label": "speech", "texts": texts}]
+
+    queue = text_of(one_item("segments", {"ann": said("bridge"), "bob": said("fridge")}))
+    assert "word bridge" in queue
+    assert "word fridge" in queue
+
+
+def test_a_worker_whose_id_is_a_number_is_called_a_worker():
+    queue = text_of(one_item("choice", {"2": "cat", "ann": "cat"}))
+    assert re.search(r"worker 2 \(\d+%\)", queue)
+    assert "worker ann" not in queue
+
+
+def test_a_recording_on_the_web_is_a_link_and_other_text_is_not():
+    cells = {"audio": "https://example.com/7.wav", "a": "javascript:go()", "b": "http://x is down"}
+    queue = one_item("choice", {"ann": "cat"}, items=pd.DataFrame(cells, ["7"]))
+    links = [link for link in Page(f"<body>{queue}").links if not link.endswith(".html")]
+    assert links == ["https://example.com/7.wav"]
+
+
 def test_one_contested_region_brings_an_agreed_item_into_the_queue():
     agreed = [{"start": 10 * n, "end": 10 * n + 5, "label": "P"} for n in range(12)]
     extra = [*agreed, {"start": 200, "end": 205, "label": "Q"}]
