@@ -23,6 +23,7 @@ _MAX_FAILURES_IN_A_ROW = 5
 _TIMEOUT_SECONDS = 10
 _SIDEWAYS = (5, 6, 7, 8)
 """The EXIF orientations that swap a picture's width and height."""
+_NO_FILE, _NOT_ASKED = "no file was found", "its server may not be asked"
 
 
 class Picture(NamedTuple):
@@ -71,7 +72,7 @@ class Pictures:
             raise Unavailable("it could not be read") from None
         if not content:
             is_link = address.lower().startswith(("http://", "https://"))
-            raise Unavailable("its server may not be asked" if is_link else "no file was found")
+            raise Unavailable(_NOT_ASKED if is_link else _NO_FILE)
         self._attempts += 1
         return thumbnail(content)
 
@@ -114,6 +115,8 @@ class Gallery:
     pictures: Pictures
     max_bytes: int
     shown: dict[str, Picture] = field(default_factory=dict)
+    needs_a_source: bool = False
+    """Whether a picture is missing that a folder or a host, if the user named one, could supply."""
 
     @property
     def is_full(self) -> bool:
@@ -122,6 +125,7 @@ class Gallery:
     def get(self, address: str) -> Picture | str:
         """The thumbnail, or the reason why there is none."""
         was_full, picture = self.is_full, self.pictures.get(address)
+        self.needs_a_source |= picture in (_NO_FILE, _NOT_ASKED)
         if isinstance(picture, Picture) and picture.id not in self.shown:
             if was_full:
                 return "this page has no room for more pictures"

@@ -114,3 +114,12 @@ def test_no_redirect_is_followed_and_a_failing_server_is_given_up(serve):
     pictures = of_project(own)
     assert all("fetch" in pictures.get(f"/data/{number}.png") for number in range(9))
     assert (len(sent_to_own), sent_to_other) == (5, [])
+
+
+def test_the_team_is_told_how_to_supply_a_missing_picture_and_a_worker_is_not(tmp_path):
+    answers = pd.DataFrame({"item": "a", "worker": ["ann", "bob"], "label": ["car", "bus"]})
+    items = pd.DataFrame({"item": ["a"], "image": "/data/upload/1/street.png"})
+    aggregate(answers, items=items, method="majority", out=tmp_path)
+    hint = "Some pictures are missing"
+    told = {page.name for page in tmp_path.rglob("*.html") if hint in page.read_text("utf-8")}
+    assert told == {"report.html", "review.html"}
