@@ -165,7 +165,7 @@ def instead_of_groups(
 def _splits(rows: pd.DataFrame, item: str, part: str, worker: str) -> bool:
     """Whether `part` cuts the items into smaller ones, on which workers still meet."""
     key = key_of(rows, [item, part])
-    return (
+    return bool(
         rows[part].ne("").all()
         and rows[item].nunique() < _OVERLAP * key.nunique()
         and not is_constant(rows[part], rows[worker])
