@@ -53,7 +53,7 @@ def _are_among(filled: pd.DataFrame, given: Path | pd.DataFrame | None) -> "pd.S
     rows = decision_rows(filled, "")
     if isinstance(given, Path):
         given = read_table(given) if given.exists() else None
-    if given is None or given.empty:
+    if given is None:
         return pd.Series(False, rows.index)
     others = decision_rows(given, "")
     columns = ["item", "decision", *(["question"] if others["question"].ne("").all() else [])]

@@ -9,6 +9,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from aggregation_hub.arrays import TEXT_DTYPE
 from aggregation_hub.errors import InputError, suggest
 from aggregation_hub.model import Annotations
 from aggregation_hub.reading.cells import as_text, join_key
@@ -23,6 +24,8 @@ _UNREADABLE = (ValueError, KeyError, TypeError, OverflowError, RecursionError)
 
 def decision_rows(table: pd.DataFrame, place: str) -> pd.DataFrame:
     """The rows that hold a decision, as `item`, `question` and `decision`, under their index."""
+    if table.empty:  # An empty queue may not even have a header.
+        return pd.DataFrame(columns=["item", "question", "decision"], dtype=TEXT_DTYPE)
     columns = {str(name).strip().lower(): name for name in table.columns[::-1]}
     decision = next((columns[name] for name in _DECISION_COLUMNS if name in columns), None)
     # In a queue, `label` is the consensus. It is only a decision where it is all that there is.
