@@ -33,6 +33,18 @@ from aggregation_hub.cli._running import run_and_summarize
     type=click.Choice(["csv", "jsonl", "parquet", "label_studio"]),
     help="Of the tables written.",
 )
+@click.option(
+    "--export",
+    metavar="FORMAT",
+    multiple=True,
+    help="Write training data to DIR/export: jsonl, parquet, conll, coco, yolo or preference. "
+    "Repeatable.",
+)
+@click.option("--finished-only", is_flag=True, help="Export only gold, decided and settled items.")
+@click.option("--split", metavar="SIZES", help="Of train, validation and test, such as 80,10,10.")
+@click.option(
+    "--export-field", metavar="FIELD", help="The field with the text, picture or prompt to export."
+)
 @_options.plugin_files
 @_options.seed
 def command(
@@ -45,6 +57,10 @@ def command(
     models: tuple[str, ...],
     require: dict[str, str],
     format: str,
+    export: tuple[str, ...],
+    finished_only: bool,
+    split: str | None,
+    export_field: str | None,
     plugins: tuple[Path, ...],
     seed: int,
     **flags: Any,
@@ -64,6 +80,12 @@ def command(
             {"use": grouper, "with": {key: options.pop(key) for key in fields if key in options}}
         )
     review = _options.pop_review(flags)
+    exporting = {
+        "formats": export,
+        "finished_only": finished_only,
+        "split": split,
+        "field": export_field,
+    }
     spec = files_spec(
         files,
         _options.given(flags),
@@ -74,6 +96,7 @@ def command(
         require=require,
         out=out,
         format=format,
+        exporting=_options.given(exporting),
         seed=seed,
         plugins=plugins,
     )

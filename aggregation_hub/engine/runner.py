@@ -24,7 +24,7 @@ from aggregation_hub.plugins.roles import Plugin
 from aggregation_hub.reading.decisions import separate_decisions, warn_of_absent_reviewers
 from aggregation_hub.reading.partitions import PartitionReader
 from aggregation_hub.result import Delivery, QuestionResult, RunResult
-from aggregation_hub.result.sink import Sink
+from aggregation_hub.result.sink import DemandingSink, Sink
 from aggregation_hub.spec import Spec
 from aggregation_hub.spec.cluster import kinds_on_cluster, require_kind
 from aggregation_hub.spec.executor import ON_DASK
@@ -172,6 +172,10 @@ class Runner:
             each.question: self.spec.chain_for(each.question).steps(type(each.values))
             for each in dataset.questions
         }
+        for sink in self.spec.sinks:
+            if isinstance(sink, DemandingSink):
+                with self.blaming(sink):
+                    sink.require_writable(dataset)
         answers = dict(zip(chains, reading.questions, strict=True))
         separated = dict(zip(chains, self.separate_decisions(dataset), strict=True))
         questions: dict[str, QuestionResult] = {}

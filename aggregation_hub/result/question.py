@@ -24,6 +24,7 @@ from aggregation_hub.quality import (
     reliability_of,
 )
 from aggregation_hub.result.groups import group_tables
+from aggregation_hub.result.probabilities import probabilities_table
 from aggregation_hub.result.tables import extended, label_column, renamed
 
 _HOST_TABLES = (
@@ -76,6 +77,11 @@ class QuestionResult:
         codes = np.append(codes, np.full(len(unvoted), ITEM_STATUSES.index("decided")))
         statuses = pd.Index(ITEM_STATUSES, dtype=TEXT_DTYPE)[codes]
         return pd.Series(statuses, self.annotations.item_ids.append(unvoted), name="item_status")
+
+    @cached_property
+    def probabilities(self) -> pd.DataFrame | None:
+        """Soft labels: a row per item and a column per class. None if the labels are no classes."""
+        return probabilities_table(self.annotations, self.consensus, self._review.decisions)
 
     @cached_property
     def _blocks(self) -> Blocks[Decided]:

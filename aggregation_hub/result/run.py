@@ -14,6 +14,9 @@ from aggregation_hub.model import Dataset
 from aggregation_hub.model.annotations import count_distinct
 from aggregation_hub.model.review import ITEM_STATUSES, ReviewPolicy
 from aggregation_hub.quality import ModelAssessment, highest_first
+from aggregation_hub.result.notebook import as_html
+from aggregation_hub.result.own_types import OwnTypes
+from aggregation_hub.result.probabilities import MAX_CLASSES
 from aggregation_hub.result.question import QuestionResult
 from aggregation_hub.result.requirements import check_requirements
 from aggregation_hub.result.summary import Delivery, summarize
@@ -40,6 +43,7 @@ class RunResult:
     _items_on_cluster: int = 0
     """How many items lie on a cluster, over all questions. In one process there are none."""
     _required: Mapping[str, float] = field(default_factory=dict)
+    _own_types: OwnTypes = field(default_factory=OwnTypes)
 
     @cached_property
     def consensus(self) -> pd.DataFrame:
@@ -57,7 +61,7 @@ class RunResult:
     def workers(self) -> pd.DataFrame:
         """A row per worker and question."""
         table = stack({name: q._workers_table for name, q in self.questions.items()})
-        return with_data(table, "worker", self.dataset.workers)
+        return self._own_types.restore(with_data(table, "worker", self.dataset.workers))
 
     @cached_property
     def review(self) -> pd.DataFrame:
@@ -74,7 +78,28 @@ class RunResult:
     def _with_item_data(self, table: pd.DataFrame, name: str, cells: Any) -> pd.DataFrame:
         """The table with one more column, and then the items' own data."""
         data = self.dataset.items
-        return with_new_column(with_data(table, "item", data), name, cells, before=data.shape[1])
+        table = with_new_column(with_data(table, "item", data), name, cells, before=data.shape[1])
+        return self._own_types.restore(table)
+
+    @cached_property
+    def probabilities(self) -> pd.DataFrame:
+        """Soft labels: a row per item and a column per class.
+
+        With several questions, the columns have two levels, the question and the class.
+        """
+        if self._items_on_cluster:
+            raise InputError("a cluster's probabilities are not gathered.")
+        tables = {
+            name: self._own_types.restore_axes(question.probabilities)
+            for name, question in self.questions.items()
+            if question.probabilities is not None
+        }
+        if not tables:
+            raise InputError(
+                f"only labels that are classes have probabilities, for up to {MAX_CLASSES:,} "
+                "classes. Use the column `confidence` of the consensus."
+            )
+        return tables.popitem()[1] if len(self.questions) == 1 else pd.concat(tables, axis=1)
 
     @property
     def groups(self) -> pd.DataFrame:
@@ -93,7 +118,7 @@ class RunResult:
             return {"workers": self.workers, **self._method_tables}
         assessments = {name: q._assessment for name, q in self.questions.items() if q._assessment}
         label_next = stack({name: each.label_next for name, each in assessments.items()})
-        return {
+        tables = {
             "consensus": self.consensus,
             "workers": self.workers,
             **self._method_tables,
@@ -102,10 +127,14 @@ class RunResult:
             **stack_each({name: each.tables() for name, each in assessments.items()}),
             **stack_each({name: each.tables() for name, each in self._models.items()}),
         }
+        if len(self.dataset.comments):
+            tables["comments"] = self.dataset.comments
+        return {name: self._own_types.restore(table) for name, table in tables.items()}
 
     @cached_property
     def _method_tables(self) -> dict[str, pd.DataFrame]:
-        return stack_each({name: q._method_tables for name, q in self.questions.items()})
+        tables = stack_each({name: q._method_tables for name, q in self.questions.items()})
+        return {name: self._own_types.restore(table) for name, table in tables.items()}
 
     @cached_property
     def _models(self) -> dict[str, ModelAssessment]:
@@ -159,6 +188,10 @@ class RunResult:
 
     def __str__(self) -> str:
         return summarize(self.record, self.deliveries, dry_run=self.dry_run)
+
+    def _repr_html_(self) -> str:
+        """What Jupyter shows."""
+        return as_html(str(self), self.workers if self._items_on_cluster else self.consensus)
 
     def __repr__(self) -> str:
         return f"<RunResult of {self.name}: {', '.join(self.questions)}>"

@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Protocol, runtime_checkable
 
 from aggregation_hub.model import Dataset
 from aggregation_hub.plugins.context import Context
@@ -45,3 +45,10 @@ class Sink(Plugin):
     def inherit(cls, source: Source, options: Mapping[str, Any]) -> Mapping[str, Any]:
         """The spec's options for this sink, with any that it takes over from the source."""
         return options
+
+
+@runtime_checkable
+class DemandingSink(Protocol):
+    """A sink that cannot take every dataset, and can tell before any sink has written."""
+
+    def require_writable(self, dataset: Dataset) -> None: ...

@@ -3,17 +3,19 @@ import pytest
 from aggregation_hub.registry import installed
 from aggregation_hub.testing import check_plugin, simulate
 
-# label_studio needs a server, and is checked among the tests that have one.
+# These need a server, and are tested where there is one.
+NEED_A_SERVER = ("label_studio", "notify")
 BUILT_INS = [
     entry
     for entry in installed().entries
-    if entry.origin.startswith("aggregation-hub ") and entry.plugin.name != "label_studio"
+    if entry.origin.startswith("aggregation-hub ") and entry.plugin.name not in NEED_A_SERVER
 ]
 OPTIONS = {
     ("filter", "drop_workers"): {"workers": ["w0"]},
     ("filter", "min_seconds"): {"seconds": 2},
     ("filter", "min_reliability"): {"reliability": 0.7},
     ("source", "files"): {"paths": ["answers.csv"]},
+    ("sink", "export"): {"folder": "out"},
     ("sink", "files"): {"folder": "out"},
     ("sink", "report"): {"folder": "out"},
 }

@@ -7,6 +7,8 @@ from pathlib import Path
 from aggregation_hub_adapters.formats.loading import SUFFIXES, suffix
 
 RECORD = "run.json"
+EXPORT_LIST = ".exported"
+"""In a folder of training data, the list of the files that the hub wrote there."""
 
 
 def files_at(path: Path) -> list[Path]:
@@ -30,7 +32,8 @@ def _below(path: Path, suffixes: tuple[str, ...]) -> Iterator[Path]:
         if entry.name in own or entry.name.startswith((".", "~$")):
             continue
         if entry.is_dir():
-            yield from () if entry.is_symlink() else _below(entry, suffixes)
+            if not entry.is_symlink() and not (entry / EXPORT_LIST).exists():
+                yield from _below(entry, suffixes)
         elif suffix(entry) in suffixes or entry.name.isdigit():
             # Label Studio's target storage names each file by a bare number.
             yield entry

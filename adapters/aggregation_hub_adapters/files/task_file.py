@@ -1,5 +1,6 @@
 """Writes the consensus as Label Studio's JSON, ready to import or to train on."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -15,6 +16,8 @@ from aggregation_hub_adapters.formats.label_studio import (
     to_predictions,
 )
 
+_TASK_ID = re.compile(r"0|[1-9][0-9]{0,14}")
+
 
 def write_tasks(result: RunResult, path: Path) -> None:
     """A task per item. Its annotation is the consensus, and its prediction adds the confidence."""
@@ -27,11 +30,13 @@ def write_tasks(result: RunResult, path: Path) -> None:
     predictions = to_predictions(
         result, config if isinstance(config, Config) else _config(result, list(items.columns))
     )
+    ids = _task_ids(list(predictions))
     with path.open("w", encoding="utf-8", newline="\n") as file:
         file.write("[")
         for position, (item, prediction) in enumerate(predictions.items()):
             own = {k: v for k, v in data.get(item, {}).items() if pd.isna(v) is not True}
             task = {
+                "id": ids[position],
                 "data": own if is_export else {"item": item} | own,
                 "meta": {"item": item},
                 # Without this key, an imported annotation becomes ground truth.
@@ -40,6 +45,13 @@ def write_tasks(result: RunResult, path: Path) -> None:
             }
             file.write(f"{',' * bool(position)}\n{to_json(task)}")
         file.write("\n]\n")
+
+
+def _task_ids(items: Sequence[str]) -> list[int]:
+    """Label Studio's converters need a number for each task. It is the item's id if all are one."""
+    if all(_TASK_ID.fullmatch(item) for item in items):
+        return [int(item) for item in items]
+    return list(range(1, len(items) + 1))
 
 
 def _config(result: RunResult, fields: Sequence[str]) -> Config:
