@@ -50,6 +50,25 @@ class _OverQuota(_NotStarted):
     """The server takes no more requests from this token for now."""
 
 
+class _Pace:
+    """Holds the requests of any minute to a limit."""
+
+    def __init__(self, requests_per_minute: int) -> None:
+        self._sent_at: deque[float] = deque(maxlen=requests_per_minute)
+
+    def wait(self) -> None:
+        """Returns once another request may be sent."""
+        if len(self._sent_at) == self._sent_at.maxlen:
+            time.sleep(max(self._sent_at[0] + _MINUTE - time.monotonic(), 0))
+        self._sent_at.append(time.monotonic())
+
+
+@cache
+def _pace_of(url: str, requests_per_minute: int) -> _Pace:
+    """The source, the sink and a schedule's next run all draw on the server's one quota."""
+    return _Pace(requests_per_minute)
+
+
 class Client:
     """Sends requests with either kind of token, and repeats those that are safe to repeat.
 
@@ -72,12 +91,17 @@ class Client:
         weakref.finalize(self, self._http.close)
         self._sdk: SyncClientWrapper | None = None
         self._recognized = False
-        self._sent_at: deque[float] = deque(maxlen=requests_per_minute)
+        self._pace = _pace_of(url, requests_per_minute)
         self.date: str | None = None
         """The server's clock at its latest reply."""
 
     def get(self, path: str, **params: Any) -> Any:
         return self.call("GET", path, **params)
+
+    def authorize(self) -> dict[str, str]:
+        """The headers for one request that the caller sends itself, such as for a picture."""
+        self._pace.wait()
+        return self._session().get_headers()
 
     def delete(self, path: str, body: object = None) -> None:
         """Deletes something, unless it is gone already."""
@@ -144,7 +168,7 @@ class Client:
     def _send(self, method: str, path: str, body: object, params: Json) -> "httpx.Response":
         import httpx
 
-        self._keep_pace()
+        self._pace.wait()
         try:
             transport = self._session().httpx_client
             return transport.request(f"api/{path}", method=method, params=params, json=body)
@@ -161,12 +185,6 @@ class Client:
             raise Unanswered(
                 f"{self.url} broke off {method} /api/{path} ({error}). Run again."
             ) from None
-
-    def _keep_pace(self) -> None:
-        """Waits, if the last minute has had all the requests that it may."""
-        if len(self._sent_at) == self._sent_at.maxlen:
-            time.sleep(max(self._sent_at[0] + _MINUTE - time.monotonic(), 0))
-        self._sent_at.append(time.monotonic())
 
     def _session(self) -> "SyncClientWrapper":
         """The SDK's session, with an access token in hand if the token is a personal one."""

@@ -23,6 +23,7 @@ from aggregation_hub_adapters.formats.labels import with_aliases
 from aggregation_hub_adapters.platforms.label_studio import api, drafting
 from aggregation_hub_adapters.platforms.label_studio.client import Json
 from aggregation_hub_adapters.platforms.label_studio.connection import Connection, OneOrMore
+from aggregation_hub_adapters.platforms.label_studio.media import OwnMedia
 from aggregation_hub_adapters.platforms.label_studio.pseudonyms import pseudonyms
 from aggregation_hub_adapters.platforms.label_studio.pull import (
     SETTINGS_THAT_CHANGE_TASKS,
@@ -98,6 +99,7 @@ class LabelStudioSource(Connection, Source):
             workers=pd.DataFrame({"pseudonym": pd.Series(key, dtype=TEXT_DTYPE)}),
             details=Pulled(**vars(dataset.details), snapshots=snapshots, gold_items=gold_items),
             roster=team,
+            fetch_media=OwnMedia(self.url, client.authorize),
         )
 
     def fingerprint(self, context: Context) -> str:

@@ -63,15 +63,15 @@ def test_a_busy_server_is_given_the_time_that_it_asks_for(sync, proxy, monkeypat
     assert 7 in pauses
 
 
-def test_no_minute_has_more_requests_than_the_limit(proxy, monkeypatch):
+def test_no_minute_has_more_requests_than_the_limit_whoever_sends_them(proxy, monkeypatch):
     clock, sent = SimpleNamespace(now=0.0), []
     clock.monotonic = lambda: clock.now
     clock.sleep = lambda seconds: setattr(clock, "now", clock.now + seconds)
     monkeypatch.setattr(client, "time", clock)
     proxy.otherwise = lambda _: sent.append(clock.now) or httpx.Response(200, json={})
-    paced = Connection(url=proxy.url, token=TOKEN, project=1, requests_per_minute=3).connect()
+    paced = Connection(url=proxy.url, token=TOKEN, project=1, requests_per_minute=3)
     for _ in range(7):
-        paced.call("PATCH", "tasks/1/", {})
+        paced.connect().call("PATCH", "tasks/1/", {})
     assert sent == [0, 0, 0, 60, 60, 60, 120]
 
 

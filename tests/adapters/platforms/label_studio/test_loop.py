@@ -161,6 +161,19 @@ def test_a_change_to_the_projects_overlap_is_noticed_and_outlasts_unsync(hub, pr
     assert set(overlaps(project).values()) == {(4, False)}
 
 
+def test_a_task_that_is_done_before_any_annotation_is_closed_until_unsync(hub, proxy, new_project):
+    project = new_project({"agreed": AGREED, "new": {}}, maximum_annotations=1)
+    project.predict("new", "dog", "llm")
+    Path("gold.csv").write_text(f"item,label\n{project.task('new')['id']},dog\n")
+    source = {"gold": "gold.csv", "predictions": "vote"}
+    write_spec(proxy.url, project.id, source=source, sink=LOOP, review=LENIENT)
+    hub("run", "hub.yaml")
+    assert (overlaps(project)["new"], project.consensus()["new"]) == ((1, True), ["dog"])
+
+    hub("unsync", "hub.yaml", "--yes")
+    assert overlaps(project) == {"agreed": (1, True), "new": (1, False)}
+
+
 def test_gold_tasks_reach_everyone_and_show_no_answer(hub, proxy, new_project, team):
     project = new_project({"one": AGREED, "two": AGREED, "three": {}}, maximum_annotations=2)
     gold = "".join(f"{project.task(text)['id']},cat\n" for text in ("one", "three"))

@@ -2,6 +2,7 @@ import json
 from datetime import timedelta
 from pathlib import Path
 
+import httpx
 import pandas as pd
 import pytest
 
@@ -9,8 +10,9 @@ from aggregation_hub.testing.conformance import check_plugin
 from aggregation_hub_adapters.platforms.label_studio import pull
 from aggregation_hub_adapters.platforms.label_studio.sink import LabelStudioSink
 from aggregation_hub_adapters.platforms.label_studio.source import LabelStudioSource
+from examples.label_studio.owner import choice_config
 from examples.label_studio.server import TOKEN
-from tests.adapters.platforms.label_studio.projects import MAJORITY, OURS, write_spec
+from tests.adapters.platforms.label_studio.projects import MAJORITY, OURS, Project, write_spec
 
 pytestmark = pytest.mark.server
 
@@ -244,3 +246,26 @@ def test_label_picks_the_controls_and_alias_follows_a_renamed_class(hub, proxy, 
 
     write_spec(proxy.url, project.id, source={"label": "lable"})
     assert 'Did you mean "label"?' in hub("run", "hub.yaml", status=2).stderr
+
+
+def test_the_report_shows_a_picture_that_was_uploaded_to_the_project(hub, proxy, owner):
+    from PIL import Image
+
+    config = choice_config(["cat", "dog"]).replace("<Text ", "<Image ")
+    project = Project(owner, owner.create_project("Photos", config, []))
+    Image.new("RGB", (40, 30), "teal").save("pet.png")
+    httpx.post(
+        f"{proxy.upstream}/api/projects/{project.id}/import",
+        files={"pet.png": Path("pet.png").read_bytes()},
+        headers={"Authorization": f"Token {TOKEN}"},
+        trust_env=False,
+        timeout=None,
+    ).raise_for_status()
+    [task] = project.tasks()
+    for vote in {"ana": "cat", "ben": "dog"}.items():
+        owner.call("POST", f"tasks/{task['id']}/annotations/", owner.choice(*vote))
+
+    write_spec(proxy.url, project.id, sinks=[{"use": "report", "with": {"folder": "out"}}])
+    hub("run", "hub.yaml")
+    assert "data:image/jpeg;base64," in Path("out/report.html").read_text("utf-8")
+    assert [line for line in proxy.seen if line.endswith("pet.png")]

@@ -44,7 +44,7 @@ def test_the_tab_is_the_queue_of_every_question_in_order_and_under_any_title(hub
     project = Project(owner, owner.create_project("Two questions", config, tasks))
 
     def run_and_compare(title, **review):
-        write_spec(proxy.url, project.id, sink={"review": True}, review={"target": 0.9, **review})
+        write_spec(proxy.url, project.id, sink={"review": True}, review={"target": 0.95, **review})
         hub("run", "hub.yaml")
         doubt = pd.read_csv("out/review.csv").groupby("text")["doubt"].max()
         shown = [task["data"]["text"] for task in project.shown_in(title)]

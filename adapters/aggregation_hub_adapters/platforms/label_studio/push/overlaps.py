@@ -1,7 +1,7 @@
 """Steers the label stream, through each task's overlap and whether it counts as finished.
 
-A task whose overlap is not its own has a note in its `meta` that says what its own is. One request
-writes both, so neither a killed run nor a lost state folder can leave an overlap unaccounted for.
+A task that the hub has opened or closed has a note in its `meta` that says what its own overlap is.
+One request writes both, so neither a killed run nor a lost state folder can leave a task stuck.
 """
 
 from collections import Counter
@@ -66,7 +66,8 @@ def routes(snapshot: Snapshot, needs: Mapping[int, Need], bot: int | None = None
         else:
             overlap, is_labeled = own, people >= own
         note = {"version": _NOTE_VERSION, "own": own, "given": overlap, **settings}
-        found.append(Route(task, need, overlap, is_labeled, None if overlap == own else note))
+        is_its_own = (overlap, is_labeled) == (own, people >= own)
+        found.append(Route(task, need, overlap, is_labeled, None if is_its_own else note))
     return found
 
 
