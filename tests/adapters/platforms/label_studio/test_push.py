@@ -66,9 +66,8 @@ def test_reliability_is_shown_under_pseudonyms_whose_key_is_in_workers_csv(hub, 
     hub("run", "hub.yaml")
     with_latecomer = rows(companion)
     assert list(with_latecomer) == sorted(with_latecomer)
-    assert min(task["id"] for task in with_latecomer.values()) > max(
-        t["id"] for t in first.values()
-    )
+    oldest = min(task["created_at"] for task in with_latecomer.values())
+    assert all(oldest > task["created_at"] for task in first.values())
     assert companion.call("GET")["config_has_control_tags"]
 
     write_spec(proxy.url, project.id, sink={"reliability": "names"})
