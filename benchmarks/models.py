@@ -17,7 +17,7 @@ from aggregation_hub import aggregate
 from benchmarks.content import hashes, read_set, score
 
 DRAWS = 5
-DRAWS_FOR_SHARES = 300
+DRAWS_FOR_SHARES = 100
 COMMON = 0.1
 """The intervals are also scored for the labels alone that have at least this share."""
 
