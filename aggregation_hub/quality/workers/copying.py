@@ -11,7 +11,7 @@ well with everyone else. So the check has three steps:
 
 import numpy as np
 
-from aggregation_hub.arrays import BoolArray, FloatArray
+from aggregation_hub.arrays import BoolArray, FloatArray, IntArray
 from aggregation_hub.quality.evidence import Evidence, WorkerPairs
 from aggregation_hub.quality.intervals import ratio
 from aggregation_hub.quality.workers.findings import Findings, shortfall_surprise
@@ -25,6 +25,9 @@ _SUSPECT_SHARES = (0.5, 0.15)
 the first leaves no outsiders."""
 _MAX_USUAL_RATE = 0.4
 """Caps the usual rate of differing, so that in a noisy crowd not all good workers are suspects."""
+
+_PAIRS_AT_ONCE = 1000
+"""Each pair that is tested needs a table of its labels, so more than this go in turns."""
 
 _PRIOR_SKILL = 1.2
 """A suspect's prior skill, where typical is 1: close agreement gets the benefit of the doubt."""
@@ -51,11 +54,16 @@ def copying(evidence: Evidence, peer_weights: FloatArray, among: BoolArray) -> F
         suspects = _suspects(evidence, pairs, share)
         if not len(suspects):
             break
-        expected = _distance_if_independent(evidence, suspects, peer_weights)
-        if expected.any():
-            caught = _is_too_alike(suspects, expected, pairs)
-            return _name_copiers(suspects.take(caught).busiest()) if caught.any() else ()
-    return ()
+        excess = _excess_if_independent(evidence, suspects, peer_weights)
+        could_test = False
+        for rows in _turns(suspects):
+            tested = suspects.take(rows)
+            expected = np.nan_to_num(tested.mean(tested.chance_distance) - excess[rows])
+            could_test |= bool(expected.any())
+            if (caught := _is_too_alike(tested, expected, pairs)).any():
+                yield from _name_copiers(tested.take(caught))
+        if could_test:
+            break
 
 
 def _suspects(evidence: Evidence, pairs: WorkerPairs, share: float) -> WorkerPairs:
@@ -64,20 +72,47 @@ def _suspects(evidence: Evidence, pairs: WorkerPairs, share: float) -> WorkerPai
     identical_meetings, all_meetings = counts @ (counts - 1.0), sizes @ (sizes - 1.0)
     usual_rate = np.minimum(1 - ratio(identical_meetings, all_meetings), _MAX_USUAL_RATE)
     rate = 1 - pairs.identical / pairs.shared
-    return pairs.take((rate < share * usual_rate) & (pairs.shared >= _MIN_SHARED)).busiest()
+    return pairs.take((rate < share * usual_rate) & (pairs.shared >= _MIN_SHARED))
 
 
-def _distance_if_independent(
+def _turns(suspects: WorkerPairs) -> list[IntArray]:
+    """The pairs to test, the most alike first. If they are many, one for each worker.
+
+    A ring has a pair for every two members, and one is enough to flag a member. It is the pair with
+    the partner who answered earliest, since only the later of the two may be flagged.
+    """
+    evidence_of_copying = suspects.identical * (suspects.identical / suspects.shared)
+    chosen = np.arange(len(suspects))
+    if len(suspects) > _PAIRS_AT_ONCE:
+        workers = np.concatenate([suspects.one, suspects.other])
+        partners = np.concatenate([suspects.other, suspects.one])
+        order = np.lexsort((-np.tile(evidence_of_copying, 2), _mean_times(suspects)[partners]))
+        _, first = np.unique(workers[order], return_index=True)
+        chosen = np.unique(order[first] % len(suspects))
+    chosen = chosen[np.argsort(-evidence_of_copying[chosen], kind="stable")]
+    return np.split(chosen, range(_PAIRS_AT_ONCE, len(chosen), _PAIRS_AT_ONCE))
+
+
+def _mean_times(pairs: WorkerPairs) -> FloatArray:
+    """For each worker, the mean time of their answers in seconds, or 0 if none has a time."""
+    annotations = pairs.annotations
+    if (times := annotations.columns.get("timestamp")) is None:
+        return np.zeros(annotations.worker_count)
+    seconds = (times.astype("datetime64[s]") - np.datetime64(0, "s")) / np.timedelta64(1, "s")
+    timed = annotations.sum_by_worker(~np.isnan(seconds))
+    return np.asarray(annotations.sum_by_worker(np.nan_to_num(seconds)) / timed.clip(1))
+
+
+def _excess_if_independent(
     evidence: Evidence, suspects: WorkerPairs, peer_weights: FloatArray
 ) -> FloatArray:
-    """For each pair, the mean distance that their skills predict, or 0 if those are unknown."""
+    """For each pair, the agreement beyond chance that their skills predict, or NaN if unknown."""
     outsider_weights = peer_weights.copy()
     outsider_weights[suspects.one] = 0
     outsider_weights[suspects.other] = 0
     skill = measure_skill(evidence, outsider_weights)
     relative_skill = _relative_skill(skill, _skill_of_peers(evidence, skill, outsider_weights))
-    excess = relative_skill[suspects.one] * relative_skill[suspects.other] * skill.typical
-    return np.asarray(np.nan_to_num(suspects.mean(suspects.chance_distance) - excess))
+    return np.asarray(relative_skill[suspects.one] * relative_skill[suspects.other] * skill.typical)
 
 
 def _skill_of_peers(evidence: Evidence, skill: Skill, weights: FloatArray) -> FloatArray:

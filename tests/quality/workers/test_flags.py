@@ -64,6 +64,18 @@ def test_timestamps_clear_the_worker_who_answered_first():
     assert '"w0" on 120 of 120 items' in assess(answers).loc["new", "reason"]
 
 
+@pytest.mark.parametrize("timed", [False, True])
+@pytest.mark.parametrize("size", [46, 120])
+def test_every_member_of_a_large_ring_is_caught(size, timed):
+    honest = team().answers
+    source = honest.query("worker == 'w0'")
+    ring = [f"copy{n}" for n in range(size)]
+    answers = pd.concat([honest, *(source.assign(worker=name) for name in ring)])
+    if timed:
+        answers["timestamp"] = pd.to_datetime(pd.factorize(answers["worker"])[0], unit="D")
+    assert flags(answers) == dict.fromkeys(ring if timed else [*ring, "w0"], "copying")
+
+
 def test_two_experts_who_never_differ_are_not_copiers():
     crowd = simulate_choices(items=200, workers=5, answers_per_item=5, accuracy=(0.65, 0.75))
     experts = [
