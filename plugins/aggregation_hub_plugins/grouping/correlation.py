@@ -14,6 +14,8 @@ from aggregation_hub import (
 from aggregation_hub_plugins.grouping.evidence import weigh_answers, weigh_selection
 from aggregation_hub_plugins.grouping.partition import SignedGraph
 
+_SEARCH_SEED = 0
+"""Weak answers fit many groupings about equally well. The run's seed must not pick among them."""
 _ROUNDS = 5
 """Each round samples groupings, and then refits the workers' error rates to the samples."""
 _MAX_STEPS = 100
@@ -37,7 +39,7 @@ class Correlation(Grouper):
         consensus: Consensus[Similarities],
         context: Context,
     ) -> IntArray:
-        pairs, random = annotations.pairs, context.random()
+        pairs, random = annotations.pairs, np.random.default_rng(_SEARCH_SEED)
         assert pairs is not None
         # Some aggregators call a pair alike on few of its votes, so the plain vote must concur.
         votes = annotations.sum_by_item(annotations.values.alike) / annotations.answers_per_item

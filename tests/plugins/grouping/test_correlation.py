@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from aggregation_hub import Context, Pairs, read_answers
+from aggregation_hub import Context, Pairs, aggregate, read_answers
 from aggregation_hub.testing import simulate_pairs
 from aggregation_hub_plugins.choice import Majority
 from aggregation_hub_plugins.grouping import Correlation, Hierarchical
@@ -93,3 +93,12 @@ def test_no_single_move_and_no_merge_improves_on_the_search(weights, unjudged):
             assert all(
                 total(np.where(moved, to, groups)) <= total(groups) + 1e-5 for to in range(8)
             )
+
+
+def test_weakly_judged_pairs_give_the_same_groups_under_every_seed():
+    crowd = simulate_pairs(false_positive=0.6, false_negative=0.6, coverage=0.03)
+    first, second = (
+        aggregate(crowd.answers, kind="similarity", method="majority", seed=seed).groups
+        for seed in (1, 2)
+    )
+    assert first.equals(second)
