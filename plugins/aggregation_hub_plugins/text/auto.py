@@ -14,7 +14,7 @@ from aggregation_hub_plugins.text.words import Keys, Words, split
 
 _ROUNDS = 2
 """The first round weighs workers against the medoids, and the second against the vote."""
-_LEAST_SUPPORT = 0.4
+_LEAST_SUPPORT = 0.25
 """Below this share of the weight per word, the answers are not versions of one text."""
 
 
@@ -40,7 +40,7 @@ class Auto(Aggregator[Texts]):
         for _ in range(_ROUNDS):
             for item, code in gold.items():
                 references[item] = [words[code].keys]
-            accuracy, weights, silence = weigh(annotations, answers, references)
+            accuracy, weights, silence, one_wording = weigh(annotations, answers, references)
             revisions = [
                 _vote(drafts, answers[own], weights[own], silence)
                 for drafts, own in zip(references, rows, strict=True)
@@ -55,6 +55,8 @@ class Auto(Aggregator[Texts]):
         )
         support = np.array([revision.support for revision in revisions])
         certainty = np.array([revision.certainty for revision in revisions])
+        # With many right wordings, a word that wins the vote is still only one of them.
+        certainty = one_wording * certainty + (1 - one_wording) * support
         lone = annotations.answers_per_item == 1
         certainty[lone] = accuracy[annotations.workers[annotations.offsets[:-1][lone]]]
         return Consensus(

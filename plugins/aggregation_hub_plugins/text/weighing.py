@@ -16,6 +16,11 @@ _LENGTH_PRIOR_ERRORS, _LENGTH_PRIOR_WORDS = 10, 100
 """The rates of dropped and of added words start equal, so a small job treats them alike."""
 _WRONG_WORDS = 2.0
 """The number of ways in which workers tend to get one word wrong."""
+_LEAST_TYPICAL_ODDS = 6.0
+"""Where many wordings are right, most words differ from any one reference, and in many ways.
+
+Counting only two would give nearly every answer no weight, and leave the vote to one worker.
+"""
 _MIN_WEIGHT = 0.01
 """Keeps weights positive, so that even an item with only poor answers has a vote."""
 _MIN_SILENCE = 0.55
@@ -29,6 +34,8 @@ class Trust(NamedTuple):
     """For each answer, the log-odds that one of its words is right and not a given wrong one."""
     silence: float
     """What a vote for no word counts for, against a vote for a word."""
+    one_wording: float
+    """1 where the answers are versions of one text, and near 0 where many wordings are right."""
 
 
 def weigh(
@@ -48,14 +55,15 @@ def weigh(
         annotations.sum_by_worker(edits), annotations.sum_by_worker(lengths), of_crowd
     )
     of_answer = _shrink(edits, lengths, of_worker[annotations.workers])
-    weights = np.log(_WRONG_WORDS * (1 - of_answer) / of_answer).clip(_MIN_WEIGHT)
+    wrong_words = max(_WRONG_WORDS, _LEAST_TYPICAL_ODDS * of_crowd / (1 - of_crowd))
+    weights = np.log(wrong_words * (1 - of_answer) / of_answer).clip(_MIN_WEIGHT)
 
     # The more often workers drop words rather than add them, the less a missing word proves.
     words = lengths.sum() + _LENGTH_PRIOR_WORDS
     dropped = (np.maximum(wanted - given, 0).sum() + _LENGTH_PRIOR_ERRORS) / words
     added = (np.maximum(given - wanted, 0).sum() + _LENGTH_PRIOR_ERRORS) / words
     silence = float(np.clip(np.log(dropped) / np.log(added), _MIN_SILENCE, 1))
-    return Trust(1 - of_worker, weights, silence)
+    return Trust(1 - of_worker, weights, silence, _WRONG_WORDS / wrong_words)
 
 
 def _count_words(

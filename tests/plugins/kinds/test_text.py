@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from rapidfuzz.distance import Levenshtein
 
 from tests.plugins.kinds.deciding import METHODS, decide, labels, planted, written
 
@@ -65,3 +66,50 @@ def test_two_careful_workers_outvote_three_sloppy_ones_in_a_script_without_space
     consensus = decide(planted("text", truths, answer).annotations())
     assert np.mean(np.equal(list(consensus.values), truths)) > 0.85
     assert consensus.weights == pytest.approx([0.97, 0.97, 0.6, 0.6, 0.6], abs=0.08)
+
+
+def translations(variety, items=40, workers=20, answers_per_item=10):
+    """Each phrase has five right wordings. Returns the answers, and more right texts per item."""
+    random = np.random.default_rng(1)
+    vocabulary = ["".join(random.choice(list("etaoinshrdlu"), 5)) for _ in range(1500)]
+    slip_rates = np.linspace(0, 0.3, workers)
+
+    def translate(phrases, popularity, slip_rate):
+        choices = (popularity < random.random((len(phrases), 1))).sum(axis=1)
+        chosen = [wordings[choice] for wordings, choice in zip(phrases, choices, strict=True)]
+        start = random.integers(len(chosen)) if random.random() < 0.4 else 0
+        words = np.concatenate(chosen[start:] + chosen[:start])
+        slips = random.random(len(words)) < slip_rate
+        return [
+            vocabulary[w] for w in np.where(slips, random.integers(1500, size=len(words)), words)
+        ]
+
+    answers, references = [], []
+    for _ in range(items):
+        phrases = [
+            [random.integers(1500, size=random.integers(1, 4)) for _ in range(5)] for _ in range(6)
+        ]
+        popularity = random.dirichlet([variety] * 5, len(phrases)).cumsum(axis=1)
+        takes_part = random.permutation(workers) < answers_per_item
+        answers.append(
+            [
+                " ".join(translate(phrases, popularity, rate)) if takes else None
+                for rate, takes in zip(slip_rates, takes_part, strict=True)
+            ]
+        )
+        references.append([translate(phrases, popularity, 0) for _ in range(8)])
+    return written("text", *answers), references
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("variety", [0.2, 0.6])
+def test_auto_has_no_more_word_errors_than_the_majority_where_many_wordings_are_right(variety):
+    annotations, references = translations(variety)
+
+    def word_errors(method):
+        texts = zip(labels(annotations, method), references, strict=True)
+        return sum(
+            Levenshtein.distance(text.split(), one) for text, right in texts for one in right
+        )
+
+    assert word_errors("auto") <= word_errors("majority")
