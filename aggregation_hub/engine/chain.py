@@ -100,21 +100,24 @@ def _aggregate(
     with blaming(step):
         if answers.partitions is None:
             consensus = step.aggregate(answers.annotations, context)
-            return _accept((answers.annotations, consensus), step)[1], None
+            codes = answers.annotations.values.codes
+            one_label = bool((codes == codes[0]).all())
+            return _accept((answers.annotations, consensus), step, one_label)[1], None
         if not isinstance(step, BlockwiseAggregator):
             raise InputError(f'"{step.name}" cannot run on a cluster for this kind of answer.')
         blocks = step.aggregate_blocks(answers.partitions, context)
         require(step, isinstance(blocks, ClusterBlocks), "blocks made from those it is given")
-        partitions = answers.partitions.zip(blocks).map(_accept, step)
+        one_label = len(answers.partitions.shape.labels) == 1
+        partitions = answers.partitions.zip(blocks).map(_accept, step, one_label)
         partitions.cluster.wait(partitions.partitions, "Checking the consensus")
         return partitions.first(_without_items), partitions
 
 
-def _accept(decided: Decided, step: Aggregator[Any]) -> Decided:
+def _accept(decided: Decided, step: Aggregator[Any], one_label: bool) -> Decided:
     """Holds a consensus to its contract, and gives the items that are known their labels."""
     annotations, consensus = decided
     verify_consensus(step, consensus, annotations)
-    if annotations.values.right_or_wrong and len(annotations.values.labels) == 1:
+    if one_label:
         consensus = _unopposed(consensus, annotations)
     return annotations, pin(consensus, annotations.known)
 

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from aggregation_hub.arrays import FloatArray
+from aggregation_hub.quality.accuracy import estimate_accuracy
 from aggregation_hub.quality.agreement import agreement_table, confusions_table, kappa_table
 from aggregation_hub.quality.evidence import Evidence
 from aggregation_hub.quality.intervals import Estimate, share_of
@@ -75,8 +76,11 @@ class Assessment:
         status = self.worker_columns["status"].value_counts()
         reasons = np.bincount(self.review.reasons, minlength=len(REASONS))
         can_estimate = self.evidence.annotations.values.right_or_wrong and len(overall)
+        value, low, high = estimate_accuracy(self.evidence) if can_estimate else [math.nan] * 3
         return {
-            "estimated_accuracy": _figure(1 - self.doubt.mean()) if can_estimate else None,
+            "estimated_accuracy": _figure(value),
+            "estimated_accuracy_low": _figure(low),
+            "estimated_accuracy_high": _figure(high),
             "cross_validated_accuracy": self._cross_validated_accuracy(),
             "agreement": {
                 row["measure"]: _interval(row["value"], row["low"], row["high"])

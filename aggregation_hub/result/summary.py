@@ -80,7 +80,11 @@ def _quality(quality: Mapping[str, Any]) -> Iterator[str]:
             f"{gold['value']:.0%} (95% interval {gold['low']:.0%} to {gold['high']:.0%})."
         )
     elif (estimate := quality["estimated_accuracy"]) is not None:
-        yield f"Estimated accuracy, from the answers alone: {min(estimate, 0.99):.0%}."
+        low, high = min(quality["estimated_accuracy_low"], 0.99), quality["estimated_accuracy_high"]
+        yield (
+            f"Estimated accuracy, from the answers alone: {min(estimate, 0.99):.0%} "
+            f"(between {low:.0%} and {high:.0%}; lower the more mistakes the workers share)."
+        )
     progress = quality["progress"]
     yield (
         f"{counted(progress['needs_review'], 'item')} to review, "

@@ -55,10 +55,12 @@ def explain(section: Section) -> Iterator[str]:
         )
         return
     if evidence == "estimated_accuracy":
+        low, high = (section.quality[f"estimated_accuracy_{end}"] for end in ("low", "high"))
         yield (
-            "That rests on an estimate from the answers alone: about "
-            f"{min(value, _HIGHEST_ESTIMATE):.0%} are right. "
-            "Mistakes that most workers share would not show in it."
+            f"That rests on an estimate from the answers {'and the gold' if gold else 'alone'}: "
+            f"about {min(value, _HIGHEST_ESTIMATE):.0%} are right "
+            f"(between {min(low, _HIGHEST_ESTIMATE):.0%} and {high:.0%}). "
+            "The more mistakes the workers share, the nearer the truth is to the lower figure."
         )
     elif evidence == "alpha":
         yield f"That rests on the workers' agreement, an alpha of {value:z.2f}: {_agreeing(value)}."

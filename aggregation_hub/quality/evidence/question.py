@@ -8,7 +8,7 @@ import numpy as np
 
 from aggregation_hub.arrays import BoolArray, FloatArray
 from aggregation_hub.execution import Executor
-from aggregation_hub.model import Annotations, Consensus
+from aggregation_hub.model import Annotations, Consensus, Values
 from aggregation_hub.model.review import ReviewState
 from aggregation_hub.quality.calibration import MIN_TO_CALIBRATE
 from aggregation_hub.quality.evidence.classes import Classes
@@ -16,7 +16,7 @@ from aggregation_hub.quality.evidence.confusions import Confusions
 from aggregation_hub.quality.evidence.gold import GoldAnswers
 from aggregation_hub.quality.evidence.pairs import WorkerPairs
 from aggregation_hub.quality.evidence.peers import Peers
-from aggregation_hub.quality.evidence.reliability import beside, reliability_of
+from aggregation_hub.quality.evidence.reliability import beside, reliability_of, vote_posteriors
 from aggregation_hub.quality.evidence.votes import Votes
 from aggregation_hub.quality.intervals import Estimate
 
@@ -115,6 +115,15 @@ class Evidence:
         """For each worker, the expected similarity of an answer to the truth."""
         blocks = self.executor.split(self.annotations)
         return reliability_of(blocks.map(beside, self.consensus))
+
+    @cached_property
+    def posteriors(self) -> FloatArray:
+        """For each vote, the chance that its label is right, if the workers err independently."""
+        return vote_posteriors(self.annotations, self.votes, self.reliability.value)
+
+    def chance_of(self, labels: Values[Any]) -> FloatArray:
+        """For each item, the chance by `posteriors` that the given label is right."""
+        return self.votes.sum_by_group(self.votes.similarity_to(labels) * self.posteriors)
 
     @cached_property
     def mean_reliability(self) -> float:

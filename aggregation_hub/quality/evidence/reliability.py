@@ -1,6 +1,7 @@
 """Reliability: the estimated chance that a worker's answer is right, whatever the method.
 
-It is made of sums per worker over blocks of items, so the answers need not be in one place.
+It is made of sums per worker over blocks of items, so the answers need not be in one place. Of a
+consensus it reads only the labels, never how sure the method claims to be.
 """
 
 from typing import Any, NamedTuple, TypeAlias
@@ -56,11 +57,12 @@ def beside(block: Annotations[Any], consensus: Consensus[Any]) -> Decided:
 
 def reliability_of(blocks: Blocks[Decided]) -> Estimate:
     """`estimate_reliability`, with intervals, for answers that need not be in one place."""
-    reliability = _shrink_to_crowd(blocks.sum(_tally, None))
-    if blocks.sum(_needs_posteriors):
+    counted = blocks.map(_with_peers)
+    reliability = _shrink_to_crowd(counted.sum(_tally, None))
+    if blocks.sum(_is_right_or_wrong):
         # Agreement understates accuracy, since the others err too. Knowing how often corrects it.
         for _ in range(_EM_ROUNDS):
-            reliability = _shrink_to_crowd(blocks.sum(_tally, reliability.value))
+            reliability = _shrink_to_crowd(counted.sum(_tally, reliability.value))
     return reliability
 
 
@@ -93,16 +95,22 @@ def vote_posteriors(
     return np.asarray(odds / total[votes.groups])
 
 
-def _needs_posteriors(decided: Decided) -> int:
-    """1 if the labels are simply right or wrong but the method gave no probabilities, or else 0."""
+def _is_right_or_wrong(decided: Decided) -> int:
+    block, _ = decided
+    return int(block.values.right_or_wrong)
+
+
+def _with_peers(decided: Decided) -> tuple[Peers, Consensus[Any]]:
+    """`Peers` keeps its count of the votes, which then serves every round."""
     block, consensus = decided
-    return int(block.values.right_or_wrong and not has_probabilities(block, consensus))
+    return Peers(block), consensus
 
 
-def _tally(decided: Decided, reliability: FloatArray | None) -> _Tally:
+def _tally(counted: tuple[Peers, Consensus[Any]], reliability: FloatArray | None) -> _Tally:
     """One block's sums per worker. A known label stands in for the consensus."""
-    block, consensus = decided
-    right = _expected_similarity_to_truth(block, consensus, reliability)
+    peers, consensus = counted
+    block = peers.annotations
+    right = _expected_similarity_to_truth(peers, consensus, reliability)
     own_share = 1 / block.answers_per_item
     if len(block.known):
         on_known = GoldAnswers.of(block, block.known)
@@ -119,14 +127,10 @@ def _tally(decided: Decided, reliability: FloatArray | None) -> _Tally:
 
 
 def _expected_similarity_to_truth(
-    block: Annotations[Any], consensus: Consensus[Any], reliability: FloatArray | None
+    peers: Peers, consensus: Consensus[Any], reliability: FloatArray | None
 ) -> FloatArray:
-    """For each answer, from the method's probabilities, the workers' reliability, or the peers."""
-    if has_probabilities(block, consensus):
-        assert consensus.probabilities is not None
-        return np.asarray(consensus.probabilities[block.items, block.values.codes])
-    peers = Peers(block)
-    votes = peers.votes
+    """For each answer, from the workers' reliability, or at first from the consensus and peers."""
+    block, votes = peers.annotations, peers.votes
     if reliability is not None:
         return vote_posteriors(block, votes, reliability)[votes.chosen]
     # The answer helped to make the consensus. For that share, and for all of a tie, peers judge it.

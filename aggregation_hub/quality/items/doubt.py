@@ -9,10 +9,13 @@ from aggregation_hub.arrays import FloatArray, IntArray, sort
 from aggregation_hub.model import Consensus, Gold
 from aggregation_hub.model.consensus import pin
 from aggregation_hub.quality.calibration import Calibration
-from aggregation_hub.quality.evidence import Evidence, has_probabilities, vote_posteriors
+from aggregation_hub.quality.evidence import Evidence, has_probabilities
 
 _PRIOR_ANSWERS = 2
 """The weight of the workers' usual error, since two or three answers say little about spread."""
+_SURE = 0.95
+_OVERCONFIDENCE = 0.05
+"""A method is not believed if its sure labels claim this much more than the votes can bear out."""
 _SCORE_LEVELS = 2**28
 """Scores closer than one level, about 4e-9, differ only by the order of a sum."""
 
@@ -22,19 +25,28 @@ def estimate_doubt(evidence: Evidence) -> FloatArray:
 
     A share of votes will not do, since it is 1 for a single answer by the worst worker.
     """
-    if has_probabilities(evidence.annotations, evidence.consensus):
+    if has_probabilities(evidence.annotations, evidence.consensus) and _is_credible(evidence):
         doubt = 1 - evidence.consensus.confidence  # The chain has calibrated that.
     else:
         doubt = _doubt_from_votes(evidence)
     return np.where(evidence.is_known, 0, doubt.clip(0, 1))
 
 
+def _is_credible(evidence: Evidence) -> bool:
+    """Whether the confidence is checked by gold, rests on more than the votes, or fits them."""
+    consensus = evidence.consensus
+    if evidence.is_calibrated or consensus.backed is not None:
+        return True
+    is_sure = (consensus.confidence >= _SURE) & ~evidence.is_known
+    beyond_votes = consensus.confidence - evidence.votes.max_by_group(evidence.posteriors)
+    return bool(beyond_votes[is_sure].sum() <= _OVERCONFIDENCE * is_sure.sum())
+
+
 def _doubt_from_votes(evidence: Evidence) -> FloatArray:
     """For a method whose confidence is no probability. It is calibrated if there is gold enough."""
-    annotations, votes, blind = evidence.annotations, evidence.votes, _without_gold(evidence)
+    annotations, blind = evidence.annotations, blind_consensus(evidence)
     if annotations.values.right_or_wrong:
-        posteriors = vote_posteriors(annotations, votes, evidence.reliability.value)
-        doubt = 1 - votes.sum_by_group(votes.similarity_to(blind.values) * posteriors)
+        doubt = 1 - evidence.chance_of(blind.values)
     else:
         doubt = _standard_error(evidence, blind.confidence)
     if not evidence.is_calibrated:
@@ -44,7 +56,7 @@ def _doubt_from_votes(evidence: Evidence) -> FloatArray:
     return 1 - curve(1 - doubt)
 
 
-def _without_gold(evidence: Evidence) -> Consensus[Any]:
+def blind_consensus(evidence: Evidence) -> Consensus[Any]:
     """The method's own consensus, with what it makes of each gold item when the gold is hidden."""
     consensus, held_out, gold = evidence.consensus, evidence.held_out, evidence.annotations.gold
     if held_out is None or evidence.raw_confidence is None:

@@ -6,7 +6,7 @@ from aggregation_hub import KINDS, Context, Threads, aggregate, estimate_reliabi
 from aggregation_hub.testing import simulate, simulate_choices
 
 
-@pytest.mark.parametrize("method", ["majority", "dwmv", "dawid_skene"])
+@pytest.mark.parametrize("method", ["majority", "dwmv", "dawid_skene", "bwa"])
 def test_reliability_recovers_planted_accuracy_whatever_the_method(method):
     crowd = simulate_choices(items=2000, workers=20, answers_per_item=3, accuracy=(0.5, 0.95))
     workers = aggregate(crowd.answers, method=method).workers
