@@ -143,11 +143,13 @@ def files_spec(
     out: PathLike | None = None,
     format: str = "csv",
     exporting: Mapping[str, Any] | None = None,
+    reporting: Mapping[str, Any] | None = None,
     **keys: Any,
 ) -> Spec:
     """The spec that reads `answers` and writes to `out`, with any other top-level `keys`.
 
     `exporting` has the options of the sink `export`, which is left out if there are none.
+    `reporting` has those of the sink `report`.
     """
     if isinstance(answers, pd.DataFrame):
         where: dict[str, Any] = {"table": answers}
@@ -156,7 +158,7 @@ def files_spec(
     if out is not None:
         keys["sinks"] = [
             {"use": "files", "with": {"folder": out, "format": format}},
-            {"use": "report", "with": {"folder": out}},
+            {"use": "report", "with": {"folder": out, **(reporting or {})}},
         ]
     if exporting:
         if out is None:

@@ -45,6 +45,16 @@ from aggregation_hub.cli._running import run_and_summarize
 @click.option(
     "--export-field", metavar="FIELD", help="The field with the text, picture or prompt to export."
 )
+@click.option(
+    "--pictures", metavar="DIR", type=_options.PATH, help="The items' pictures, for the report."
+)
+@click.option(
+    "--picture-host",
+    "picture_hosts",
+    metavar="HOST",
+    multiple=True,
+    help="A server that the report may fetch pictures from. Repeatable.",
+)
 @_options.plugin_files
 @_options.seed
 def command(
@@ -61,6 +71,8 @@ def command(
     finished_only: bool,
     split: str | None,
     export_field: str | None,
+    pictures: Path | None,
+    picture_hosts: tuple[str, ...],
     plugins: tuple[Path, ...],
     seed: int,
     **flags: Any,
@@ -96,6 +108,7 @@ def command(
         require=require,
         out=out,
         format=format,
+        reporting={"pictures": pictures, "picture_hosts": picture_hosts},
         exporting=_options.given(exporting),
         seed=seed,
         plugins=plugins,

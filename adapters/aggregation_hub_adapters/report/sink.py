@@ -85,7 +85,7 @@ class ReportSink(Sink):
             yield Change(description, partial(_remove, stale))
 
     def _pictures(self, result: RunResult) -> Pictures:
-        folders = [*filter(None, [self.pictures]), *self.source_folders, os.curdir]
+        folders = [os.fspath(self.pictures or os.curdir), *self.source_folders, os.curdir]
         return Pictures(
             folders=[Path(os.path.abspath(folder)) for folder in folders],  # noqa: PTH100
             by_name_in=self.pictures,

@@ -2,6 +2,7 @@ import io
 import json
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -113,6 +114,27 @@ def test_no_redirect_is_followed_and_a_failing_server_is_given_up(serve):
     own, sent_to_own = serve(redirect_to=f"{other}/data/a.png")
     pictures = of_project(own)
     assert all("fetch" in pictures.get(f"/data/{number}.png") for number in range(9))
+    assert (len(sent_to_own), sent_to_other) == (5, [])
+
+
+def test_an_exports_pictures_come_from_the_folder_and_the_server_that_flags_name(hub, serve):
+    url, tokens = serve()
+    Path("photos").mkdir()
+    Path("photos/street.png").write_bytes(picture_file())
+    Path("answers.csv").write_text("item,worker,label\na,ann,car\nb,ann,bus\n")
+    Path("items.csv").write_text(f"item,image\na,/data/upload/1/street.png\nb,{url}/b.png\n")
+    command = ("aggregate", "answers.csv", "--items", "items.csv", "--method", "majority")
+
+    def pages(*flags):
+        hub(*command, "--out", "out", *flags)
+        return [Path("out", name).read_text("utf-8") for name in ("report.html", "review.html")]
+
+    assert all("--pictures" in page and "data:image" not in page for page in pages())
+    assert tokens == []
+    for page in pages("--pictures", "photos", "--picture-host", "127.0.0.1"):
+        assert page.count("data:image/jpeg") == 2
+        assert "--pictures" not in page
+    assert tokens == [None]
     assert (len(sent_to_own), sent_to_other) == (5, [])
 
 
