@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 import pandas as pd
 
 from aggregation_hub import Annotations, Dataset, InputError, quoted
-from aggregation_hub_adapters.report.subjects import Subjects
+from aggregation_hub_adapters.formats.subjects import Subjects
 
 Size: TypeAlias = tuple[float, float]
 """A picture's width and height in pixels."""

@@ -11,9 +11,9 @@ import numpy as np
 
 from aggregation_hub import Annotations, QuestionResult, Values
 from aggregation_hub.provisional import Feedback
+from aggregation_hub_adapters.formats.subjects import Field, Subjects
 from aggregation_hub_adapters.report.drawing import Drawing, Stage
 from aggregation_hub_adapters.report.pictures import Gallery, Picture
-from aggregation_hub_adapters.report.subjects import Field, Subjects
 
 MAX_ANSWERS = 9
 """The distinct answers that an item shows. Each has a digit on the review page."""

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from aggregation_hub_adapters.report.subjects import Field, Subjects
+from aggregation_hub_adapters.formats.subjects import Field, Subjects
 
 _MAX_ITEMS = 50
 

@@ -12,11 +12,11 @@ from pydantic.json_schema import SkipJsonSchema
 
 from aggregation_hub import Change, Context, RunError, RunResult, Sink, Source, SpecPath, counted
 from aggregation_hub.provisional import trend_of
+from aggregation_hub_adapters.formats.subjects import Subjects
 from aggregation_hub_adapters.report.cases import Presenter
 from aggregation_hub_adapters.report.page import render_report
 from aggregation_hub_adapters.report.pictures import Pictures
 from aggregation_hub_adapters.report.review import render_review
-from aggregation_hub_adapters.report.subjects import Subjects
 from aggregation_hub_adapters.report.templating import GENERATOR
 from aggregation_hub_adapters.report.workers import FOLDER, render_workers, workers_with_pages
 

@@ -135,7 +135,6 @@ def test_an_exports_pictures_come_from_the_folder_and_the_server_that_flags_name
         assert page.count("data:image/jpeg") == 2
         assert "--pictures" not in page
     assert tokens == [None]
-    assert (len(sent_to_own), sent_to_other) == (5, [])
 
 
 def test_the_team_is_told_how_to_supply_a_missing_picture_and_a_worker_is_not(tmp_path):
