@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from aggregation_hub.wording import by_reason, counted, quoted
+from aggregation_hub.wording import counted, quoted
 
 if TYPE_CHECKING:
     from aggregation_hub.model import Annotations
@@ -35,6 +35,8 @@ def commonest(counts: Mapping[str, int]) -> str:
 
 
 def dropped_lines(dropped: Mapping[str, int], questions: Sequence["Annotations[Any]"]) -> list[str]:
-    """One line on the rows that the source and the questions left out, if there are any."""
+    """On the rows that the source and the questions left out, if there are any."""
+    from aggregation_hub.result.summary import without_a_vote
+
     every = sum((Counter(each.dropped) for each in questions), Counter(dropped))
-    return [f"Dropped {every.total():,}: {by_reason(every)}."] if every else []
+    return list(without_a_vote(every))

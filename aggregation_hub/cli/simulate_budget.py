@@ -57,7 +57,7 @@ def command(
 
     review = _options.pop_review(flags)
     targets = (review["target"],) if "target" in review else _TARGETS
-    keys = {"chain": [{"use": method, "with": options}], "review": review}
+    keys: dict[str, Any] = {"chain": [{"use": method, "with": options}], "review": review}
     spec = files_spec(files, _options.given(flags), seed=seed, plugins=plugins, **keys)
     max_answers = spec.review.max_answers or _DEFAULT_MAX_ANSWERS
     if max_answers <= overlap:

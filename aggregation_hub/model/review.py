@@ -22,6 +22,28 @@ DEFAULT_EPSILON = 0.1
 
 _AUDIT_KEY = "hub audit sample"
 """Changing this would audit other items, and so discard every project's audit."""
+_GOOD_AUDIT = 100
+"""Enough items to measure accuracy to within a few points."""
+_LEAST_AUDIT = 30
+"""An audit of about this many items nearly always has the 20 that calibration needs."""
+_USUAL_SHARE, _LARGEST_SHARE = 0.1, 0.3
+
+USED_AS_DECISION = "used as a decision"
+"""The reason under which a reviewer's answers are counted among those that do not vote."""
+
+
+def suggested_audit(item_count: int) -> str:
+    """A share to audit, as it is typed: a tenth, unless that gives too many items or too few.
+
+    >>> [suggested_audit(count) for count in (0, 50, 120, 500, 10_000_000)]
+    ['0.1', '0.3', '0.25', '0.1', '0.00001']
+    """
+    share = _USUAL_SHARE
+    if item_count:
+        items = np.clip(_USUAL_SHARE * item_count, _LEAST_AUDIT, _GOOD_AUDIT)
+        share = min(items / item_count, _LARGEST_SHARE)
+    # YAML would read 1e-05 as text.
+    return np.format_float_positional(share, precision=2, fractional=False)
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from aggregation_hub.model.review import DONE
+from aggregation_hub.model.review import DONE, USED_AS_DECISION, suggested_audit
 from aggregation_hub.quality import MIN_TO_CALIBRATE
 from aggregation_hub.result.requirements import unmet_requirements
 from aggregation_hub.wording import by_reason, counted, quoted
@@ -28,14 +28,22 @@ def summarize(record: Mapping[str, Any], deliveries: Sequence[Delivery], *, dry_
         f"Used {counted(counts['answers'], 'answer')} by {counted(counts['workers'], 'worker')} "
         f"on {counted(counts['items'], 'item')}.",
     ]
-    if dropped := record["dropped"]:
-        lines.append(f"Dropped {sum(dropped.values()):,}: {by_reason(dropped)}.")
+    lines.extend(without_a_vote(record["dropped"]))
     for name, question in record["questions"].items():
         lines.extend(_question(name, question))
     lines.extend(f"Warning: {warning}" for warning in record["warnings"])
     for delivery in deliveries:
         lines.extend(_delivery(delivery, dry_run))
     return "\n".join([*lines, *unmet_requirements(record)])
+
+
+def without_a_vote(by_cause: Mapping[str, int]) -> Iterator[str]:
+    """A line on the answers that were decisions, and one on those that were dropped."""
+    dropped = dict(by_cause)
+    if decisions := dropped.pop(USED_AS_DECISION, 0):
+        yield f"Took {counted(decisions, 'answer')} as the decision of a reviewer."
+    if dropped:
+        yield f"Dropped {sum(dropped.values()):,}: {by_reason(dropped)}."
 
 
 def _progress(progress: Mapping[str, int]) -> str:
@@ -99,7 +107,8 @@ def _what_settled_means(quality: Mapping[str, Any]) -> str:
     claim = f"Settled labels are to be {100 * quality['target']:g}% right on average."
     if quality["calibrated"]:
         return f"{claim} That is checked against the items whose label is known."
-    remedy = "Add gold, or an audit (--audit 0.05), to check it."
+    share = suggested_audit(sum(quality["progress"].values()))
+    remedy = f"Add gold, or an audit (--audit {share}), to check it."
     if waiting := quality["audit"]["open"]:
         remedy = f"The audit has {counted(waiting, 'item')} left to decide."
     elif quality["cross_validated_accuracy"]:

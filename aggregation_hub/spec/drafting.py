@@ -3,21 +3,14 @@
 import json
 from collections.abc import Sequence
 
-import numpy as np
-
-from aggregation_hub.model.review import DEFAULT_TARGET
+from aggregation_hub.model.review import DEFAULT_TARGET, suggested_audit
 
 _NOBODY = "reviewers: []"
-_ITEMS_TO_AUDIT = 100
-"""Enough to measure accuracy to within a few points."""
-_MOST_TO_AUDIT = 0.1
 
 
 def draft_review(item_count: int, *lines: str) -> str:
     """The YAML of a review loop with an audit of a fitting size, and any more `lines` under it."""
-    share = min(_ITEMS_TO_AUDIT / max(item_count, 1), _MOST_TO_AUDIT)
-    # YAML would read 1e-05 as text.
-    audit = f"audit: {np.format_float_positional(share, precision=2, fractional=False)}"
+    audit = f"audit: {suggested_audit(item_count)}"
     keys = [
         f"{_NOBODY:<26} # their latest answer on an item is final",
         f"{f'target: {DEFAULT_TARGET}':<26} # how often the settled labels are to be right",

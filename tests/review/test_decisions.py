@@ -32,6 +32,7 @@ def test_a_reviewer_overrules_everyone_and_is_no_worker():
     ]
     assert result.workers["worker"].tolist() == ["a", "b"]
     assert result.record["dropped"] == {"used as a decision": 1}
+    assert "Dropped" not in str(result)
     assert result.record["questions"]["label"]["quality"]["cross_validated_accuracy"] is None
 
 

@@ -54,10 +54,11 @@ class Examples:
     ) -> Self:
         question = result.questions[material.annotations.question]
         table = result.consensus[result.consensus["question"] == question.name]
-        on_pairs = question.annotations.pairs is not None
-        pairs = list(zip(table["left"], table["right"], strict=True)) if on_pairs else None
+        pairs: list[tuple[str, str] | None] = [None] * len(table)
+        if question.annotations.pairs is not None:
+            pairs = list(zip(table["left"], table["right"], strict=True))
         columns = [table[name] for name in ("item", "label", "confidence", "tied")]
-        every = list(map(Example, *columns, question.statuses, pairs or [None] * len(table)))
+        every = list(map(Example, *columns, question.statuses, pairs))
         kept = [each for each in every if each.status in DONE or not finished_only]
         return cls(question, material, stem, _split(kept, shares), len(every) - len(kept), warn)
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from aggregation_hub.model import Annotations, Gold
 from aggregation_hub.model.annotations import overruled
-from aggregation_hub.model.review import Decisions, ReviewPolicy
+from aggregation_hub.model.review import USED_AS_DECISION, Decisions, ReviewPolicy
 from aggregation_hub.reading.decisions.reviewers import (
     find_decisions,
     latest_decisions,
@@ -16,8 +16,6 @@ from aggregation_hub.reading.decisions.reviewers import (
 )
 from aggregation_hub.reading.decisions.table import DecisionTable
 from aggregation_hub.wording import counted, quoted
-
-_NOT_A_VOTE = "used as a decision"
 
 
 def separate_decisions(
@@ -43,7 +41,7 @@ def separate_decisions(
     )
     votes = _with_decided(annotations, decided)
     # Where only reviewers have answered, there would be nothing left to aggregate.
-    return votes if is_decision.all() else votes.keep(~is_decision, _NOT_A_VOTE), decisions
+    return votes if is_decision.all() else votes.keep(~is_decision, USED_AS_DECISION), decisions
 
 
 def _with_labels(

@@ -114,7 +114,8 @@ class _RowReader:
         if len(meant := self._items_by_spelling.get(_spelling(item_id), [])) == 1:
             return int(item_ids.get_indexer(pd.Index(meant))[0])
         raise InputError(
-            f"there is no item {quoted(item_id)}. The items have ids such as {quoted(item_ids[0])}."
+            f"there is no item {quoted(item_id)} among those with an answer, which have ids such "
+            f"as {quoted(item_ids[0])}."
         )
 
     def _label(self, text: str) -> Any:
