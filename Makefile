@@ -1,13 +1,16 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo demo-label-studio test test-quick test-environments lint
+.PHONY: demo demo-label-studio docs test test-quick test-environments lint
 
 demo: .venv/installed
 	$(BIN)/aggregation-hub demo --out out
 
 demo-label-studio: .venv/installed
 	$(BIN)/python -m examples.label_studio.demo $(if $(PORT),--port $(PORT))
+
+docs: .venv/developing
+	$(BIN)/mkdocs build --strict
 
 test: .venv/developing
 	$(BIN)/pytest --numprocesses=2 --dist=loadgroup

@@ -23,9 +23,10 @@ import pytest
 
 from aggregation_hub import InputError
 from aggregation_hub.spec import load_spec
+from docs.generate_reference import pages
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 FENCE = re.compile(r"(?ms)^ *(?P<ticks>```+)(?P<info>[^\n]*)\n(?P<text>.*?)^ *(?P=ticks) *$")
 LINK = re.compile(r'\]\(([^)\s]+)[^)]*\)|\b(?:src|href)="([^"]+)"|^\[[^]]+\]: +(\S+)', re.MULTILINE)
 
@@ -124,6 +125,12 @@ def test_the_examples_run(page, hub, monkeypatch):
 @each_page
 def test_the_links_and_pictures_lead_somewhere(page):
     assert list(broken_links(page)) == []
+
+
+@pytest.mark.slow
+def test_the_generated_reference_is_up_to_date():
+    stale = [path.name for path, text in pages().items() if path.read_text("utf-8") != text]
+    assert not stale, "Run: python docs/generate_reference.py"
 
 
 @pytest.mark.parametrize(
