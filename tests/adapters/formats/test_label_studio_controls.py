@@ -117,6 +117,8 @@ def test_a_comment_on_a_settled_item_is_in_the_report_and_in_a_table(run, tmp_pa
     assert "1" not in set(found.review["item"])
     report = (tmp_path / "out" / "report.html").read_text("utf-8")
     assert re.search(r"(?s)<h2>Comments .*The hose leaks\..*&lt;b&gt;Sarcasm\?", report)
+    table = (tmp_path / "out" / "comments.csv").read_text("utf-8")
+    assert table == "item,worker,question,text\n1,3,notes,<b>Sarcasm?</b>\n"
 
 
 def test_a_box_that_is_rarely_needed_but_agreed_on_is_a_question(run):
