@@ -30,6 +30,7 @@ from aggregation_hub.result.tables import extended, label_column, renamed
 _HOST_TABLES = (
     "review",
     "label_next",
+    "comments",
     "agreement",
     "worker_pairs",
     "confusions",
