@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import partial
+from typing import NamedTuple, Self
 
 from aggregation_hub import (
     Annotations,
@@ -16,8 +17,15 @@ from aggregation_hub_plugins.choice.deepagg_plus.layout import can_consult
 from aggregation_hub_plugins.choice.deepagg_plus.network import FORMAT
 from aggregation_hub_plugins.choice.deepagg_plus.prediction import SHIPPED, decide, infer
 from aggregation_hub_plugins.choice.deepagg_plus.refinement import State
-from aggregation_hub_plugins.choice.hedging import caution, hedge
-from aggregation_hub_plugins.choice.independence import fit_textbook
+from aggregation_hub_plugins.choice.deepagg_plus.workers import WorkerModel
+from aggregation_hub_plugins.choice.hedging import (
+    Dependence,
+    Design,
+    caution,
+    hedge,
+    measure_dependence,
+)
+from aggregation_hub_plugins.choice.independence import Textbook, fit_textbook
 from aggregation_hub_plugins.choice.informed import informed
 from aggregation_hub_plugins.choice.majority import Majority
 
@@ -40,23 +48,30 @@ class Auto(BlockwiseAggregator[Choices]):
     def aggregate_blocks(
         self, blocks: Blocks[Annotations[Choices]], context: Context
     ) -> Blocks[Consensus[Choices]]:
-        return _aggregate(blocks, context).map(_with_note, _explain(blocks.shape))
+        if len(blocks.shape.labels) < 2:
+            note = "auto had nothing to decide: every answer is the same."
+            return Majority().aggregate_blocks(blocks, context).map(_with_note, note)
+        opinions = Opinions.of(blocks)
+        return opinions.combine(Design()).map(_with_note, _explain(blocks.shape, opinions))
 
 
-def _aggregate(
-    blocks: Blocks[Annotations[Choices]], context: Context
-) -> Blocks[Consensus[Choices]]:
-    if len(blocks.shape.labels) < 2:
-        return Majority().aggregate_blocks(blocks, context)
-    states, model = infer(FORMAT.read(SHIPPED), blocks, consult=_consults(blocks.shape))
-    hedged = states.map(hedge, caution(states, model.correlation))
-    textbook = fit_textbook(states)
-    return decide(hedged.zip(textbook.states).map(_blend, textbook.credence), model)
+class Opinions(NamedTuple):
+    """All that `auto` fits to the answers, before it decides how far to believe each part."""
 
+    states: Blocks[State]
+    model: WorkerModel
+    dependence: Dependence
+    textbook: Textbook
 
-def _blend(both: tuple[State, State], credence: float) -> State:
-    (layout, hedged), (_, textbook) = both
-    return State(layout, (1 - credence) * hedged + credence * textbook)
+    @classmethod
+    def of(cls, blocks: Blocks[Annotations[Choices]]) -> Self:
+        consult = _consults(blocks.shape)
+        states, model = infer(FORMAT.read(SHIPPED), blocks, consult=consult, seat_ties=True)
+        dependence = measure_dependence(states, model.correlation)
+        return cls(states, model, dependence, fit_textbook(states, model.kappa))
+
+    def combine(self, design: Design) -> Blocks[Consensus[Choices]]:
+        return decide(hedge(self.states, self.dependence, self.textbook, design), self.model)
 
 
 def _consults(shape: Shape) -> bool:
@@ -64,14 +79,18 @@ def _consults(shape: Shape) -> bool:
     return shape.worker_count > 3 and can_consult(shape)
 
 
-def _explain(shape: Shape) -> str:
-    if len(shape.labels) < 2:
-        return "auto had nothing to decide: every answer is the same."
+def _explain(shape: Shape, opinions: Opinions) -> str:
     if shape.answer_count == shape.item_count:
         return "auto kept each item's only answer. Without overlap, the confidence is a guess."
     if _consults(shape):
-        return "auto ran deepagg_plus, with ebcc as its second opinion."
-    return "auto ran deepagg_plus alone, as the crowd is too small for ebcc's second opinion."
+        ran = "auto ran deepagg_plus, with ebcc as its second opinion."
+    else:
+        ran = "auto ran deepagg_plus alone, as the crowd is too small for ebcc's second opinion."
+    if opinions.textbook.credence > 1 / 2:
+        return f"{ran} The workers seem to err independently."
+    if caution(opinions.dependence, Design()) > 1 / 2:
+        return f"{ran} Some workers err together, so the confidence may be too high."
+    return ran
 
 
 def _with_note(consensus: Consensus[Choices], note: str) -> Consensus[Choices]:

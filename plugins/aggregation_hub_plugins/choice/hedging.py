@@ -13,50 +13,93 @@ from aggregation_hub import Blocks, FloatArray
 from aggregation_hub_plugins.choice.deepagg_plus.layout import Layout
 from aggregation_hub_plugins.choice.deepagg_plus.prediction import TIE_TOLERANCE_32_BITS
 from aggregation_hub_plugins.choice.deepagg_plus.refinement import State
+from aggregation_hub_plugins.choice.independence import ASSUMED_ACCURACY, Textbook, ramp
 
-_VOTE_SHARE = 0.25
-"""The vote's part in every posterior. The network overrules it only when it is fairly sure."""
-_MOST_CAUTION = 2 / 3
-"""The most of the network's part that can go to the second opinion."""
-_DEPENDENT = 0.25
-"""Caution is at its most where answers are, in the mean, this correlated with another's."""
 _RING = 0.5
 """A majority is taken for a ring if it is this much more correlated than those who overrule it."""
 _PRIOR_ANSWERS = 5
 """Uncorrelated answers added to each mean, so that a few contested items decide nothing."""
 
 
-class _Echoes(NamedTuple):
-    """Each is a sum of answers' strongest error correlations with another, and their number."""
+class Design(NamedTuple):
+    """How far to hedge. `benchmarks/designs.py` compares these values with others."""
 
-    everywhere: FloatArray
-    overruling: FloatArray
+    vote_share: float = 0.25
+    """The vote's part in every posterior. The network overrules it only when it is fairly sure."""
+    dependent: float = 0.22
+    """Where answers are this correlated with another's, the second opinion replaces the network."""
+    few_items: float = 40
+    """With this many checked items, the workers are known half well enough to leave the vote."""
+
+
+class Dependence(NamedTuple):
+    """Each is the mean of some answers' strongest error correlations with another answer."""
+
+    everywhere: float
+    overruling: float
     """Where the network overrules the vote, of the answers on its side."""
-    overruled: FloatArray
+    overruled: float
     """On those items, of the other answers."""
 
 
-def caution(states: Blocks[State], correlation: FloatArray) -> float:
-    """The share of the network's part that shared errors call into doubt, from 0 to 2/3."""
-    everywhere, overruling, overruled = (
-        total / (count + _PRIOR_ANSWERS) for total, count in states.sum(_echoes, correlation)
-    )
+class _Echoes(NamedTuple):
+    """For each mean of `Dependence`, the sum and the number of its terms."""
+
+    everywhere: FloatArray
+    overruling: FloatArray
+    overruled: FloatArray
+
+
+def measure_dependence(states: Blocks[State], correlation: FloatArray) -> Dependence:
+    """How far the workers err together, given the correlation of each two regulars' errors."""
+    sums = states.sum(_echoes, correlation)
+    return Dependence(*(total / (count + _PRIOR_ANSWERS) for total, count in sums))
+
+
+def caution(dependence: Dependence, design: Design) -> float:
+    """The share of the network's part that shared errors call into doubt, from 0 to 1."""
     # Copiers whom the network has already seen through are no reason to doubt it.
-    seen_through = _ramp(overruled - overruling, _RING)
-    return _MOST_CAUTION * _ramp(everywhere, _DEPENDENT) * (1 - seen_through)
+    seen_through = ramp(dependence.overruled - dependence.overruling, _RING)
+    return ramp(dependence.everywhere, design.dependent) * (1 - seen_through)
 
 
-def hedge(state: State, caution: float) -> State:
-    """A mixture of the network's posterior, the second opinion and the shares of the votes."""
-    layout, posterior = state
-    cautious = layout.opinion if layout.opinion.any() else (posterior + layout.shares) / 2
-    modelled = (1 - caution) * posterior + caution * cautious
-    return State(layout, (1 - _VOTE_SHARE) * modelled + _VOTE_SHARE * layout.shares)
+def hedge(
+    states: Blocks[State], dependence: Dependence, textbook: Textbook, design: Design
+) -> Blocks[State]:
+    """A mixture of the network's posterior, the second opinion, the vote and the textbook's."""
+    checked = textbook.checked_items
+    ignorance = design.few_items / (design.few_items + checked) if design.few_items else 0.0
+    return states.zip(textbook.states).map(
+        _mix, caution(dependence, design), design.vote_share, ignorance, textbook.credence
+    )
 
 
-def _ramp(correlation: float, full: float) -> float:
-    """Rises from 0 to 1 at `full`, with the square: the share of variance that two errors share."""
-    return float(np.clip(correlation / full, 0, 1) ** 2)
+def _mix(
+    both: tuple[State, State], caution: float, vote_share: float, ignorance: float, credence: float
+) -> State:
+    (layout, network), (_, by_textbook) = both
+    cautious = layout.opinion if layout.opinion.any() else (network + layout.shares) / 2
+    posterior = network
+    for other, share in (
+        (cautious, caution),
+        (layout.shares, vote_share),
+        (_doubted_vote(layout), ignorance),
+        (by_textbook, credence),
+    ):
+        posterior = (1 - share) * posterior + share * other
+    return State(layout, posterior)
+
+
+def _doubted_vote(layout: Layout) -> FloatArray:
+    """The shares of the votes, less a doubt that goes evenly to the labels that were not given.
+
+    A lone answer keeps the assumed accuracy, and the doubt falls as in Laplace's rule.
+    """
+    count = layout.slots.label_count
+    doubt = 2 * (1 - ASSUMED_ACCURACY) / (layout.block.answers_per_item + 1)
+    labels_in_slot = count * layout.slots.spread(np.full(count, 1 / count))
+    elsewhere = (labels_in_slot - layout.shares) / (count - 1)
+    return np.asarray((1 - doubt) * layout.shares + doubt * elsewhere, layout.shares.dtype)
 
 
 def _echoes(state: State, correlation: FloatArray) -> _Echoes:

@@ -15,7 +15,7 @@ from aggregation_hub_plugins.choice.deepagg_plus.refinement import State, sum_st
 from aggregation_hub_plugins.choice.deepagg_plus.sums import Sums, error_correlation
 from aggregation_hub_plugins.choice.posterior import softmax
 
-ASSUMED_ACCURACY = 0.8
+ASSUMED_ACCURACY = 0.75
 """What a crowd is taken to have until some of its answers can be checked."""
 
 _PRIOR_ANSWERS = 10
@@ -26,17 +26,19 @@ _REJECTED_AT = 2.5
 """In standard deviations. Of three tests, one exceeds this by chance in 2% of crowds."""
 _ITEMS_TO_TELL = 150
 """Passing on this many checked items counts half, since the tests miss much on fewer."""
+_KAPPA_TO_TELL = 0.3
+"""With less agreement beyond chance, passing counts for less, since pure guesses pass as well."""
 
 
 class Textbook(NamedTuple):
     states: Blocks[State]
     credence: float
     """From 0 to 1, how far the answers bear the model out."""
+    checked_items: int
+    """Those with a second answer or a known label. Others say nothing of the workers."""
 
 
 class _Counts(NamedTuple):
-    """A checked item has a second answer or a known label. Others say nothing of accuracy."""
-
     answers: FloatArray
     """By worker, on checked items."""
     right: FloatArray
@@ -46,7 +48,7 @@ class _Counts(NamedTuple):
     checked_items: int
 
 
-def fit_textbook(states: Blocks[State]) -> Textbook:
+def fit_textbook(states: Blocks[State], kappa: float) -> Textbook:
     """The posteriors of the textbook model, fitted from these, and how far to believe them."""
     shape = states.shape
     for _ in range(_STEPS):
@@ -57,10 +59,15 @@ def fit_textbook(states: Blocks[State]) -> Textbook:
         prior = (counts.items + 1) / (counts.items + 1).sum()
         states = states.map(_expect, log_odds, prior)
     if shape.worker_count < 3:  # Two workers' agreement fits the model whatever they get wrong.
-        return Textbook(states, 0.0)
+        return Textbook(states, 0.0, counts.checked_items)
     power = counts.checked_items**3 / (counts.checked_items**3 + _ITEMS_TO_TELL**3)
-    misfit = _misfit(states.sum(sum_state), shape)
-    return Textbook(states, power * float(1 - np.tanh(misfit - _REJECTED_AT)) / 2)
+    passes = float(1 - np.tanh(_misfit(states.sum(sum_state), shape) - _REJECTED_AT)) / 2
+    return Textbook(states, power * ramp(kappa, _KAPPA_TO_TELL) * passes, counts.checked_items)
+
+
+def ramp(correlation: float, full: float) -> float:
+    """Rises from 0 to 1 at `full`, with the square: the share of variance that is in common."""
+    return float(np.clip(correlation / full, 0, 1) ** 2)
 
 
 def _shrink(right: FloatArray, answers: FloatArray, toward: FloatArray | float) -> FloatArray:

@@ -75,3 +75,20 @@ def options_that_differ_by_item(seed):
         guess = np.where(random.random(100) < 0.3, lure, random.integers(5, size=100))
         columns.append(np.where(random.logistic(size=100) < ability - difficulty, truth, guess))
     return _crowd(truth, columns)
+
+
+def ten_copies_of_a_weak_worker(seed):
+    random, truth, columns = _team(seed, [0.85] * 7 + [0.5])
+    return _crowd(truth, columns + [_answer(random, columns[-1], 0.93, 3) for _ in range(10)])
+
+
+def judges_in_two_families(seed, size=4):
+    """Every judge misreads some items alike, and each family has a reading of its own."""
+    random = np.random.default_rng(seed)
+    truth = random.choice(4, 800, p=[0.4, 0.3, 0.2, 0.1])
+    impression = truth + random.normal(0, 0.5, 800)
+    columns = []
+    for leniency in (-0.2, 0.3):
+        reading = impression + leniency + random.normal(0, 0.5, 800)
+        columns += [(reading + random.normal(0, 0.3, 800)).round().clip(0, 3) for _ in range(size)]
+    return _crowd(truth, [column.astype(int) for column in columns])

@@ -4,7 +4,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from aggregation_hub import Context, read_answers
+from aggregation_hub import Context, Threads, read_answers
 from aggregation_hub.engine.comparison import Trial
 from aggregation_hub.testing import simulate_choices
 from aggregation_hub_plugins.choice import Auto, Majority
@@ -40,6 +40,7 @@ def trial(method, scenario):
         (planted.twenty_items, 0),
         (planted.a_school_that_errs_together, 0),
         (planted.options_that_differ_by_item, 0.01),
+        (planted.ten_copies_of_a_weak_worker, 0.2),
     ],
     ids=lambda each: getattr(each, "__name__", ""),
 )
@@ -89,3 +90,66 @@ def test_the_summary_and_the_record_repeat_it(hub):
     (note,) = json.loads(Path("out/run.json").read_text())["questions"]["label"]["notes"]
     assert note.startswith("auto ran")
     assert note in " ".join(summary.split())
+
+
+def equal_workers(classes, answers_per_item=3, items=300, seed=0):
+    """Three independent workers, who are each 80% right."""
+    return simulate_choices(
+        items=items,
+        workers=3,
+        classes=classes,
+        answers_per_item=answers_per_item,
+        accuracy=(0.8, 0.8),
+        seed=seed,
+    )
+
+
+@pytest.mark.parametrize("classes", [2, 3, 4])
+def test_unanimous_independent_workers_get_about_the_true_posterior(classes):
+    crowd = equal_workers(classes)
+    unanimous = crowd.answers.groupby("item")["label"].nunique().to_numpy() == 1
+    confidence = Auto().aggregate(crowd.annotations(), Context()).confidence[unanimous]
+    by_bayes = 0.8**3 / (0.8**3 + (classes - 1) * (0.2 / (classes - 1)) ** 3)
+    assert confidence == pytest.approx(by_bayes, abs=0.02)
+
+
+@pytest.mark.parametrize("classes", [2, 4, 10, 30])
+def test_a_lone_answer_is_taken_to_be_three_quarters_right(classes):
+    annotations = equal_workers(classes, answers_per_item=1, items=900).annotations()
+    consensus = Auto().aggregate(annotations, Context())
+    assert list(consensus.values) == list(annotations.values)
+    assert consensus.confidence == pytest.approx(0.75, abs=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("scenario", "said"),
+    [
+        (planted.three_equal_workers, "err independently"),
+        (planted.judges_in_two_families, "err together"),
+    ],
+)
+def test_auto_says_whether_the_workers_err_together(scenario, said):
+    (note,) = Auto().aggregate(scenario(0).annotations(), Context()).notes
+    assert said in note
+
+
+def test_blocks_change_no_probability():
+    annotations = planted.judges_in_two_families(0).annotations()
+    whole, cut = (
+        Auto().aggregate(annotations, Context(executor=Threads(1, answers_per_block=size)))
+        for size in (len(annotations), len(annotations) // 3)
+    )
+    assert cut.probabilities == pytest.approx(whole.probabilities, abs=1e-9)
+
+
+def test_a_large_panel_who_all_answer_everything_is_checked_for_shared_errors():
+    (note,) = Auto().aggregate(planted.judges_in_two_families(0, 12).annotations(), Context()).notes
+    assert "err together" in note
+
+
+def test_guessers_are_not_taken_for_sound_independent_workers():
+    crowd = simulate_choices(
+        items=600, workers=3, classes=2, answers_per_item=3, accuracy=(0.5, 0.5)
+    )
+    consensus = Auto().aggregate(crowd.annotations(), Context())
+    assert "independently" not in consensus.notes[0]

@@ -110,19 +110,31 @@ def lay_out(
     *,
     consult: bool,
     max_cells: int = MAX_CONFUSION_CELLS,
+    seat_ties: bool = False,
 ) -> tuple[Blocks[Layout], Census]:
     """Indexes each block, and takes the census of them all."""
     shape, slots = blocks.shape, blocks.map(Slots.of)
     census = slots.sum(_census)
-    # A cut by count, not by rank, so that names never decide between equally busy workers.
-    cut = np.sort(census.answers)[-REGULARS - 1] if shape.worker_count > REGULARS else 0
     with_confusion = shape.worker_count * matrix_side(len(shape.labels)) ** 2 <= max_cells
     if consult and can_consult(shape, max_cells):
         opinions = _SECOND_OPINION.aggregate_blocks(blocks, Context()).map(_by_slot)
     else:
         opinions = slots.map(lambda each: np.zeros(each.labels.shape, dtype))
-    regulars = np.flatnonzero(census.answers > cut)
+    regulars = _regulars(census, seat_ties)
     return slots.zip(opinions).map(Layout.of, regulars, with_confusion, dtype), census
+
+
+def _regulars(census: Census, seat_ties: bool) -> IntArray:
+    """The busiest workers. Of equally busy ones, `seat_ties` takes those who agree most.
+
+    Without it, a large panel who all answer everything has no regulars, as in release 0.1.0.
+    """
+    standing = census.answers
+    if seat_ties:
+        standing = standing + (census.agreement / (census.answers + 1)).round(9)
+    # A cut by value, not by rank, so that names never decide between equal workers.
+    cut = np.sort(standing)[-REGULARS - 1] if len(standing) > REGULARS else 0
+    return np.flatnonzero(standing > cut)
 
 
 def can_consult(shape: Shape, max_cells: int = MAX_CONFUSION_CELLS) -> bool:

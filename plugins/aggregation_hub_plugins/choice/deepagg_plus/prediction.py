@@ -39,12 +39,16 @@ def predict(
 
 
 def infer(
-    weights: Mapping[str, FloatArray], blocks: Blocks[Annotations[Choices]], *, consult: bool
+    weights: Mapping[str, FloatArray],
+    blocks: Blocks[Annotations[Choices]],
+    *,
+    consult: bool,
+    seat_ties: bool = False,
 ) -> tuple[Blocks[State], WorkerModel]:
     """The posteriors and the worker model of a network that may `consult` EBCC."""
     dtype = working_precision(blocks.shape)
     network = partial(in_numpy, {name: array.astype(dtype) for name, array in weights.items()})
-    return refine(*lay_out(blocks, dtype, consult=consult), network, dtype)
+    return refine(*lay_out(blocks, dtype, consult=consult, seat_ties=seat_ties), network, dtype)
 
 
 def decide(states: Blocks[State], model: WorkerModel) -> Blocks[Consensus[Choices]]:

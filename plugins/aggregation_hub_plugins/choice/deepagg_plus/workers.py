@@ -27,6 +27,8 @@ class WorkerModel:
     """By worker: how many of those are expected to be right."""
     accuracy: float
     """The crowd's."""
+    kappa: float
+    """Fleiss' kappa: how far the answers to an item agree beyond chance."""
     prior: FloatArray
     """By label: its share of the true labels."""
     drift: FloatArray
@@ -50,10 +52,12 @@ def build_model(sums: Sums, census: Census, shape: Shape, step: int, dtype: Any)
     side = matrix_side(len(shape.labels))
     of_workers = summarize_workers(sums, census, shape, crowd, confusions)
     of_crowd = summarize_crowd(sums, census, shape, crowd, confusions, step)
+    by_chance = crowd.frequency @ crowd.frequency
     return WorkerModel(
         answers=census.answers.astype(dtype),
         right=sums.right.astype(dtype),
         accuracy=float(crowd.accuracy),
+        kappa=float((crowd.agreement - by_chance) / (1 - by_chance)),
         prior=crowd.prior.astype(dtype),
         drift=np.log(crowd.prior / crowd.frequency).astype(dtype),
         confusion=sums.confusion.astype(dtype),
