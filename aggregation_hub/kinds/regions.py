@@ -2,13 +2,13 @@
 
 from abc import abstractmethod
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from itertools import chain, pairwise
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from aggregation_hub.arrays import FloatArray, IntArray
+from aggregation_hub.arrays import FloatArray, IntArray, expand
 from aggregation_hub.errors import InputError
 from aggregation_hub.kinds.attributes import (
     RELATIONS,
@@ -29,6 +29,10 @@ MATCH_OVERLAP = 0.5
 """The least overlap at which two regions match: the IoU that PASCAL VOC made customary."""
 _PAIRS_AT_ONCE = 1 << 18
 """About this many pairs of regions are measured in one batch, which keeps the arrays small."""
+_USUAL_NEIGHBOURS = 4
+"""In matching two answers, a region is taken to touch at most this many, to size the batches."""
+_FEW_REGIONS = 4
+"""From here, the time to compare two answers grows with their regions."""
 _MOST_REGIONS = 20_000
 """In one answer. Nobody draws this many, and matching five such answers takes several seconds."""
 
@@ -143,19 +147,23 @@ class Regions(Values[tuple[R, ...]]):
         return ", ".join(f"{count} {name}" for name, count in sorted(counts.items()))
 
     def compare(self, one: tuple[R, ...], other: tuple[R, ...]) -> float:
-        return float(_match_f1(self, [one], [other])[0])
+        return float(_match_f1(self, [one, other], np.array([0]), np.array([1]))[0])
 
-    def similarity(self, other: Self) -> FloatArray:
+    def _compare_rows(self, other: Self) -> FloatArray:
         if type(self).compare is not Regions.compare:
             # The kind has a measure of its own, which matching in batches would pass over.
-            return super().similarity(other)
-        width = len(other.labels)
-        pairs, pair_of_row = np.unique(self.codes * width + other.codes, return_inverse=True)
-        ones = [self.labels[code] for code in (pairs // width).tolist()]
-        others = [other.labels[code] for code in (pairs % width).tolist()]
-        batches = _batches(np.diff(_offsets(ones)) * np.diff(_offsets(others)))
-        scores = [_match_f1(self, ones[batch], others[batch]) for batch in batches]
-        return np.concatenate(scores)[pair_of_row]
+            return super()._compare_rows(other)
+        answers = self.labels if other.labels is self.labels else (*self.labels, *other.labels)
+        ones, others = self.codes, other.codes + len(answers) - len(other.labels)
+        sizes, other_sizes = (np.fromiter(map(len, column), np.int64) for column in (self, other))
+        touching = np.minimum(sizes * other_sizes, _USUAL_NEIGHBOURS * (sizes + other_sizes))
+        return np.concatenate(
+            [_match_f1(self, answers, ones[batch], others[batch]) for batch in _batches(touching)]
+        )
+
+    @classmethod
+    def comparison_cost(cls, label: tuple[R, ...]) -> float:
+        return max(len(label) / _FEW_REGIONS, 1.0)
 
 
 def first_object(plain: Any) -> dict[str, Any]:
@@ -193,7 +201,7 @@ def overlaps_within(kind: Regions[R], groups: Sequence[Sequence[R]]) -> Iterator
     for batch in _batches(np.diff(_offsets(groups)) ** 2):
         regions, offsets = list(chain.from_iterable(groups[batch])), _offsets(groups[batch])
         everyone = np.arange(len(regions))
-        found = _measure(kind, regions, _group_of_region(offsets).tolist(), everyone, everyone)
+        found = _measure(kind, regions, _group_of_region(offsets), everyone, everyone)
         cuts = np.searchsorted(found.one, offsets).tolist()
         for first, (start, stop) in zip(offsets[:-1].tolist(), pairwise(cuts), strict=True):
             own = slice(start, stop)
@@ -204,25 +212,20 @@ def overlaps_between(
     kind: Regions[R],
     groups: Sequence[Sequence[R]],
     other_groups: Sequence[Sequence[R]],
-    *,
-    same_label: bool = False,
 ) -> Overlaps:
     """The overlapping pairs of a region of a group and one of the other group in the same place.
 
     Positions count through all the groups of their side, end to end.
     """
     regions, offsets = list(chain(*groups, *other_groups)), _offsets(groups)
-    layers: list[Any] = _group_of_region(offsets).tolist()
-    layers += _group_of_region(_offsets(other_groups)).tolist()
-    if same_label:
-        layers = [(group, region.label) for group, region in zip(layers, regions, strict=True)]
+    layers = np.concatenate([_group_of_region(offsets), _group_of_region(_offsets(other_groups))])
     ones, others = np.split(np.arange(len(regions)), offsets[-1:])
     found = _measure(kind, regions, layers, ones, others)
     return found._replace(other=found.other - offsets[-1])
 
 
 def _measure(
-    kind: Regions[R], regions: Sequence[R], layers: Sequence[Any], ones: IntArray, others: IntArray
+    kind: Regions[R], regions: Sequence[R], layers: IntArray, ones: IntArray, others: IntArray
 ) -> Overlaps:
     """The pairs of one of `ones` and a later one of `others` that overlap.
 
@@ -230,35 +233,58 @@ def _measure(
     """
     if not (len(ones) and len(others)):
         return Overlaps(ones[:0], others[:0], np.empty(0))
-    code_of: dict[Any, int] = {}
-    codes = [
-        code_of.setdefault((layer, page_of(region) if region.attributes else 0), len(code_of))
-        for layer, region in zip(layers, regions, strict=True)
-    ]
-    if (bounds := kind.bounds(regions)) is None:
-        bounds = np.zeros((len(regions), 4))
-    ones, others = touching_pairs(bounds, np.array(codes), ones, others)
+    pages = _codes(page_of(region) if region.attributes else 0 for region in regions)
+    layers = layers * (pages.max() + 1) + pages
+    ones, others = touching_pairs(_bounds(kind, regions), layers, ones, others)
     ones, others = ones[ones < others], others[ones < others]
     overlap = kind.overlaps(regions, ones, others) if len(ones) else np.empty(0)
     return Overlaps(ones[overlap > 0], others[overlap > 0], overlap[overlap > 0])
 
 
 def _match_f1(
-    kind: Regions[R], answers: Sequence[Sequence[R]], others: Sequence[Sequence[R]]
+    kind: Regions[R], answers: Sequence[Sequence[R]], ones: IntArray, others: IntArray
 ) -> FloatArray:
-    """For each answer, the F1 of its largest one-to-one matching with the other answer."""
+    """The F1 of the largest one-to-one matching of each `answers[one]` with `answers[other]`."""
     # Only kinds of regions need scipy's graphs, which are slow to import.
     from scipy.sparse import csgraph, csr_array
 
-    offsets, other_offsets = _offsets(answers), _offsets(others)
-    found = overlaps_between(kind, answers, others, same_label=True)
-    match = found.overlap >= MATCH_OVERLAP
-    edges = (found.one[match], found.other[match])
-    graph = csr_array((match[match], edges), shape=(int(offsets[-1]), int(other_offsets[-1])))
+    # Each answer's regions are read once, and then take a place in each pair that the answer is in.
+    used, sides = np.unique(np.concatenate([ones, others]), return_inverse=True)
+    groups = [answers[answer] for answer in used.tolist()]
+    regions = list(chain.from_iterable(groups))
+    side_of_place, region_of_place = expand(_offsets(groups), sides)
+    pair_of_place = side_of_place % len(ones)
+    is_second = side_of_place >= len(ones)
+    drawn = np.bincount(pair_of_place, minlength=len(ones))
+    if is_second.all() or not is_second.any():
+        return (drawn == 0).astype(float)
+
+    classes = _codes((each.label, page_of(each) if each.attributes else 0) for each in regions)
+    first, second = touching_pairs(
+        _bounds(kind, regions)[region_of_place],
+        pair_of_place * (classes.max() + 1) + classes[region_of_place],
+        np.flatnonzero(~is_second),
+        np.flatnonzero(is_second),
+    )
+    if not len(first):
+        return (drawn == 0).astype(float)
+    match = kind.overlaps(regions, region_of_place[first], region_of_place[second]) >= MATCH_OVERLAP
+    graph = csr_array((match[match], (first[match], second[match])), shape=(len(is_second),) * 2)
     has_partner = csgraph.maximum_bipartite_matching(graph, perm_type="column") >= 0
-    matches = np.bincount(_group_of_region(offsets), has_partner, len(answers))
-    drawn = np.diff(offsets) + np.diff(other_offsets)
+    matches = np.bincount(pair_of_place, has_partner, len(ones))
     return np.where(drawn > 0, 2 * matches / drawn.clip(1), 1.0)
+
+
+def _bounds(kind: Regions[R], regions: Sequence[R]) -> FloatArray:
+    """The kind's bounds or, if it has none, bounds that all touch."""
+    bounds = kind.bounds(regions)
+    return np.zeros((len(regions), 4)) if bounds is None else bounds
+
+
+def _codes(names: Iterable[Hashable]) -> IntArray:
+    """A number for each name, which is the same for equal ones."""
+    code_of: dict[Hashable, int] = {}
+    return np.array([code_of.setdefault(name, len(code_of)) for name in names], np.int64)
 
 
 def _offsets(groups: Sequence[Sequence[Any]]) -> IntArray:

@@ -6,10 +6,17 @@ from typing import Any
 from numpy.random import Generator
 from rapidfuzz.distance import Indel, Levenshtein
 
+from aggregation_hub.errors import InputError
 from aggregation_hub.kinds.simulation import pick, slip
 from aggregation_hub.model.figures import Words
 from aggregation_hub.model.values import Values
 
+_MOST_CHARACTERS = 200_000
+"""In one answer: about four hours of speech. Comparing two such texts takes up to three seconds."""
+_SHORT_TEXT = 600
+"""In characters. From here, the time to compare two texts grows with the square of their length."""
+_USUAL_SIMILARITY = 0.7
+"""Long texts that are at least this alike are compared four times as fast, with the same result."""
 _SIMULATED_WORDS = [
     start + end for start in ("ka", "lo", "mi", "nu", "pe", "ra") for end in "abcdefgh"
 ]
@@ -23,6 +30,10 @@ class Texts(Values[str]):
 
     @classmethod
     def parse(cls, text: str) -> str:
+        if len(text) > _MOST_CHARACTERS:
+            raise InputError(
+                f"it has {len(text):,} characters, and the limit is {_MOST_CHARACTERS:,}"
+            )
         return text.strip()
 
     @classmethod
@@ -39,7 +50,13 @@ class Texts(Values[str]):
         return pieces
 
     def compare(self, one: str, other: str) -> float:
-        return Levenshtein.normalized_similarity(one.casefold(), other.casefold())
+        return Levenshtein.normalized_similarity(
+            one.casefold(), other.casefold(), score_hint=_USUAL_SIMILARITY
+        )
+
+    @classmethod
+    def comparison_cost(cls, label: str) -> float:
+        return max((len(label) / _SHORT_TEXT) ** 2, 1.0)
 
     @classmethod
     def simulate_truth(cls, items: Sequence[Any], random: Generator) -> list[str]:

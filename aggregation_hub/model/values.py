@@ -4,12 +4,14 @@ import json
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, ClassVar, Generic, Self, TypeVar
 
 import numpy as np
 from numpy.random import Generator
 
 from aggregation_hub.arrays import BoolArray, FloatArray, IntArray, Rows, freeze
+from aggregation_hub.model.comparisons import Comparisons
 from aggregation_hub.model.figures import Figure
 
 Label = TypeVar("Label")
@@ -139,13 +141,31 @@ class Values(ABC, Generic[Label]):
 
     def similarity(self, other: Self) -> FloatArray:
         """`compare`, for each row of this column and the same row of `other`."""
-        width = len(other.labels)
-        pairs, pair_of_row = np.unique(self.codes * width + other.codes, return_inverse=True)
-        scores = [
-            self.compare(self.labels[pair // width], other.labels[pair % width])
-            for pair in pairs.tolist()
-        ]
-        return np.array(scores, dtype=float)[pair_of_row]
+        width, ones, others = len(other.labels), self.codes, other.codes
+        if other.labels is self.labels:
+            ones, others = np.minimum(ones, others), np.maximum(ones, others)
+
+        def compare(pairs: IntArray) -> FloatArray:
+            first, second = np.divmod(pairs, width)
+            return self.with_codes(first)._compare_rows(other.with_codes(second))
+
+        return self._comparisons.scores(other.labels, ones * width + others, compare)
+
+    def _compare_rows(self, other: Self) -> FloatArray:
+        """`similarity`, for rows that all differ and that were not compared before."""
+        return np.fromiter(map(self.compare, self, other), float, len(self))
+
+    @cached_property
+    def _comparisons(self) -> Comparisons:
+        return Comparisons()
+
+    @classmethod
+    def comparison_cost(cls, label: Label) -> float:
+        """About how many times as long `compare` takes on labels like this one as on short ones.
+
+        The statistics take smaller samples of costly labels.
+        """
+        return 1.0
 
     def positions(self) -> FloatArray | None:
         """Where each row lies on a scale, for kinds whose labels have an order and distances."""
@@ -196,7 +216,9 @@ class Values(ABC, Generic[Label]):
 
     def with_codes(self, codes: IntArray) -> Self:
         """Another column over the same `labels`."""
-        return replace(self, codes=codes)
+        column = replace(self, codes=codes)
+        object.__setattr__(column, "_comparisons", self._comparisons)
+        return column
 
     def __len__(self) -> int:
         return len(self.codes)

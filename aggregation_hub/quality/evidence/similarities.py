@@ -10,9 +10,15 @@ from aggregation_hub.model import Values
 from aggregation_hub.quality.evidence.votes import Votes
 
 _COMPARISON_BUDGET = 12_000
-"""Every pair of about 100 labels. Comparing two texts or two sets of boxes is slow."""
+"""In comparisons of short labels: every pair of about 100."""
 _MIN_SAMPLE = 2
 """The fewest answers that a vote is compared with, however far the budget is overrun."""
+_COSTLY = 8
+"""From this mean cost of a comparison, labels are long: some 30 regions, or 300 words."""
+_SAMPLE_IF_COSTLY = 10
+"""The most answers that a long label is compared with. Each has many parts, and tells much."""
+_MOST_STOOD_FOR = 16
+"""However long the labels are, at least one in this many is compared."""
 _COMPARISONS_PER_BATCH = 1 << 20
 """Bounds the memory of the temporary arrays."""
 _GOLDEN_RATIO = (5**0.5 - 1) / 2
@@ -24,24 +30,55 @@ def similarity_matrix(votes: Votes, others: Votes, limit: int | None = None) -> 
 
     `matrix @ others.counts` is then each vote's total similarity to its group's answers. Where a
     group of `others` has over `limit` votes, a weighted sample of `limit` answers stands for it,
-    and that total is an estimate. By default, `limit` shares a fixed budget among the votes.
+    and that total is an estimate. By default, `limit` shares a fixed budget among the votes, and
+    where the labels are too long even for that, one of them stands in for a few of its length.
     """
     same_label = _same_label(votes, others)
     if votes.values.right_or_wrong:
         return same_label
-    limit = limit or _affordable_sample(votes)
+    costs = _costs(votes.values)
+    stand_ins = votes.values.codes
+    if limit is None:
+        limit = _affordable_sample(votes, costs.mean())
+        stand_ins = _stand_ins(votes, costs)
+    elif costs.mean() >= _COSTLY:
+        limit = min(limit, _SAMPLE_IF_COSTLY)
     parts = [
-        _different_labels(votes, others, batch, limit) for batch in _batches(votes, others, limit)
+        _different_labels(votes, stand_ins, others, batch, limit)
+        for batch in _batches(votes, others, limit)
     ]
     return same_label + scipy.sparse.vstack(parts, format="csr")
 
 
-def _affordable_sample(votes: Votes) -> int:
+def _costs(values: Values[Any]) -> FloatArray:
+    """For each row, what it costs to compare its label."""
+    return np.fromiter(map(values.comparison_cost, values.labels), float)[values.codes]
+
+
+def _affordable_sample(votes: Votes, cost: float) -> int:
     """How many others each vote can be compared with."""
-    label_count = len(votes.values.labels)
-    if label_count**2 <= _COMPARISON_BUDGET:
+    label_count, budget = len(votes.values.labels), int(_COMPARISON_BUDGET / cost)
+    if label_count**2 <= budget:
         return label_count
-    return max(_MIN_SAMPLE, _COMPARISON_BUDGET // len(votes))
+    return max(_MIN_SAMPLE, budget // len(votes))
+
+
+def _stand_ins(votes: Votes, costs: FloatArray) -> IntArray:
+    """For each vote, the code of the label that is compared in its place, which is often its own.
+
+    Each group's votes are put in order of cost and cut into runs. The middle one stands for a run.
+    """
+    overrun = _MIN_SAMPLE * costs.sum() / _COMPARISON_BUDGET
+    run_length = int(min(overrun, costs.mean() / _COSTLY, _MOST_STOOD_FOR))
+    if run_length <= 1:
+        return votes.values.codes
+    order = np.lexsort((costs, votes.groups))
+    first, stop = votes.starts[votes.groups], votes.starts[votes.groups + 1]
+    run_start = first + (np.arange(len(votes)) - first) // run_length * run_length
+    middle = (run_start + np.minimum(run_start + run_length, stop)) // 2
+    stand_ins = np.empty_like(order)
+    stand_ins[order] = votes.values.codes[order[middle]]
+    return stand_ins
 
 
 def _batches(votes: Votes, others: Votes, limit: int) -> list[IntArray]:
@@ -62,14 +99,17 @@ def _same_label(votes: Votes, others: Votes) -> Any:
     return scipy.sparse.csr_array((np.ones(len(rows)), (rows, columns)), (len(votes), len(others)))
 
 
-def _different_labels(votes: Votes, others: Votes, batch: IntArray, limit: int) -> Any:
+def _different_labels(
+    votes: Votes, stand_ins: IntArray, others: Votes, batch: IntArray, limit: int
+) -> Any:
     """The matrix's rows for the votes in `batch`, with 0 where the labels are equal."""
     groups = votes.groups[batch]
     row_lengths = np.minimum(others.votes_per_group[groups], limit)
     row_starts = np.concatenate([[0], np.cumsum(row_lengths)])
 
     # From here on, arrays have an entry for each comparison.
-    codes = np.repeat(votes.values.codes[batch], row_lengths)
+    own_codes = np.repeat(votes.values.codes[batch], row_lengths)
+    codes = np.repeat(stand_ins[batch], row_lengths)
     turns = np.arange(len(codes)) - np.repeat(row_starts[:-1], row_lengths)
     partners = np.repeat(others.starts[groups], row_lengths) + turns
     weights = np.ones(len(codes))
@@ -82,7 +122,9 @@ def _different_labels(votes: Votes, others: Votes, batch: IntArray, limit: int) 
         others, np.repeat(groups[crowded], limit), steps, limit
     )
 
-    entries = weights * _similarity_if_different(votes.values, codes, others.values.codes[partners])
+    partner_codes = others.values.codes[partners]
+    weights[own_codes == partner_codes] = 0
+    entries = weights * _similarity_if_different(votes.values, codes, partner_codes)
     layout = (entries, partners.astype(np.int32), row_starts.astype(np.int32))
     return scipy.sparse.csr_array(layout, shape=(len(batch), len(others)))
 

@@ -19,6 +19,8 @@ UNSORTED = "_"
 """The bucket of the names that were left where they lay, so that their order says nothing."""
 MOST_NAMES = 2_000
 """On one item. Every pair of them is compared."""
+_SHORT_RANKING = 50
+"""In names. From here, the time to compare two rankings grows with the square of their length."""
 _SIMULATED_NAMES = "abcdef"
 
 
@@ -91,6 +93,10 @@ class Rankings(Values[Ranking]):
         return float(
             same_bucket * (1 + _concordance(order, other_order, np.abs(order * other_order))) / 2
         )
+
+    @classmethod
+    def comparison_cost(cls, label: Ranking) -> float:
+        return max((len(names_in(label)) / _SHORT_RANKING) ** 2, 1.0)
 
     @classmethod
     def simulate_truth(cls, items: Sequence[Any], random: Generator) -> list[Ranking]:
