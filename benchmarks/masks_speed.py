@@ -24,7 +24,7 @@ from benchmarks.processes import measure
 
 WORKERS = 5
 CORNERS = 40
-RACE = {"images": 100, "width": 1024, "height": 768, "objects": 1}
+RACE = {"images": 20, "width": 1024, "height": 768, "objects": 1}
 """crowd-kit has one label, and holds every pixel of every answer."""
 LARGE = {"images": 1000, "width": 4000, "height": 3000, "objects": 3}
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from functools import partial
 from itertools import chain
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,6 +20,7 @@ from aggregation_hub.model.figures import Outline
 
 _NO_SCALING = (100, 100)
 """The size of an image on which a percentage is a pixel."""
+_FIRST_FOUR = itemgetter(0, 1, 2, 3)
 _DECIMALS = 9
 """A fused box is rounded to this many, which hides the noise of turning it there and back."""
 _SIMULATED_CLASSES = ("a", "b", "c")
@@ -79,9 +81,10 @@ class Boxes(Regions[Box]):
 
     @classmethod
     def draw(cls, label: tuple[Box, ...], reference: tuple[Box, ...]) -> list[Outline]:
+        corners = rectangle_corners(_in_pixels(label)).tolist()
         return [
-            Outline((tuple(box.corners()),), box.label, region_note(box), box.image_size)
-            for box in label
+            Outline((tuple(map(tuple, ring)),), box.label, region_note(box), box.image_size)
+            for box, ring in zip(label, corners, strict=True)
         ]
 
     @staticmethod
@@ -159,7 +162,7 @@ def _fused_box(group: Sequence[Box], rectangle: list[float]) -> Box:
 
 def _measures(boxes: Sequence[Box]) -> FloatArray:
     """A row of x, y, width and height for each box."""
-    return np.fromiter(chain.from_iterable(box[:4] for box in boxes), float).reshape(-1, 4)
+    return np.fromiter(chain.from_iterable(map(_FIRST_FOUR, boxes)), float).reshape(-1, 4)
 
 
 def _rotations(boxes: Sequence[Box]) -> FloatArray:
@@ -168,7 +171,10 @@ def _rotations(boxes: Sequence[Box]) -> FloatArray:
 
 def _pixels_per_unit(boxes: Sequence[Box]) -> FloatArray:
     """For each box, the factors that turn its x, y, width and height into pixels."""
-    return np.tile(np.reshape([box.image_size or _NO_SCALING for box in boxes], (-1, 2)) / 100, 2)
+    sizes = np.fromiter(
+        chain.from_iterable([box.image_size or _NO_SCALING for box in boxes]), float
+    )
+    return np.tile(sizes.reshape(-1, 2) / 100, 2)
 
 
 def _simulate_box(random: Generator) -> Box:

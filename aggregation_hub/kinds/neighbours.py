@@ -27,7 +27,8 @@ def touching_pairs(
     # Ranks keep the order of the edges, and let the layers lie side by side without rounding.
     across = np.unique(bounds[:, 0::2], return_inverse=True)[1].reshape(-1, 2)
     across += layers[:, None] * across.size
-    boxes = np.asarray(shapely.box(across[:, 0], bounds[:, 1], across[:, 1], bounds[:, 3]))
+    # The index sees only a shape's bounds, and a diagonal is much quicker to make than a box.
+    boxes = np.asarray(shapely.linestrings(across, bounds[:, 1::2]))
     index = shapely.STRtree(boxes[others])
     keys, count = [np.empty(0, np.int64)], 0
     for start in range(0, len(ones), _QUERIES_AT_ONCE):

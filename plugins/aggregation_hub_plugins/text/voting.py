@@ -6,6 +6,7 @@ The idea is that of J. G. Fiscus's ROVER (1997), here with a weight for each ans
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import combinations
 from typing import NamedTuple, TypeAlias
 
 from rapidfuzz.distance import Levenshtein
@@ -41,19 +42,25 @@ def revise(
     for answer, weight in zip(answers, weights, strict=True):
         for slot, key in _changes(draft, answer.keys):
             votes[slot][key] = votes[slot].get(key, 0) + weight
-    keys = {(position, 0): key for position, key in enumerate(draft)}
+    kept, added = list(draft), []
     dissent, doubt, tied = 0.0, 0.0, False
-    for slot, options in votes.items():
-        standing = keys.get(slot, "")
+    for (position, before), options in votes.items():
+        standing = "" if before else draft[position]
         options[standing] = total - sum(options.values())
-        scores = {key: _score(key, options) if key else silence * options[key] for key in options}
+        scores = _scores(options, silence)
         best = max(scores.values())
         leaders = [key for key in scores if scores[key] >= best - TIE_TOLERANCE]
-        keys[slot] = standing if standing in leaders else min(leaders)
-        dissent += 1 - options[keys[slot]] / total
-        doubt += 1 - 1 / sum(math.exp(score - best) for score in scores.values())
+        winner = standing if standing in leaders else min(leaders)
+        if not before:
+            kept[position] = winner
+        elif winner:
+            added.append((position, before, winner))
+        dissent += 1 - options[winner] / total
+        doubt += 1 - 1 / sum([math.exp(score - best) for score in scores.values()])
         tied |= len(leaders) > 1
-    revised = tuple(key for _, key in sorted(keys.items()) if key) or draft
+    for position, _, key in sorted(added, reverse=True):
+        kept.insert(position, key)
+    revised = tuple(filter(None, kept)) or draft
     support, certainty = (max(1 - lost / len(revised), 0) for lost in (dissent, doubt))
     return Revision(revised, support, certainty, tied)
 
@@ -70,35 +77,53 @@ def write_out(keys: Keys, answers: Sequence[Words], weights: Sequence[float]) ->
             whole["".join(answer.written)] += weight
     if whole:
         return _heaviest(whole)
-    spellings: list[defaultdict[str, float]] = [defaultdict(float) for _ in keys]
-    for answer, weight in zip(answers, weights, strict=True):
-        for start, first, size in Levenshtein.editops(keys, answer.keys).as_matching_blocks():
-            for step in range(size):
-                spellings[start + step][answer.written[first + step]] += weight
+    by_word = zip(*(_spellings(keys, answer) for answer in answers), strict=True)
     return join(
-        _heaviest(votes) if votes else key for key, votes in zip(keys, spellings, strict=True)
+        _heaviest_spelling(spellings, weights) or key
+        for key, spellings in zip(keys, by_word, strict=True)
     )
+
+
+def _spellings(keys: Keys, answer: Words) -> list[str]:
+    """How the answer spells each of the words, or "" where it lacks one."""
+    spellings = [""] * len(keys)
+    for start, first, size in Levenshtein.editops(keys, answer.keys).as_matching_blocks():
+        spellings[start : start + size] = answer.written[first : first + size]
+    return spellings
+
+
+def _heaviest_spelling(spellings: Sequence[str], weights: Sequence[float]) -> str:
+    votes = dict.fromkeys(filter(None, spellings), 0.0)
+    if len(votes) < 2:
+        return next(iter(votes), "")
+    for spelling, weight in zip(spellings, weights, strict=True):
+        if spelling:
+            votes[spelling] += weight
+    return _heaviest(votes)
 
 
 def _changes(draft: Keys, answer: Keys) -> Iterator[tuple[_Slot, str]]:
     """Each slot where the answer departs from the draft, with its word there, or "" for none."""
-    for tag, start, stop, first, last in Levenshtein.opcodes(draft, answer).as_list():
+    last_position, before = -1, 0
+    # From the end, since added words are counted back from the draft's next word.
+    for tag, position, own in reversed(Levenshtein.editops(draft, answer).as_list()):
         if tag == "insert":
-            yield from (((start, index - last), answer[index]) for index in range(first, last))
-        elif tag == "delete":
-            yield from (((position, 0), "") for position in range(start, stop))
-        elif tag == "replace":
-            yield from (((start + n, 0), answer[first + n]) for n in range(stop - start))
+            last_position, before = position, (before if position == last_position else 0) - 1
+            yield (position, before), answer[own]
+        else:
+            yield (position, 0), answer[own] if tag == "replace" else ""
 
 
-def _score(key: str, options: dict[str, float]) -> float:
-    """A word's own votes, plus a part of those for words that are spelt like it."""
-    near = sum(
-        weight * Levenshtein.normalized_similarity(key, other)
-        for other, weight in options.items()
-        if other != key
-    )
-    return options[key] + _NEAR_MISS * near
+def _scores(options: dict[str, float], silence: float) -> dict[str, float]:
+    """Each word's own votes, plus a part of those for words that are spelt like it."""
+    scores = options.copy()
+    if "" in scores:
+        scores[""] *= silence
+    for one, other in combinations(filter(None, options), 2):
+        nearness = _NEAR_MISS * Levenshtein.normalized_similarity(one, other)
+        scores[one] += nearness * options[other]
+        scores[other] += nearness * options[one]
+    return scores
 
 
 def _heaviest(votes: dict[str, float]) -> str:

@@ -32,10 +32,14 @@ def split(text: str) -> Words:
     >>> split("Hi , 世界!")
     Words(keys=('hi', '世', '界'), written=('Hi ,', ' 世', '界!'))
     """
+    pieces = tuple(_PIECE.findall(text))
+    if pieces and all(plain := tuple(map(_key, pieces))):
+        return Words(plain, pieces)
+    # Punctuation that stands alone joins the word before it, or else the first.
     keys: list[str] = []
     written: list[str] = []
     opening = ""
-    for piece in _PIECE.findall(text):
+    for piece in pieces:
         if key := _key(piece):
             keys.append(key)
             written.append(opening + piece)
