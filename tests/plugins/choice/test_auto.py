@@ -158,3 +158,13 @@ def test_guessers_are_not_taken_for_sound_independent_workers():
     )
     consensus = Auto().aggregate(crowd.annotations(), Context())
     assert "independently" not in consensus.notes[0]
+
+
+def test_models_with_no_people_are_still_weighed_against_each_other():
+    crowd = planted.five_workers_with_two_guessers(0)
+    named = crowd.answers.assign(worker="model:" + crowd.answers["worker"].astype(str))
+    as_models, as_people = (
+        Auto().aggregate(read_answers(each), Context()) for each in (named, crowd.answers)
+    )
+    assert list(as_models.values) == list(as_people.values)
+    assert as_models.confidence.max() == pytest.approx(0.75)

@@ -82,6 +82,9 @@ def with_models(
     if not has_people.all():
         fit = _with_content_if_better(fit, annotations, embeddings)
         posterior[~has_people] = fit.stack.predict(fit.inputs.take(np.flatnonzero(~has_people)))
+    if not has_people.any() and not len(checked):
+        # With nobody to fit them to, the models' record among themselves picks the labels.
+        _keep_labels(posterior, ask_people(annotations).values.codes, ~has_people)
 
     weights = np.empty(annotations.worker_count)
     weights[~annotations.is_model] = people.weights
