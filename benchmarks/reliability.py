@@ -1,4 +1,4 @@
-"""How well reliability tracks true accuracy, and what reviewing a tenth of the items gains.
+"""How well reliability and the estimated accuracy track the truth, and what a review gains.
 
 python -m benchmarks.reliability DATA/choice [METHOD]
 
@@ -40,10 +40,16 @@ def measure(answers, truth, method):
     workers = result.workers.set_index("worker").loc[accuracy.index]
     consensus = result.consensus.set_index("item").filter(truth.index, axis=0)
     right = consensus["label"] == truth[consensus.index]
+    quality = result.record["questions"]["label"]["quality"]
+    low, estimate, high = (100 * quality[f"estimated_accuracy{e}"] for e in ("_low", "", "_high"))
     return {
         "spearman": workers["reliability"].corr(accuracy, method="spearman"),
         "absolute error": (workers["reliability"] - accuracy).abs().mean(),
         "accuracy": 100 * right.mean(),
+        "estimate": estimate,
+        "low": low,
+        "high": high,
+        "covered": float(low <= 100 * right.mean() <= high),
         "after a tenth": after_correcting_a_tenth(right, 1 - consensus["confidence"]),
     }
 

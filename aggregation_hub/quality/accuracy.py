@@ -1,7 +1,7 @@
 """The share of a question's labels that are right, estimated in one way for every method.
 
 Answers alone cannot show the mistakes that workers share. So the estimate supposes that there are
-none, and its interval reaches down to what would hold if there were many.
+few, and its interval reaches down to what would hold if there were many.
 """
 
 from typing import NamedTuple
@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from aggregation_hub.quality.evidence import Evidence
+from aggregation_hub.quality.evidence.reliability import allow_for_ambiguity
 from aggregation_hub.quality.intervals import share_of
 from aggregation_hub.quality.items.doubt import blind_consensus
 
@@ -37,7 +38,8 @@ def _from_answers(evidence: Evidence) -> Accuracy:
     """At worst, a label matches the truth only as often as two answers match each other."""
     consensus, votes = blind_consensus(evidence), evidence.votes
     if consensus.backed is None:
-        chances = evidence.chance_of(consensus.values)
+        posteriors = allow_for_ambiguity(evidence.annotations, votes, evidence.posteriors)
+        chances = votes.sum_by_group(votes.similarity_to(consensus.values) * posteriors)
     else:  # The method has read the content or checked the models, so it knows more than the votes.
         chances = consensus.confidence
     is_open = ~evidence.is_known

@@ -8,7 +8,7 @@ import numpy as np
 
 from aggregation_hub.arrays import BoolArray, FloatArray
 from aggregation_hub.execution import Executor
-from aggregation_hub.model import Annotations, Consensus, Values
+from aggregation_hub.model import Annotations, Consensus
 from aggregation_hub.model.review import ReviewState
 from aggregation_hub.quality.calibration import MIN_TO_CALIBRATE
 from aggregation_hub.quality.evidence.classes import Classes
@@ -120,10 +120,6 @@ class Evidence:
     def posteriors(self) -> FloatArray:
         """For each vote, the chance that its label is right, if the workers err independently."""
         return vote_posteriors(self.annotations, self.votes, self.reliability.value)
-
-    def chance_of(self, labels: Values[Any]) -> FloatArray:
-        """For each item, the chance by `posteriors` that the given label is right."""
-        return self.votes.sum_by_group(self.votes.similarity_to(labels) * self.posteriors)
 
     @cached_property
     def mean_reliability(self) -> float:

@@ -4,6 +4,7 @@ It is made of sums per worker over blocks of items, so the answers need not be i
 consensus it reads only the labels, never how sure the method claims to be.
 """
 
+from collections.abc import Callable
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -21,8 +22,8 @@ PRIOR_ANSWERS = 3.0
 """Each worker starts with this many answers as good as the crowd's, so one slip does not ruin."""
 _JEFFREYS_PRIOR = 0.5
 """Half a right and half a wrong answer keep the crowd's mean strictly between 0 and 1."""
-_EM_ROUNDS = 2
-"""Rounds that correct agreement into accuracy. Each one is another pass over the answers."""
+_AMBIGUOUS_ITEMS = 0.25
+"""The share of items supposed to have no clear label, so that their truth splits as votes do."""
 _MIN_EFFECTIVE_SHARE = 0.25
 """However unsure the truth, an interval is at most about twice as wide as it would be on gold."""
 
@@ -58,11 +59,11 @@ def beside(block: Annotations[Any], consensus: Consensus[Any]) -> Decided:
 def reliability_of(blocks: Blocks[Decided]) -> Estimate:
     """`estimate_reliability`, with intervals, for answers that need not be in one place."""
     counted = blocks.map(_with_peers)
-    reliability = _shrink_to_crowd(counted.sum(_tally, None))
+    reliability = _shrink_to_crowd(counted.sum(_tally, _by_agreement))
     if blocks.sum(_is_right_or_wrong):
         # Agreement understates accuracy, since the others err too. Knowing how often corrects it.
-        for _ in range(_EM_ROUNDS):
-            reliability = _shrink_to_crowd(counted.sum(_tally, reliability.value))
+        for judge in (_by_one_coin, _by_one_coin_and_consensus):
+            reliability = _shrink_to_crowd(counted.sum(_tally, judge, reliability.value))
     return reliability
 
 
@@ -95,6 +96,30 @@ def vote_posteriors(
     return np.asarray(odds / total[votes.groups])
 
 
+def allow_for_ambiguity(
+    annotations: Annotations[Any], votes: Votes, posteriors: FloatArray
+) -> FloatArray:
+    """The posteriors, drawn towards the shares of the votes: real workers err on the same items."""
+    answers = annotations.answers_per_item[votes.groups]
+    # One or two answers cannot show how an item splits.
+    ambiguous = _AMBIGUOUS_ITEMS * (1 - 2 / answers).clip(0)
+    return np.asarray((1 - ambiguous) * posteriors + ambiguous * votes.counts / answers)
+
+
+def _led_by(consensus: Consensus[Any], votes: Votes, posteriors: FloatArray) -> FloatArray:
+    """The posteriors, with the consensus's label in first place where it was not.
+
+    The method may have seen a bias or a ring that the one-coin model cannot. So it is believed on
+    which label is likeliest, though not on how likely, and less where few answers made the label.
+    """
+    is_label = votes.similarity_to(consensus.values) > 0
+    of_label = votes.sum_by_group(is_label * posteriors)[votes.groups]
+    highest = votes.max_by_group(posteriors)[votes.groups]
+    led = np.where(is_label, highest, np.minimum(posteriors, of_label))
+    belief = np.where(consensus.tied, 0, 1 - 1 / votes.sum_by_group(votes.counts))[votes.groups]
+    return np.asarray(belief * led + (1 - belief) * posteriors)
+
+
 def _is_right_or_wrong(decided: Decided) -> int:
     block, _ = decided
     return int(block.values.right_or_wrong)
@@ -106,11 +131,13 @@ def _with_peers(decided: Decided) -> tuple[Peers, Consensus[Any]]:
     return Peers(block), consensus
 
 
-def _tally(counted: tuple[Peers, Consensus[Any]], reliability: FloatArray | None) -> _Tally:
-    """One block's sums per worker. A known label stands in for the consensus."""
+def _tally(
+    counted: tuple[Peers, Consensus[Any]], judge: Callable[..., FloatArray], *earlier: FloatArray
+) -> _Tally:
+    """One block's sums per worker. `judge` gives each vote's expected similarity to the truth."""
     peers, consensus = counted
     block = peers.annotations
-    right = _expected_similarity_to_truth(peers, consensus, reliability)
+    right = judge(peers, consensus, *earlier)[peers.votes.chosen]
     own_share = 1 / block.answers_per_item
     if len(block.known):
         on_known = GoldAnswers.of(block, block.known)
@@ -126,17 +153,24 @@ def _tally(counted: tuple[Peers, Consensus[Any]], reliability: FloatArray | None
     return _Tally(*map(block.sum_by_worker, (credit, weights, variance)))
 
 
-def _expected_similarity_to_truth(
-    peers: Peers, consensus: Consensus[Any], reliability: FloatArray | None
+def _by_agreement(peers: Peers, consensus: Consensus[Any]) -> FloatArray:
+    """An answer helped to make the consensus. For that share, and in a tie, peers judge it."""
+    votes = peers.votes
+    by_peers = np.where(consensus.tied, 1.0, 1 / peers.annotations.answers_per_item)[votes.groups]
+    return np.asarray(
+        (1 - by_peers) * votes.similarity_to(consensus.values) + by_peers * peers.agreement
+    )
+
+
+def _by_one_coin(peers: Peers, consensus: Consensus[Any], reliability: FloatArray) -> FloatArray:
+    return vote_posteriors(peers.annotations, peers.votes, reliability)
+
+
+def _by_one_coin_and_consensus(
+    peers: Peers, consensus: Consensus[Any], reliability: FloatArray
 ) -> FloatArray:
-    """For each answer, from the workers' reliability, or at first from the consensus and peers."""
-    block, votes = peers.annotations, peers.votes
-    if reliability is not None:
-        return vote_posteriors(block, votes, reliability)[votes.chosen]
-    # The answer helped to make the consensus. For that share, and for all of a tie, peers judge it.
-    by_peers = np.where(consensus.tied, 1.0, 1 / block.answers_per_item)[votes.groups]
-    per_vote = (1 - by_peers) * votes.similarity_to(consensus.values) + by_peers * peers.agreement
-    return np.asarray(per_vote[votes.chosen])
+    posteriors = _led_by(consensus, peers.votes, _by_one_coin(peers, consensus, reliability))
+    return allow_for_ambiguity(peers.annotations, peers.votes, posteriors)
 
 
 def _shrink_to_crowd(tally: _Tally) -> Estimate:

@@ -44,9 +44,9 @@ def _is_credible(evidence: Evidence) -> bool:
 
 def _doubt_from_votes(evidence: Evidence) -> FloatArray:
     """For a method whose confidence is no probability. It is calibrated if there is gold enough."""
-    annotations, blind = evidence.annotations, blind_consensus(evidence)
+    annotations, votes, blind = evidence.annotations, evidence.votes, blind_consensus(evidence)
     if annotations.values.right_or_wrong:
-        doubt = 1 - evidence.chance_of(blind.values)
+        doubt = 1 - votes.sum_by_group(votes.similarity_to(blind.values) * evidence.posteriors)
     else:
         doubt = _standard_error(evidence, blind.confidence)
     if not evidence.is_calibrated:

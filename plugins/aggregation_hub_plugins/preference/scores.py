@@ -16,6 +16,12 @@ _INFORMATION = 1 / 6
 """An answer's Fisher information about its log-odds: p(1 - p), averaged over all chances p."""
 _MIN_LOG_ODDS = -500
 """Keeps a chance from rounding to 0, whose logarithm would end the search."""
+_LEAST_SPREAD = 0.15
+"""The prior's standard deviation of sharpness and of bias, where the workers seem all alike."""
+_HIDDEN_SPREAD = 1.5
+"""The scores were fitted to the same answers, and so hide some of how sharpness differs."""
+_PRIOR_EVIDENCE = 2.0
+"""Draws each spread towards 1, so that a handful of answers cannot make the workers alike."""
 
 
 class Fit(NamedTuple):
@@ -29,8 +35,34 @@ class Fit(NamedTuple):
 
 
 def fit_scores(annotations: Annotations[Preferences], max_iterations: int) -> Fit:
-    """The maximum a posteriori fit under standard normal priors, centred on 1 for sharpness."""
-    posterior = _Posterior(annotations)
+    """The maximum a posteriori fit under normal priors, centred on 1 for sharpness.
+
+    A first fit takes the workers to be alike, and its errors show how far they really differ. With
+    wide priors throughout, chance would make some workers look sharp and others reversed.
+    """
+    alike = _fit(_Posterior(annotations, _LEAST_SPREAD, _LEAST_SPREAD), max_iterations)
+    return _fit(_Posterior(annotations, *_spreads(annotations, alike)), max_iterations)
+
+
+def _spreads(annotations: Annotations[Preferences], fit: Fit) -> tuple[float, float]:
+    """The standard deviations of the workers' sharpness and bias, by the method of moments."""
+    pairs, sides = annotations.pairs, sides_seen(annotations)
+    assert pairs is not None
+    gaps = (fit.scores[pairs.left] - fit.scores[pairs.right])[annotations.items]
+    chances = scipy.special.expit(gaps + fit.bias[annotations.workers].mean() * sides)
+    errors = WINS[annotations.values.codes] - chances
+
+    def spread(slopes: FloatArray) -> float:
+        gradient = annotations.sum_by_worker(errors * slopes)
+        information = annotations.sum_by_worker(chances * (1 - chances) * slopes**2)
+        beyond_chance = gradient @ gradient - information.sum() + _PRIOR_EVIDENCE
+        variance = beyond_chance / (information @ information + _PRIOR_EVIDENCE)
+        return float(np.sqrt(np.clip(variance, _LEAST_SPREAD**2, 1)))
+
+    return min(_HIDDEN_SPREAD * spread(gaps), 1), spread(sides)
+
+
+def _fit(posterior: "_Posterior", max_iterations: int) -> Fit:
     found = scipy.optimize.minimize(
         posterior.loss_and_gradient,
         np.zeros(len(posterior.units)),
@@ -39,7 +71,7 @@ def fit_scores(annotations: Annotations[Preferences], max_iterations: int) -> Fi
         options={"maxiter": max_iterations, "ftol": 1e-7, "gtol": 1e-6},
     )
     scores, sharpness, bias = posterior.unpack(found.x)
-    workers = slice(annotations.worker_count)
+    workers = slice(posterior.voter_count - 1)
     return Fit(scores, sharpness[workers], bias[workers], found.nit < max_iterations)
 
 
@@ -59,7 +91,9 @@ class _Posterior:
     a member's prior score depends on the side that it keeps to.
     """
 
-    def __init__(self, annotations: Annotations[Preferences]) -> None:
+    def __init__(
+        self, annotations: Annotations[Preferences], sharpness_spread: float, bias_spread: float
+    ) -> None:
         pairs, gold = annotations.pairs, annotations.known
         assert pairs is not None
         self.member_count = len(pairs.member_ids)
@@ -87,6 +121,11 @@ class _Posterior:
         self.leftness = surplus_on_left / votes_per_member.clip(1)
         self.side_changing = 1 - np.abs(surplus_on_left).sum() / (2 * len(annotations))
 
+        # By parameter, the standard deviation of its prior.
+        self.spreads = np.repeat(
+            [1, sharpness_spread, bias_spread, 1],
+            [self.member_count, self.voter_count, self.voter_count, 2],
+        )
         self.units = self._standard_errors(votes_per_member)
 
     def unpack(self, point: FloatArray) -> tuple[FloatArray, FloatArray, FloatArray]:
@@ -100,7 +139,7 @@ class _Posterior:
 
     def loss_and_gradient(self, point: FloatArray) -> tuple[float, FloatArray]:
         """The negative log-posterior at a point of the search, and its gradient there."""
-        parameters = point * self.units
+        parameters = point * self.units / self.spreads
         scores, sharpness, bias = self.unpack(point)
         gaps = scores[self.left] - scores[self.right]
         slopes = sharpness[self.voters]
@@ -123,7 +162,7 @@ class _Posterior:
         by_crowd_bias = self.side_changing * by_bias.sum()
         by_merit_of_left = by_score @ self.leftness
         gradient = np.hstack([by_score, by_sharpness, by_own_bias, by_crowd_bias, by_merit_of_left])
-        return float(cross_entropy + penalty), (gradient + parameters) * self.units
+        return float(cross_entropy + penalty), (gradient + parameters / self.spreads) * self.units
 
     def _standard_errors(self, votes_per_member: IntArray) -> FloatArray:
         """Each parameter's rough standard error. A search in these units is much shorter."""
@@ -131,7 +170,7 @@ class _Posterior:
         on_crowd_bias = self.side_changing**2 * len(self.voters)
         on_merit_of_left = ((self.leftness[self.left] - self.leftness[self.right]) ** 2).sum()
         votes = np.hstack([votes_per_member, per_voter, per_voter, on_crowd_bias, on_merit_of_left])
-        return np.asarray((1 + _INFORMATION * votes) ** -0.5)
+        return np.asarray((self.spreads**-2.0 + _INFORMATION * votes) ** -0.5)
 
     def _left_minus_right(self, per_vote: FloatArray) -> FloatArray:
         """For each member, the sum over votes where it is the pair's left, less where its right."""

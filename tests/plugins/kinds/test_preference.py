@@ -138,3 +138,23 @@ def test_things_never_compared_with_the_rest_are_warned_of(method):
     (warning,) = warnings
     assert '2 items, such as "x", were never compared with the rest' in warning
     assert ranking.groupby("component")["item"].agg(set).to_dict() == {1: set("abc"), 2: set("xy")}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("things", "answers", "sharpness"), [(100, 1800, 0.4), (20, 750, 0.7)])
+def test_auto_ranks_as_well_as_the_win_rate_for_many_like_workers(things, answers, sharpness):
+    random, gains = np.random.default_rng(0), []
+    for _ in range(4):
+        truth = random.normal(size=things)
+        left = random.integers(things, size=answers)
+        right = (left + random.integers(1, things, answers)) % things
+        wins = random.logistic(size=answers) < sharpness * (truth[left] - truth[right])
+        columns = left, right, random.integers(200, size=answers), np.where(wins, "left", "right")
+        table = pd.DataFrame(dict(zip(COLUMNS, columns, strict=True)))
+        annotations = read_answers(table, kind="preference")
+        by_vote, by_auto = (
+            rank_correlation(ranking, pd.Series(truth).rename(str))
+            for ranking in (decide(annotations, method).tables["ranking"] for method in METHODS)
+        )
+        gains.append(by_auto - by_vote)
+    assert np.mean(gains) > -0.015
