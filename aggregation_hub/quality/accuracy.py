@@ -28,7 +28,8 @@ class Accuracy(NamedTuple):
 def estimate_accuracy(evidence: Evidence) -> Accuracy:
     """For labels that are simply right or wrong. Those that are known count as right."""
     accuracy = _from_answers(evidence)
-    if (held_out := evidence.held_out_against_gold) is not None:
+    # A handful of gold items would let one slip in the gold decide.
+    if evidence.is_calibrated and (held_out := evidence.held_out_against_gold) is not None:
         accuracy = _with_gold(accuracy, float(held_out.mean()), len(held_out))
     known = float(evidence.is_known.mean())
     return Accuracy(*(known + (1 - known) * each for each in accuracy))
@@ -46,7 +47,7 @@ def _from_answers(evidence: Evidence) -> Accuracy:
     value = float(chances[is_open].mean() if is_open.any() else chances.mean())
 
     answers = evidence.annotations.answers_per_item
-    compared = np.count_nonzero(answers > 1)
+    compared = int(np.count_nonzero(answers > 1))
     agreement = votes.sum_by_group(evidence.peers.agreement * votes.counts) / answers
     worst = min(float(agreement.sum()) / max(compared, 1), value)
     best = 1 - _ERRORS_LEFT * (1 - value)

@@ -56,8 +56,9 @@ def explain(section: Section) -> Iterator[str]:
         return
     if evidence == "estimated_accuracy":
         low, high = (section.quality[f"estimated_accuracy_{end}"] for end in ("low", "high"))
+        also = "and the gold" if section.quality["calibrated"] else "alone"
         yield (
-            f"That rests on an estimate from the answers {'and the gold' if gold else 'alone'}: "
+            f"That rests on an estimate from the answers {also}: "
             f"about {min(value, _HIGHEST_ESTIMATE):.0%} are right "
             f"(between {min(low, _HIGHEST_ESTIMATE):.0%} and {high:.0%}). "
             "The more mistakes the workers share, the nearer the truth is to the lower figure."
