@@ -256,7 +256,7 @@ def test_the_report_shows_a_picture_that_was_uploaded_to_the_project(hub, proxy,
     Image.new("RGB", (40, 30), "teal").save("pet.png")
     httpx.post(
         f"{proxy.upstream}/api/projects/{project.id}/import",
-        files={"pet.png": Path("pet.png").read_bytes()},
+        files={"file": ("pet.png", Path("pet.png").read_bytes())},
         headers={"Authorization": f"Token {TOKEN}"},
         trust_env=False,
         timeout=None,
