@@ -36,12 +36,13 @@ def test_init_writes_a_spec_that_checks_and_runs_as_it_is(hub, proxy, project):
 
 @pytest.mark.server
 def test_init_says_what_is_missing(hub, proxy, owner, monkeypatch):
-    polygons = '<View><Image name="i" value="$i"/><Polygon name="outline" toName="i"/></View>'
-    number = owner.create_project("Outlines", polygons, [])
-    owner.create_project("Outlines", polygons, [])
+    stars = '<Rating name="stars" toName="pages" perItem="true"/>'
+    config = f'<View><Image name="pages" valueList="$pages"/>{stars}</View>'
+    number = owner.create_project("Pages", config, [])
+    owner.create_project("Pages", config, [])
     assert "name one project" in hub("init", proxy.url, status=2).stderr
     url = f"{proxy.url}/projects/{number}"
-    assert '"outline" (Polygon)' in hub("init", url, status=2).stderr
+    assert '"stars" (per-item Rating)' in hub("init", url, status=2).stderr
     monkeypatch.delenv("LABEL_STUDIO_API_KEY")
     assert "LABEL_STUDIO_API_KEY is not set" in hub("init", url, status=2).stderr
     assert not Path("hub.yaml").exists()

@@ -41,7 +41,8 @@ def test_the_tab_is_the_queue_of_every_question_in_order_and_under_any_title(hub
     ]
     stars = '<Rating name="stars" toName="text"/></View>'
     config = choice_config(["cat", "dog"]).replace("</View>", stars)
-    project = Project(owner, owner.create_project("Two questions", config, tasks))
+    number = owner.create_project("Two questions", config, tasks, maximum_annotations=3)
+    project = Project(owner, number)
 
     def run_and_compare(title, **review):
         write_spec(proxy.url, project.id, sink={"review": True}, review={"target": 0.95, **review})
