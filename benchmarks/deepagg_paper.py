@@ -15,7 +15,7 @@ from aggregation_hub import Context, read_answers
 from aggregation_hub.testing import simulate_exam
 from aggregation_hub_plugins.choice.ability_difficulty import AbilityDifficulty
 from aggregation_hub_plugins.choice.deepagg.features import answer_sheet
-from aggregation_hub_plugins.choice.deepagg.networks import FORMAT, SHIPPED, Networks
+from aggregation_hub_plugins.choice.deepagg.networks import shipped_networks
 from aggregation_hub_plugins.choice.deepagg.panels import Panel
 from aggregation_hub_plugins.choice.deepagg.refinement import refine
 from aggregation_hub_plugins.choice.tally import Tally
@@ -87,7 +87,7 @@ def cross_test(test, panels, runs, random):
     """Trains on half the workers and items and tests on the rest, and then the other way round."""
     from aggregation_hub_plugins.choice.deepagg.fitting import fit
 
-    halves, shipped = test.halves(random), Networks(FORMAT.read(SHIPPED))
+    halves, shipped = test.halves(random), shipped_networks()
     rows, workers = [], []
     for seen, unseen in (halves, halves[::-1]):
         sizes = np.resize([CROWD_SIZE, CROWD_SIZE, *SIZES], panels)
@@ -174,7 +174,7 @@ def figures(data, panels, runs, images):
 @click.option("--runs", default=500, help="Panels from each test.")
 def shipped(data, runs):
     """The shipped weights on random panels of 10 workers, with all of a test's items."""
-    random, networks, rows = np.random.default_rng(0), Networks(FORMAT.read(SHIPPED)), {}
+    random, networks, rows = np.random.default_rng(0), shipped_networks(), {}
     for name, test in public_tests(data).items():
         scores = []
         for panel in (with_random_workers(test, CROWD_SIZE, random) for _ in range(runs)):

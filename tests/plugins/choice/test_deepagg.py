@@ -73,9 +73,7 @@ def test_one_refinement_with_a_stored_version_1_file_follows_equations_3_and_4(b
     )
     weights, (ability, difficulty) = load_file(STORED), features_of(matrix)
     rows = np.array([[*worker, *item] for worker, item in product(ability, difficulty)])
-    over_a_guess = forward(weights, "first", rows) + np.log(2)
-    over_a_guess = np.where(over_a_guess < 1, np.exp(over_a_guess - 1), over_a_guess)
-    success = expit(over_a_guess - np.log(2)).reshape(10, 9, 1)
+    success = expit(forward(weights, "first", rows)).reshape(10, 9, 1)
     u = np.where(matrix[..., None] == np.arange(3), success, (1 - success) / 2).transpose(1, 2, 0)
     scores = (
         np.log(u).sum(axis=2) if block == "equation" else forward(weights, "second", np.sort(u))

@@ -21,7 +21,12 @@ from aggregation_hub import (
     counted,
 )
 from aggregation_hub_plugins.choice.deepagg.features import answer_sheet
-from aggregation_hub_plugins.choice.deepagg.networks import FORMAT, SHIPPED, Networks, SecondBlock
+from aggregation_hub_plugins.choice.deepagg.networks import (
+    FORMAT,
+    Networks,
+    SecondBlock,
+    shipped_networks,
+)
 from aggregation_hub_plugins.choice.deepagg.panels import Panel
 from aggregation_hub_plugins.choice.deepagg.refinement import refine
 from aggregation_hub_plugins.choice.model_file import require_torch
@@ -56,7 +61,7 @@ class DeepAgg(Aggregator[Choices]):
     """For training, how many panels of workers and items to draw."""
 
     def aggregate(self, annotations: Annotations[Choices], context: Context) -> Consensus[Choices]:
-        networks = Networks(FORMAT.read(self.model or SHIPPED))
+        networks = Networks(FORMAT.read(self.model)) if self.model else shipped_networks()
         if self.second_block == "network" and annotations.worker_count != networks.crowd_size:
             raise InputError(
                 f"{self.model or 'deepagg'}: the second network was trained for "
@@ -115,7 +120,7 @@ class DeepAgg(Aggregator[Choices]):
 
         trained = accuracy(networks, self.second_block)
         majority = float(np.mean([panel.accuracy(_majority(panel)) for panel in panels]))
-        shipped = accuracy(Networks(FORMAT.read(SHIPPED)), "equation")
+        shipped = accuracy(shipped_networks(), "equation")
         lines = [
             f"  this model       {trained:6.1%}",
             f"  shipped weights  {shipped:6.1%}",

@@ -41,6 +41,8 @@ class Networks:
     """Both blocks' weights, under the names that `FORMAT` lists."""
 
     tensors: Mapping[str, FloatArray]
+    is_general: bool = False
+    """Whether they were trained for no crowd in particular, as the shipped ones were."""
 
     @property
     def crowd_size(self) -> int:
@@ -67,6 +69,10 @@ class Networks:
             weight, bias = (self.tensors[f"{network}.{layer}.{p}"] for p in ("weight", "bias"))
             rows = (np.tanh(rows) if layer else rows) @ weight.T + bias
         return rows[:, 0]
+
+
+def shipped_networks() -> Networks:
+    return Networks(FORMAT.read(SHIPPED), is_general=True)
 
 
 def wrong_labels(tally: Tally) -> int:

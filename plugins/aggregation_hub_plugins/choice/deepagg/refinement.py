@@ -10,6 +10,8 @@ from aggregation_hub_plugins.choice.tally import Tally
 
 _CLEAR_VOTE = 1.0
 """From this weight on, in log-odds against a guess, a vote counts just as the network says."""
+_MANY_VOTES = 0.1
+"""When more of the votes count against their own label, the refinement can turn a sheet over."""
 
 
 def refine(
@@ -17,12 +19,17 @@ def refine(
 ) -> Consensus[Choices]:
     """Applies both blocks in turn, until they give a sheet that they have been given before."""
     tally = Tally.of(annotations)
+    sheet, wrong = answer_sheet(tally, tally.votes()), wrong_labels(tally)
+    # A network that was trained for this kind of crowd is left as it is, unless it plainly fails.
+    is_bent = networks.is_general or _inverts(
+        networks.success(tally, describe(tally, sheet)), wrong
+    )
 
     def step(sheet: FloatArray) -> tuple[FloatArray, FloatArray]:
-        success = above_chance(networks.success(tally, describe(tally, sheet)), wrong_labels(tally))
+        success = networks.success(tally, describe(tally, sheet))
+        success = above_chance(success, wrong) if is_bent else success
         return success, answer_sheet(tally, networks.chances(tally, success, block).of_candidates)
 
-    sheet = answer_sheet(tally, tally.votes())
     seen: list[int] = []
     while len(seen) < max_iterations and hash(sheet.tobytes()) not in seen:
         seen.append(hash(sheet.tobytes()))
@@ -45,6 +52,11 @@ def refine(
         item_columns={"difficulty": features.difficulty[:, 0]},
         notes=(cycle,) if period > 1 else (),
     )
+
+
+def _inverts(success: FloatArray, wrong_labels: int) -> bool:
+    """Whether the first block rates many of the answers below a guess."""
+    return bool(np.mean(success < -np.log(wrong_labels)) > _MANY_VOTES)
 
 
 def above_chance(success: FloatArray, wrong_labels: int) -> FloatArray:
