@@ -33,6 +33,16 @@ _SECTIONS_OF_A_SPEC = {
     "The executor `threads`": shape.ThreadsKeys,
     "The executor `dask`": shape.DaskKeys,
 }
+_CONSTANTS = {
+    "BoolArray": "The type of a numpy array of booleans.",
+    "FloatArray": "The type of a numpy array of floats.",
+    "IntArray": "The type of a numpy array of integers.",
+    "hookimpl": "Marks a function, such as `register_aggregators`, that returns plugins.",
+    "KINDS": "Maps the name of each kind of answer to its class.",
+    "SpecPath": "The type of an option that is a path, relative to the spec's folder.",
+    "TIE_TOLERANCE": "How close two labels' scores must be to count as a tie.",
+}
+"""The purposes of the public names that have no docstring."""
 _BUILT_IN = ("aggregation_hub_plugins.", "aggregation_hub_adapters.")
 
 
@@ -51,7 +61,7 @@ def commands() -> Iterator[str]:
         flags = list(_flags(context))
         yield _table(("Flag", "Meaning"), [each for each in flags if each not in of_aggregate])
         if shared := ", ".join(flag for flag, text in flags if (flag, text) in of_aggregate):
-            yield f"It takes these flags as [`aggregate`](#aggregate) does: {shared}."
+            yield f"It shares these flags with [`aggregate`](#aggregate): {shared}."
         if name == "aggregate":
             of_aggregate = flags
 
@@ -59,12 +69,23 @@ def commands() -> Iterator[str]:
 def _flags(context: click.Context) -> Iterator[tuple[str, str]]:
     for parameter in context.command.params:
         if isinstance(parameter, click.Option) and (record := parameter.get_help_record(context)):
-            yield f"`{record[0]}`", record[1]
+            yield f"`{record[0]}`", _in_words(record[1])
+
+
+def _in_words(help_text: str) -> str:
+    """A flag's help, with click's notes, such as "[default: 2; x>=1]", as sentences."""
+    text = re.sub(r"\[default: ([^];]+)[^]]*]", r"The default is `\1`.", help_text)
+    return re.sub(r"\[[^]]*x[<>][^]]*]", "", text).replace("[required]", "Required.")
 
 
 def spec_keys() -> Iterator[str]:
     yield "# Keys of a spec"
     yield "[Write a spec](../spec.md) shows how these fit together."
+    yield (
+        "A value is read as text unless its key needs a number or a boolean, so labels such as "
+        "`yes`, `no` and `01` need no quotes. An empty value, `~` or `null` leaves a key at its "
+        "default."
+    )
     for title, model in _SECTIONS_OF_A_SPEC.items():
         yield f"## {title}"
         yield _options(model, "Key")
@@ -72,7 +93,10 @@ def spec_keys() -> Iterator[str]:
 
 def plugins() -> Iterator[str]:
     yield "# Built-in plugins"
-    yield "In a spec, a plugin's options go under `with`. On the command line, use `--set`."
+    yield (
+        "In a [spec](../spec.md), a plugin's options go under `with`. On the command line, `--set` "
+        "gives the options of a method or a grouper, and the others have [flags](commands.md)."
+    )
     registry = installed()
     ours = [each for each in registry.entries if each.plugin.__module__.startswith(_BUILT_IN)]
     for role in ROLES:
@@ -81,24 +105,32 @@ def plugins() -> Iterator[str]:
         for entry in sorted(entries, key=lambda each: (each.plugin.name, sorted(each.kinds))):
             kinds = [kind for kind in sorted(entry.kinds) if kind in registry.kinds]
             served = "any other kind" if len(kinds) == len(registry.kinds) else ", ".join(kinds)
-            yield f"### `{entry.plugin.name}`" + (f" for {served}" if role == "aggregator" else "")
+            yield f"### {_title(entry.plugin.name, role, served)}"
             yield _prose(entry.plugin.__doc__)
             yield _options(entry.plugin, "Option")
+
+
+def _title(name: str, role: str, kinds: str) -> str:
+    """A plugin's heading, which tells it from others of the same name."""
+    if role == "aggregator":
+        return f"`{name}` for {kinds}"
+    return f"The {role} `{name}`" if role in ("source", "sink") else f"`{name}`"
 
 
 def public_names() -> Iterator[str]:
     yield "# Public names"
     yield "Later releases keep these working. In Python, `help(NAME)` gives the details of each."
     for module in (aggregation_hub, aggregation_hub.testing):
-        named = [(name, getattr(module, name)) for name in sorted(module.__all__, key=str.lower)]
+        names = sorted(module.__all__, key=str.lower)
+        rows = [(f"`{name}`", _purpose(name, getattr(module, name))) for name in names]
         yield f"## `{module.__name__}`"
-        yield _table(("Name", "Purpose"), [(f"`{name}`", _purpose(each)) for name, each in named])
+        yield _table(("Name", "Purpose"), rows)
 
 
-def _purpose(thing: object) -> str:
+def _purpose(name: str, thing: object) -> str:
     if inspect.isclass(thing) or inspect.isfunction(thing):
         return _prose(thing.__doc__).partition("\n")[0]
-    return "A constant, or a type for annotations."
+    return _CONSTANTS[name]
 
 
 def _options(model: Any, noun: str) -> str:
@@ -125,7 +157,9 @@ def _meaning(option: Mapping[str, Any]) -> str:
 def _prose(docstring: str | None) -> str:
     """A docstring's paragraphs, each on one line, without its examples."""
     paragraphs = re.split(r"\n\s*\n", inspect.cleandoc(docstring or "").replace("\b", ""))
-    return "\n\n".join(" ".join(each.split()) for each in paragraphs if ">>>" not in each)
+    lines = [" ".join(each.split()) for each in paragraphs if ">>>" not in each]
+    # Markdown would take a line that starts with a comment sign for a heading.
+    return "\n\n".join(f"`{line}`" if line.startswith("#") else line for line in lines)
 
 
 def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:

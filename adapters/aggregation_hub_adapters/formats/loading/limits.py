@@ -1,4 +1,4 @@
-"""How large input may be. Each limit is far above real use, and docs/files.md states it."""
+"""How large input may be. docs/reference/reading.md states the limits, all far above real use."""
 
 from aggregation_hub import InputError
 
