@@ -30,7 +30,9 @@ from aggregation_hub.model.content import Content
 from aggregation_hub.model.figures import Dot, Entry, Figure, Highlight, Outline, Period, Words
 from aggregation_hub.model.form import Condition, Display
 from aggregation_hub.model.review import DONE, ITEM_STATUSES, ReviewPolicy, Roster
+from aggregation_hub.plugins.roles import SpecPathOrUrl
 from aggregation_hub.reading.decisions import decision_rows
+from aggregation_hub.remote import AnyPath, RemotePath, listing, same_file, stamp
 from aggregation_hub.result.feedback import Feedback
 from aggregation_hub.result.partitioned import Parts, consensus_parts
 from aggregation_hub.result.requirements import describe_requirement
@@ -48,6 +50,7 @@ __all__ = [
     "RELATIONS",
     "TEXT_DTYPE",
     "WEAK_ALPHA",
+    "AnyPath",
     "Attribute",
     "Condition",
     "Content",
@@ -64,8 +67,10 @@ __all__ = [
     "Period",
     "Region",
     "RegionChoices",
+    "RemotePath",
     "ReviewPolicy",
     "Roster",
+    "SpecPathOrUrl",
     "Trend",
     "Words",
     "bare",
@@ -75,6 +80,7 @@ __all__ = [
     "draft_review",
     "expand",
     "first_object",
+    "listing",
     "middle_rectangles",
     "middle_two",
     "overlaps_between",
@@ -87,6 +93,8 @@ __all__ = [
     "region_note",
     "review_policy",
     "robust_mean",
+    "same_file",
+    "stamp",
     "trend_of",
     "weighted_median",
     "with_relations",

@@ -6,9 +6,27 @@ from typing import Any, TypeVar
 
 import click
 
+from aggregation_hub.remote import is_url, parse_url, refuse_url
+
 Command = TypeVar("Command", bound=Callable[..., Any])
 
-PATH = click.Path(path_type=Path)
+
+class _Path(click.Path):
+    """A local path or, if `or_url`, also a URL of object storage."""
+
+    def __init__(self, *, or_url: bool) -> None:
+        super().__init__(path_type=Path)
+        self._or_url = or_url
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        if self._or_url and is_url(value):
+            return parse_url(value)
+        refuse_url(value)
+        return super().convert(value, param, ctx)
+
+
+PATH = _Path(or_url=False)
+PATH_OR_URL = _Path(or_url=True)
 
 
 def assignments(_: click.Context, flag: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:
@@ -19,7 +37,7 @@ def assignments(_: click.Context, flag: click.Parameter, given: tuple[str, ...])
 
 
 _READING = (
-    click.argument("files", metavar="FILE...", nargs=-1, required=True, type=PATH),
+    click.argument("files", metavar="FILE...", nargs=-1, required=True, type=PATH_OR_URL),
     click.option("--kind", metavar="KIND", help="The kind of answer, such as choice or spans."),
     click.option("--item", metavar="COL[,COL]", help="The item's column, or a key's or a pair's."),
     click.option("--worker", metavar="COL", help="The worker's column; with --wide, A,B,C."),
@@ -27,9 +45,11 @@ _READING = (
     click.option("--wide", is_flag=True, help="Each worker has a column."),
     click.option("--worker-from-file", is_flag=True, help="Each file, or sheet, is one worker's."),
     click.option("--join-on", metavar="FIELD", help="The field that names an item in every file."),
-    click.option("--config", metavar="FILE", type=PATH, help="Label Studio's labeling config."),
-    click.option("--gold", metavar="FILE", type=PATH, help="Known labels, as item,label."),
-    click.option("--items", metavar="FILE", type=PATH, help="The items' own data, by item."),
+    click.option(
+        "--config", metavar="FILE", type=PATH_OR_URL, help="Label Studio's labeling config."
+    ),
+    click.option("--gold", metavar="FILE", type=PATH_OR_URL, help="Known labels, as item,label."),
+    click.option("--items", metavar="FILE", type=PATH_OR_URL, help="The items' own data, by item."),
     click.option(
         "--ground-truth", is_flag=True, help="Take the export's own known labels as gold."
     ),
@@ -64,7 +84,10 @@ _REVIEWING = (
         help="A worker whose latest answer on an item is final. Repeatable.",
     ),
     click.option(
-        "--decisions", metavar="FILE", type=PATH, help="Final labels, such as review.csv filled in."
+        "--decisions",
+        metavar="FILE",
+        type=PATH_OR_URL,
+        help="Final labels, such as review.csv filled in.",
     ),
     click.option(
         "--target",

@@ -11,7 +11,7 @@ from aggregation_hub.cli._running import run_and_summarize
 
 @click.command("aggregate")
 @click.option(
-    "--out", metavar="DIR", required=True, type=_options.PATH, help="The folder to write."
+    "--out", metavar="DIR", required=True, type=_options.PATH_OR_URL, help="The folder to write."
 )
 @click.option("--method", metavar="NAME", default="auto", show_default=True, help="The aggregator.")
 @_options.settings

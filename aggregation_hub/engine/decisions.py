@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
@@ -14,6 +13,7 @@ from aggregation_hub.model.annotations import overruled
 from aggregation_hub.model.review import ReviewPolicy
 from aggregation_hub.plugins.roles import Source
 from aggregation_hub.reading.decisions import DecisionTable
+from aggregation_hub.remote import AnyPath
 from aggregation_hub.spec import Spec
 
 _FIRST_ROW = 2
@@ -28,7 +28,7 @@ _AS_SURE_AS_THE_REST = 0.25
 class TableReader(Protocol):
     """What the source `files` offers the host, which knows no file format itself."""
 
-    def read_table(self, path: Path) -> pd.DataFrame: ...
+    def read_table(self, path: AnyPath) -> pd.DataFrame: ...
 
 
 def load_decisions(
@@ -45,7 +45,7 @@ def load_decisions(
     return None if table.empty else DecisionTable.of(table, place, questions)
 
 
-def _read(path: Path, spec: Spec, warn: Callable[[str], None]) -> pd.DataFrame:
+def _read(path: AnyPath, spec: Spec, warn: Callable[[str], None]) -> pd.DataFrame:
     if not path.exists():
         if not _may_come_later(path, spec):
             raise InputError(f"{path}: there is no such file of decisions. Check the path.")
@@ -56,9 +56,9 @@ def _read(path: Path, spec: Spec, warn: Callable[[str], None]) -> pd.DataFrame:
     return reader.read_table(path)
 
 
-def _may_come_later(path: Path, spec: Spec) -> bool:
+def _may_come_later(path: AnyPath, spec: Spec) -> bool:
     """A spec file is written before the first review, and a run writes the queue itself."""
-    folders = [option for sink in spec.sinks for _, option in sink if isinstance(option, Path)]
+    folders = [option for sink in spec.sinks for _, option in sink if isinstance(option, AnyPath)]
     return spec.path is not None or (path.stem == "review" and path.parent in folders)
 
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,6 +10,7 @@ import pandas as pd
 from aggregation_hub.arrays import TEXT_DTYPE, BoolArray, IntArray
 from aggregation_hub.model.annotations import Pairs
 from aggregation_hub.model.values import Values
+from aggregation_hub.remote import AnyPath
 
 ITEM_STATUSES = ("gold", "decided", "settled", "needs_answer", "needs_review")
 DONE = ("gold", "decided", "settled")
@@ -51,7 +51,7 @@ class ReviewPolicy:
     """A spec's `review`: who decides, when a label is good enough, and what to do if it is not."""
 
     reviewers: tuple[str, ...] = ()
-    decisions: Path | pd.DataFrame | None = None
+    decisions: AnyPath | pd.DataFrame | None = None
     target: float = DEFAULT_TARGET
     max_answers: int = 0
     audit: float = 0.0

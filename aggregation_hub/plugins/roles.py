@@ -2,12 +2,19 @@
 
 import os
 from abc import abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any, ClassVar, Generic, get_origin
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Generic, TypeAlias, get_origin
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationInfo
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    ValidationInfo,
+    WrapValidator,
+)
 
 from aggregation_hub.arrays import BoolArray, IntArray
 from aggregation_hub.errors import InputError
@@ -16,6 +23,18 @@ from aggregation_hub.kinds import Similarities
 from aggregation_hub.model import Annotations, Consensus, Dataset, Values
 from aggregation_hub.model.annotations import V
 from aggregation_hub.plugins.context import Context
+from aggregation_hub.remote import AnyPath, RemotePath, is_url, parse_url, refuse_url
+
+
+def _local(given: object) -> object:
+    refuse_url(given)
+    return given
+
+
+def _or_remote(given: Any, as_local: Callable[[Any], Path]) -> AnyPath:
+    if isinstance(given, RemotePath):
+        return given
+    return parse_url(given) if is_url(given) else as_local(given)
 
 
 def _beside_the_spec(path: Path, info: ValidationInfo) -> Path:
@@ -23,8 +42,14 @@ def _beside_the_spec(path: Path, info: ValidationInfo) -> Path:
     return Path((info.context or {}).get("folder", ""), os.path.expanduser(path))  # noqa: PTH111
 
 
-SpecPath = Annotated[Path, AfterValidator(_beside_the_spec)]
+SpecPath = Annotated[Path, BeforeValidator(_local), AfterValidator(_beside_the_spec)]
 """The type for an option that is a path. A relative one starts at the spec's folder."""
+
+if TYPE_CHECKING:
+    SpecPathOrUrl: TypeAlias = AnyPath
+else:
+    SpecPathOrUrl = Annotated[SpecPath, WrapValidator(_or_remote)]
+    """A `SpecPath`, or a `RemotePath` if the option is a URL of object storage."""
 
 
 class Plugin(BaseModel):

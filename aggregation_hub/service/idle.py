@@ -14,6 +14,7 @@ from aggregation_hub.errors import HubError
 from aggregation_hub.plugins.blame import blaming
 from aggregation_hub.plugins.context import Context, Progress, no_progress
 from aggregation_hub.plugins.roles import Source
+from aggregation_hub.remote import AnyPath, listing, stamp
 from aggregation_hub.result import RunResult
 from aggregation_hub.result.requirements import unmet_requirements
 from aggregation_hub.result.sink import Sink
@@ -81,8 +82,9 @@ def _inputs(spec: Spec, context: Context) -> str | None:
         for use in chain.uses
         for option in use.options.values()
     )
-    files = [document.folder / Path(each).expanduser() for each in options if isinstance(each, str)]
-    files += [spec.review.decisions] if isinstance(spec.review.decisions, Path) else []
+    names = [each for each in options if isinstance(each, str)]
+    files: list[AnyPath] = [document.folder / Path(name).expanduser() for name in names]
+    files += [spec.review.decisions] if isinstance(spec.review.decisions, AnyPath) else []
     files += [Path(inspect.getfile(entry.plugin)) for entry in entries]
     return _digest([source, document.content, [each.origin for each in entries], *_stamps(files)])
 
@@ -98,18 +100,20 @@ def _outputs(spec: Spec, context: Context) -> str | None:
 def _fingerprint(plugin: Source | Sink, spec: Spec, context: Context) -> str | None:
     with blaming(plugin, spec.redact):
         own = plugin.fingerprint(context)
-    paths = [option for _, option in plugin if isinstance(option, Path)]
+    paths = [option for _, option in plugin if isinstance(option, AnyPath)]
     return None if own is None else _digest([own, *_stamps(paths)])
 
 
-def _stamps(paths: Iterable[Path]) -> Iterator[tuple[str, int, int]]:
+def _stamps(paths: Iterable[AnyPath]) -> Iterator[tuple[str, int, str]]:
     """The size and age of each of these files, and of all that is directly in these folders."""
     for path in paths:
         with suppress(OSError):
-            for file in sorted(path.iterdir()) if path.is_dir() else [path]:
+            for file in listing(path) if path.is_dir() else [path]:
                 # A table may be a folder of parts, such as consensus.parquet.
-                if file.is_file() or (file.is_dir() and file.suffix):
-                    yield str(file.resolve()), file.stat().st_size, file.stat().st_mtime_ns
+                if file.is_file():
+                    yield str(file.resolve()), *stamp(file)
+                elif file.is_dir() and file.suffix:
+                    yield from _stamps(part for part in listing(file) if part.is_file())
 
 
 def _digest(content: object) -> str:

@@ -18,7 +18,7 @@ from pydantic.json_schema import SkipJsonSchema
 
 from aggregation_hub.errors import InputError, RunError, suggest
 from aggregation_hub.model.review import DEFAULT_EPSILON, DEFAULT_TARGET
-from aggregation_hub.plugins.roles import SpecPath
+from aggregation_hub.plugins.roles import SpecPath, SpecPathOrUrl
 from aggregation_hub.spec.document import Document, Location
 from aggregation_hub.spec.schedule import Schedule
 
@@ -63,7 +63,7 @@ class ReviewKeys(_Keys):
 
     reviewers: Annotated[tuple[str, ...], BeforeValidator(_listed)] = ()
     """The people whose latest answer on an item is final."""
-    decisions: SpecPath | SkipJsonSchema[InstanceOf[pd.DataFrame] | None] = None
+    decisions: SpecPathOrUrl | SkipJsonSchema[InstanceOf[pd.DataFrame] | None] = None
     """A table of item and decision, such as review.csv filled in."""
     target: float = Field(default=DEFAULT_TARGET, gt=0, le=1)
     """How often the settled labels are to be right, from 0 to 1."""

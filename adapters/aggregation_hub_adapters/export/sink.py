@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cache, partial
-from pathlib import Path
 from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field, NonNegativeFloat, field_validator
@@ -15,10 +14,10 @@ from aggregation_hub import (
     InputError,
     RunResult,
     Sink,
-    SpecPath,
     counted,
     quoted,
 )
+from aggregation_hub.provisional import AnyPath, SpecPathOrUrl, stamp
 from aggregation_hub_adapters.export.card import card
 from aggregation_hub_adapters.export.coco import COCO
 from aggregation_hub_adapters.export.conll import CONLL
@@ -52,7 +51,7 @@ class ExportSink(Sink):
 
     name = "export"
 
-    folder: SpecPath
+    folder: SpecPathOrUrl
     """The folder that gets the folder `export`."""
     formats: Annotated[tuple[_FormatName, ...], BeforeValidator(_split_at_commas)] = Field(
         default=("jsonl",), min_length=1
@@ -110,11 +109,11 @@ class ExportSink(Sink):
         stamps = []
         for name in sorted(exported_before(self._export)):
             with suppress(OSError):
-                stamps.append((name, (self._export / name).stat().st_mtime_ns))
+                stamps.append((name, stamp(self._export / name)))
         return repr(stamps)
 
     @property
-    def _export(self) -> Path:
+    def _export(self) -> AnyPath:
         return self.folder / "export"
 
     def _formats_for(self, kind: str) -> list[str]:

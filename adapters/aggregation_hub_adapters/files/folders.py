@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator
 from pathlib import Path
 
+from aggregation_hub.provisional import AnyPath, listing
 from aggregation_hub_adapters.formats.loading import SUFFIXES, suffix
 
 RECORD = "run.json"
@@ -11,7 +12,7 @@ EXPORT_LIST = ".exported"
 """In a folder of training data, the list of the files that the hub wrote there."""
 
 
-def files_at(path: Path) -> list[Path]:
+def files_at(path: AnyPath) -> list[AnyPath]:
     """A file itself, or the tables in and below a folder, but for the hub's own output.
 
     XML and zip files count only where there are no tables, since beside those they are usually a
@@ -26,9 +27,9 @@ def files_at(path: Path) -> list[Path]:
     )
 
 
-def _below(path: Path, suffixes: tuple[str, ...]) -> Iterator[Path]:
+def _below(path: AnyPath, suffixes: tuple[str, ...]) -> Iterator[AnyPath]:
     own = written_before(path)
-    for entry in sorted(path.iterdir()):
+    for entry in listing(path):
         if entry.name in own or entry.name.startswith((".", "~$")):
             continue
         if entry.is_dir():
@@ -39,7 +40,7 @@ def _below(path: Path, suffixes: tuple[str, ...]) -> Iterator[Path]:
             yield entry
 
 
-def written_before(folder: Path) -> set[str]:
+def written_before(folder: AnyPath) -> set[str]:
     """The names of the files that the last run into `folder` wrote."""
     try:
         record = json.loads((folder / RECORD).read_bytes())

@@ -15,7 +15,7 @@ from uuid import uuid4
 import pandas as pd
 
 from aggregation_hub import Dataset, InputError, Question, RunError, counted
-from aggregation_hub.provisional import Parts
+from aggregation_hub.provisional import AnyPath, Parts, stamp
 from aggregation_hub_adapters.files.writing import write_parquet
 from aggregation_hub_adapters.formats.columns import question_key
 from aggregation_hub_adapters.formats.loading import blamed_on, load, suffix
@@ -36,7 +36,7 @@ class ParquetFiles:
     """Warns of misreadings that only show once the answers of several files are together."""
 
     @classmethod
-    def of(cls, options: FileOptions, list_files: Callable[[], Sequence[Path]]) -> Self:
+    def of(cls, options: FileOptions, list_files: Callable[[], Sequence[AnyPath]]) -> Self:
         if options.table is not None or not options.paths:
             raise InputError(
                 "a cluster reads Parquet files. Name them, or their folder, in `paths`."
@@ -69,8 +69,8 @@ class ParquetFiles:
 
 @dataclass(frozen=True)
 class _File:
-    path: Path
-    stamp: tuple[int, int]
+    path: AnyPath
+    stamp: tuple[int, str]
     options: FileOptions
 
     def __call__(self, questions: Mapping[str, Question], warn: Callable[[str], None]) -> Dataset:
@@ -89,10 +89,11 @@ class _File:
         return read_files(files, str(self.path), self.options, questions, warn)
 
 
-def _stamp(path: Path) -> tuple[int, int]:
+def _stamp(path: AnyPath) -> tuple[int, str]:
     with blamed_on(str(path)):
-        status = path.stat()
-    return status.st_size, int(status.st_mtime)
+        size, version = stamp(path)
+    # The machines of a network file system may round a time differently.
+    return size, version[:-9] if isinstance(path, Path) else version
 
 
 def write_parts(parts: Parts, folder: Path) -> None:
@@ -101,7 +102,7 @@ def write_parts(parts: Parts, folder: Path) -> None:
     parts.each(partial(_write_part, folder.absolute()))
 
 
-def holds_parts(path: Path) -> bool:
+def holds_parts(path: AnyPath) -> bool:
     """Whether this is a folder with the parts of a table, and nothing else."""
     return path.is_dir() and all(_PART.fullmatch(entry.name) for entry in path.iterdir())
 

@@ -1,26 +1,25 @@
 """Keeps the decisions that someone has typed into the queue that an earlier run wrote."""
 
 from collections.abc import Callable
-from pathlib import Path
 
 import pandas as pd
 
 from aggregation_hub import InputError, RunResult, counted
-from aggregation_hub.provisional import decision_rows, review_policy
+from aggregation_hub.provisional import AnyPath, decision_rows, review_policy, same_file
 from aggregation_hub_adapters.formats.loading import read_table
 
 _KEY = ["item", "question"]
 
 
 def queue_with_decisions(
-    result: RunResult, path: Path, warn: Callable[[str], None]
+    result: RunResult, path: AnyPath, warn: Callable[[str], None]
 ) -> pd.DataFrame:
     """The new queue for `path`, and then the rows there that hold the only copy of a decision."""
     queue, given = result.review, review_policy(result).decisions
     filled = filled_rows(result, path)
     if filled.empty:
         return queue
-    if not (isinstance(given, Path) and given.exists() and given.samefile(path)):
+    if not (isinstance(given, AnyPath) and given.exists() and same_file(given, path)):
         filled = filled[~_are_among(filled, given)]
         if filled.empty:
             return queue
@@ -33,7 +32,7 @@ def queue_with_decisions(
     return pd.concat([queue[~is_filled].astype(object), filled], ignore_index=True)
 
 
-def filled_rows(result: RunResult, path: Path) -> pd.DataFrame:
+def filled_rows(result: RunResult, path: AnyPath) -> pd.DataFrame:
     """The rows with a decision in the queue at `path`, with every column that it has."""
     if not path.is_file():
         return pd.DataFrame()
@@ -48,10 +47,10 @@ def filled_rows(result: RunResult, path: Path) -> pd.DataFrame:
     return table.loc[decision_rows(table, str(path)).index]
 
 
-def _are_among(filled: pd.DataFrame, given: Path | pd.DataFrame | None) -> "pd.Series[bool]":
+def _are_among(filled: pd.DataFrame, given: AnyPath | pd.DataFrame | None) -> "pd.Series[bool]":
     """For each filled row, whether the run's own table of decisions has the same one."""
     rows = decision_rows(filled, "")
-    if isinstance(given, Path):
+    if isinstance(given, AnyPath):
         given = read_table(given) if given.exists() else None
     if given is None:
         return pd.Series(False, rows.index)

@@ -1,12 +1,11 @@
 """Writes results to a folder."""
 
-import os
 from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import cache, partial
 from pathlib import Path
 from typing import Any, Literal, Self
 
-from pydantic import model_validator
+from pydantic import InstanceOf, model_validator
 from pydantic.json_schema import SkipJsonSchema
 
 from aggregation_hub import (
@@ -18,14 +17,20 @@ from aggregation_hub import (
     RunResult,
     Sink,
     Source,
-    SpecPath,
     counted,
 )
-from aggregation_hub.provisional import consensus_parts, review_policy
+from aggregation_hub.provisional import (
+    AnyPath,
+    RemotePath,
+    SpecPathOrUrl,
+    consensus_parts,
+    review_policy,
+    same_file,
+)
 from aggregation_hub_adapters.files.folders import RECORD, files_at, written_before
 from aggregation_hub_adapters.files.partitions import holds_parts, write_parts
 from aggregation_hub_adapters.files.queue import filled_rows, queue_with_decisions
-from aggregation_hub_adapters.files.staging import put_in_place, staging_folder
+from aggregation_hub_adapters.files.staging import can_hold_files, put_in_place, staging_folder
 from aggregation_hub_adapters.files.task_file import write_tasks
 from aggregation_hub_adapters.files.writing import to_json, write_csv, write_jsonl, write_parquet
 
@@ -41,21 +46,23 @@ class FilesSink(Sink):
 
     name = "files"
 
-    folder: SpecPath
+    folder: SpecPathOrUrl
     """The folder to write to."""
     format: Literal["csv", "jsonl", "parquet", "label_studio"] = "csv"
     """The format of the tables. label_studio is CSV, and consensus.json to import there."""
-    inputs: SkipJsonSchema[tuple[Path, ...]] = ()
+    inputs: SkipJsonSchema[tuple[Path | InstanceOf[RemotePath], ...]] = ()
     """Files that are never overwritten. The source's are added by themselves."""
 
     @classmethod
     def inherit(cls, source: Source, options: Mapping[str, Any]) -> Mapping[str, Any]:
         given = (each for _, option in source for each in _members(option))
-        return {**options, "inputs": [path for path in given if isinstance(path, Path)]}
+        return {**options, "inputs": [path for path in given if isinstance(path, AnyPath)]}
 
     @model_validator(mode="after")
     def _is_usable(self) -> Self:
         """Finds before the run what would otherwise only show after it."""
+        if isinstance(self.folder, RemotePath):
+            return self  # A spec stays valid while its store is out of reach.
         if self.folder.exists() and not self.folder.is_dir():
             raise InputError(f"{self.folder} is a file. Name a folder to write the results to.")
         usual = [f"{name}.{self._suffix}" for name in _USUAL_TABLES]
@@ -100,8 +107,7 @@ class FilesSink(Sink):
         return ""
 
     def check(self, dataset: Dataset, context: Context) -> Sequence[str]:
-        existing = next(each for each in (self.folder, *self.folder.parents) if each.exists())
-        if not (existing.is_dir() and os.access(existing, os.W_OK)):
+        if not can_hold_files(self.folder):
             raise InputError(f"cannot write to {self.folder}. Choose another folder.")
         return [f"Results go to {self.folder}."]
 
@@ -110,7 +116,7 @@ class FilesSink(Sink):
         return "csv" if self.format == "label_studio" else self.format
 
     @property
-    def _queue(self) -> Path:
+    def _queue(self) -> AnyPath:
         return self.folder / f"review.{self._suffix}"
 
     def _holds_decisions(self, name: str, result: RunResult) -> bool:
@@ -124,7 +130,6 @@ class FilesSink(Sink):
         """Writes every file aside first, so that a failure leaves the earlier output whole."""
         names = [*writers, RECORD]
         try:
-            self.folder.mkdir(parents=True, exist_ok=True)
             there = [name for name in names if (self.folder / name).exists()]
             if taken := [name for name in there if not self._is_table(name)]:
                 raise RunError(f"{self.folder / taken[0]} is a folder. Move it away.")
@@ -152,7 +157,7 @@ class FilesSink(Sink):
 
     def _spare_decisions(self, names: Collection[str], result: RunResult) -> None:
         given = review_policy(result).decisions
-        if isinstance(given, Path) and given.resolve() in {
+        if isinstance(given, AnyPath) and given.resolve() in {
             self.folder.resolve() / n for n in names
         }:
             raise InputError(
@@ -164,7 +169,7 @@ class FilesSink(Sink):
         there = [self.folder / name for name in names if self._is_table(name)]
         read = [file for path in self.inputs if there for file in files_at(path) if file.exists()]
         read += {file.parent for file in read}
-        return {path.name for path in there if any(map(path.samefile, read))}
+        return {path.name for path in there if any(same_file(path, file) for file in read)}
 
 
 def _members(option: object) -> Sequence[object]:

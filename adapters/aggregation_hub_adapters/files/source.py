@@ -10,7 +10,7 @@ from pathlib import Path
 import pandas as pd
 
 from aggregation_hub import Context, Dataset, InputError, Question, quoted
-from aggregation_hub.provisional import draft_review
+from aggregation_hub.provisional import AnyPath, draft_review, stamp
 from aggregation_hub_adapters.files.content import suggest_content
 from aggregation_hub_adapters.files.folders import files_at
 from aggregation_hub_adapters.files.partitions import ParquetFiles
@@ -68,12 +68,11 @@ class FilesSource(FileOptions):
         stamps = []
         for path in self._files():
             with blamed_on(str(path)):
-                status = path.stat()
-            stamps.append((str(path), status.st_size, status.st_mtime_ns))
+                stamps.append((str(path), *stamp(path)))
         return repr(stamps)
 
     @staticmethod
-    def read_table(path: Path) -> pd.DataFrame:
+    def read_table(path: AnyPath) -> pd.DataFrame:
         """For the host: a plain table, such as one of decisions."""
         return read_table(path)
 
@@ -83,9 +82,9 @@ class FilesSource(FileOptions):
 
     @classmethod
     def draft_spec(cls, target: str, folder: Path, context: Context) -> str | None:
-        if "://" in target:
+        if target.lower().startswith(("http://", "https://")):
             return None
-        dataset = cls(paths=(Path(target),)).read({}, context)
+        dataset = cls.model_validate({"paths": target}).read({}, context)
         questions = (f"{quoted(each.question)} ({each.kind})" for each in dataset.questions)
         path = _as_seen_from(folder, target)
         return _DRAFT.format(
@@ -117,10 +116,10 @@ class FilesSource(FileOptions):
         # Spark and Dask leave a file for an empty partition too.
         return [file for file in files if not file.is_empty] or files
 
-    def _files(self) -> list[Path]:
+    def _files(self) -> list[AnyPath]:
         """Each file once. A folder may hold the gold and the items too, which are no answers."""
-        aside = [path.resolve() for path in (self.gold, self.items) if isinstance(path, Path)]
-        files: dict[Path, Path] = {}
+        aside = [path.resolve() for path in (self.gold, self.items) if isinstance(path, AnyPath)]
+        files: dict[AnyPath, AnyPath] = {}
         for path in self.paths:
             with blamed_on(str(path)):
                 found = [
@@ -136,7 +135,7 @@ class FilesSource(FileOptions):
 
 def _as_seen_from(folder: Path, target: str) -> str:
     """The path by which a spec in `folder` finds `target`."""
-    if Path(target).is_absolute():
+    if "://" in target or Path(target).is_absolute():
         return target
     try:
         return os.path.relpath(target, folder)

@@ -1,18 +1,18 @@
 """Reads a table of known labels."""
 
 from collections.abc import Sequence
-from pathlib import Path
 
 import pandas as pd
 
 from aggregation_hub import InputError, as_text, join_key, quoted, suggest
+from aggregation_hub.provisional import AnyPath
 from aggregation_hub_adapters.formats.columns import TRUTH, guess, listed, matching, named
 from aggregation_hub_adapters.formats.loading import blamed_on, from_frame, load
 from aggregation_hub_adapters.formats.readers.label_studio_json import holds_tasks
 
 
 def read_gold(
-    source: Path | pd.DataFrame,
+    source: AnyPath | pd.DataFrame,
     questions: Sequence[str],
     *,
     key: Sequence[str] = (),
@@ -23,7 +23,9 @@ def read_gold(
     For several questions, the table has a column `question`, or a column named after each.
     `key` is the columns that name an item in the answers, which the gold may have too.
     """
-    loaded = load(source, encoding)[0] if isinstance(source, Path) else from_frame(source, "gold")
+    loaded = (
+        load(source, encoding)[0] if isinstance(source, AnyPath) else from_frame(source, "gold")
+    )
     with blamed_on(loaded.place):
         if holds_tasks(loaded):
             raise InputError(

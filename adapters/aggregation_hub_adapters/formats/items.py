@@ -2,19 +2,18 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from pathlib import Path
 
 import pandas as pd
 
 from aggregation_hub import Dataset, InputError, as_text, counted, join_key, quoted
-from aggregation_hub.provisional import TEXT_DTYPE
+from aggregation_hub.provisional import TEXT_DTYPE, AnyPath
 from aggregation_hub_adapters.formats.columns import guess, listed, named
 from aggregation_hub_adapters.formats.loading import blamed_on, from_frame, load
 
 
 def with_item_table(
     dataset: Dataset,
-    source: Path | pd.DataFrame,
+    source: AnyPath | pd.DataFrame,
     warn: Callable[[str], None],
     *,
     key: Sequence[str] = (),
@@ -24,7 +23,9 @@ def with_item_table(
 
     `key` is the columns that name an item in the answers, which the table may have too.
     """
-    loaded = load(source, encoding)[0] if isinstance(source, Path) else from_frame(source, "items")
+    loaded = (
+        load(source, encoding)[0] if isinstance(source, AnyPath) else from_frame(source, "items")
+    )
     with blamed_on(loaded.place):
         data = _by_item(loaded.table, key)
         answered = pd.Index([], dtype=TEXT_DTYPE).append([q.item_ids for q in dataset.questions])

@@ -8,7 +8,8 @@ import pandas as pd
 from pydantic import BeforeValidator, InstanceOf, field_validator, model_validator
 from pydantic.json_schema import SkipJsonSchema
 
-from aggregation_hub import Source, SpecPath, quoted
+from aggregation_hub import Source, quoted
+from aggregation_hub.provisional import SpecPathOrUrl
 
 _ONE_OR_MORE = BeforeValidator(lambda given: given if isinstance(given, list | tuple) else [given])
 
@@ -16,7 +17,7 @@ _ONE_OR_MORE = BeforeValidator(lambda given: given if isinstance(given, list | t
 class FileOptions(Source):
     """How to read files. Whatever is left out is worked out from the files themselves."""
 
-    paths: Annotated[tuple[SpecPath, ...], _ONE_OR_MORE] = ()
+    paths: Annotated[tuple[SpecPathOrUrl, ...], _ONE_OR_MORE] = ()
     """The files or folders to read."""
     table: SkipJsonSchema[InstanceOf[pd.DataFrame] | None] = None
     """From Python, a DataFrame to read instead."""
@@ -32,13 +33,13 @@ class FileOptions(Source):
     """For similarity, the label that means alike."""
     alias: dict[str, str] = {}  # noqa: RUF012 (pydantic copies it)
     """Labels to replace, from old to new."""
-    gold: SpecPath | SkipJsonSchema[InstanceOf[pd.DataFrame] | None] = None
+    gold: SpecPathOrUrl | SkipJsonSchema[InstanceOf[pd.DataFrame] | None] = None
     """A table of known labels: item, label and, for several questions, question."""
-    items: SpecPath | SkipJsonSchema[InstanceOf[pd.DataFrame] | None] = None
+    items: SpecPathOrUrl | SkipJsonSchema[InstanceOf[pd.DataFrame] | None] = None
     """A table of the items' own data, such as their text, with a column `item`."""
     ground_truth: bool = False
     """Take the export's own ground truth, control tasks or test questions as gold."""
-    config: SpecPath | None = None
+    config: SpecPathOrUrl | None = None
     """The labeling config of a Label Studio export."""
     predictions: Literal["ignore", "score", "vote"] = "ignore"
     """Whether the models' predictions in Label Studio's JSON are scored, or vote."""

@@ -6,11 +6,10 @@ import json
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from functools import cache
-from pathlib import Path
 from typing import Any
 
 from aggregation_hub import RunResult
-from aggregation_hub.provisional import decision_rows, review_policy
+from aggregation_hub.provisional import AnyPath, decision_rows, review_policy
 from aggregation_hub_adapters.formats.loading import read_table
 from aggregation_hub_adapters.report.cases import MAX_ANSWERS, Answer, Case, Presenter
 from aggregation_hub_adapters.report.excerpts import rows_of
@@ -99,7 +98,7 @@ def _options(presenter: Presenter, item: int, case: Case, classes: list[Any]) ->
 def _earlier_decisions(result: RunResult) -> list[list[str]]:
     """The rows of the run's own table of decisions. The download replaces it, so it keeps them."""
     table = review_policy(result).decisions
-    if isinstance(table, Path):
+    if isinstance(table, AnyPath):
         table = read_table(table) if table.exists() else None
     if table is None:
         return []

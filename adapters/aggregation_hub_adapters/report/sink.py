@@ -11,7 +11,7 @@ from pydantic import NonNegativeInt, PositiveInt
 from pydantic.json_schema import SkipJsonSchema
 
 from aggregation_hub import Change, Context, RunError, RunResult, Sink, Source, SpecPath, counted
-from aggregation_hub.provisional import trend_of
+from aggregation_hub.provisional import AnyPath, RemotePath, SpecPathOrUrl, trend_of
 from aggregation_hub_adapters.formats.subjects import Subjects
 from aggregation_hub_adapters.report.cases import Presenter
 from aggregation_hub_adapters.report.page import render_report
@@ -29,7 +29,7 @@ class ReportSink(Sink):
 
     name = "report"
 
-    folder: SpecPath
+    folder: SpecPathOrUrl
     """The folder to write to."""
     review_items: PositiveInt = 500
     """The most items of the queue that review.html holds."""
@@ -77,9 +77,8 @@ class ReportSink(Sink):
         folder = self.folder / FOLDER
         if changed := _changed(folder, pages):
             yield Change(f"{folder} ({counted(len(changed), 'page')})", partial(_write, changed))
-        stale = [
-            each for each in folder.glob("*.html") if each.name not in pages and _is_ours(each)
-        ]
+        there = folder.iterdir() if folder.is_dir() else ()
+        stale: list[AnyPath] = [each for each in there if each.name not in pages and _is_ours(each)]
         if stale:
             description = f"{folder} (removed: {counted(len(stale), 'page')} of an earlier run)"
             yield Change(description, partial(_remove, stale))
@@ -94,7 +93,7 @@ class ReportSink(Sink):
         )
 
 
-def _changed(folder: Path, pages: Mapping[str, str]) -> dict[Path, bytes]:
+def _changed(folder: AnyPath, pages: Mapping[str, str]) -> dict[AnyPath, bytes]:
     """The pages that differ from the folder's. None has a date, so an unchanged one is left."""
     contents = {folder / name: page.encode(errors="replace") for name, page in pages.items()}
     return {
@@ -104,12 +103,16 @@ def _changed(folder: Path, pages: Mapping[str, str]) -> dict[Path, bytes]:
     }
 
 
-def _is_ours(path: Path) -> bool:
-    return path.is_file() and GENERATOR.encode() in path.read_bytes()[:_HEAD_BYTES]
+def _is_ours(path: AnyPath) -> bool:
+    is_page = path.suffix == ".html" and path.is_file()
+    return is_page and GENERATOR.encode() in path.read_bytes()[:_HEAD_BYTES]
 
 
-def _write(contents: Mapping[Path, bytes]) -> None:
+def _write(contents: Mapping[AnyPath, bytes]) -> None:
     for path, content in contents.items():
+        if isinstance(path, RemotePath):
+            path.write_bytes(content)
+            continue
         draft = path.with_name(f".{path.name}.{os.getpid()}")
         with _blamed_on(path):
             path.parent.mkdir(parents=True, exist_ok=True)
@@ -120,14 +123,14 @@ def _write(contents: Mapping[Path, bytes]) -> None:
                 draft.unlink(missing_ok=True)
 
 
-def _remove(paths: list[Path]) -> None:
+def _remove(paths: list[AnyPath]) -> None:
     for path in paths:
         with _blamed_on(path):
             path.unlink(missing_ok=True)
 
 
 @contextmanager
-def _blamed_on(path: Path) -> Iterator[None]:
+def _blamed_on(path: AnyPath) -> Iterator[None]:
     try:
         yield
     except OSError as error:

@@ -17,6 +17,7 @@ from xml.etree.ElementTree import Element
 import pandas as pd
 
 from aggregation_hub import InputError
+from aggregation_hub.provisional import AnyPath
 from aggregation_hub_adapters.formats.loading import compressed, grid
 from aggregation_hub_adapters.formats.loading.delimited import read_delimited, read_rows
 from aggregation_hub_adapters.formats.loading.json_stream import stream_values
@@ -111,13 +112,13 @@ class Loaded:
         return isinstance(self.content, pd.DataFrame) and self.content.empty
 
 
-def suffix(path: Path) -> str:
+def suffix(path: AnyPath) -> str:
     return Path(path.name.lower().removesuffix(".gz")).suffix
 
 
-def load(path: Path, encoding: str = "utf-8", sheet: str | None = None) -> list[Loaded]:
+def load(path: AnyPath, encoding: str = "utf-8", sheet: str | None = None) -> list[Loaded]:
     """What a file holds. Only a workbook or a zip archive can hold more than one table."""
-    owner = Path(path.stem if path.suffix.lower() == ".gz" else path).stem
+    owner = Path(path.stem if path.suffix.lower() == ".gz" else path.name).stem
     if path.suffix.lower() != ".zip":
         return _load(partial(compressed.open_file, path), path, owner, encoding, sheet)
     with blamed_on(str(path)):
@@ -129,7 +130,7 @@ def load(path: Path, encoding: str = "utf-8", sheet: str | None = None) -> list[
         for member, own in zip(members, owners, strict=True)
         for loaded in _load(
             partial(compressed.open_member, path, member),
-            Path(f"{path}/{member}"),
+            path / member.lstrip("/"),
             own,
             encoding,
             sheet,
@@ -138,7 +139,7 @@ def load(path: Path, encoding: str = "utf-8", sheet: str | None = None) -> list[
 
 
 def _load(
-    opener: _Opener, name: Path, owner: str, encoding: str, sheet: str | None
+    opener: _Opener, name: AnyPath, owner: str, encoding: str, sheet: str | None
 ) -> list[Loaded]:
     with blamed_on(place := str(name)), _explained(encoding), opener() as file:
         start = file.peek(_SNIFF)[:_SNIFF]
@@ -158,7 +159,7 @@ def _load(
     return [Loaded(place, owner, table, lambda: read_rows(_as_utf8(opener, encoding)))]
 
 
-def read_table(path: Path) -> pd.DataFrame:
+def read_table(path: AnyPath) -> pd.DataFrame:
     """The first table of a UTF-8 file, indexed by the numbers that a spreadsheet gives its rows."""
     try:
         loaded = load(path)[0]

@@ -5,10 +5,11 @@ import io
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path, PurePosixPath
+from pathlib import PurePosixPath
 from typing import Any
 
 from aggregation_hub import InputError
+from aggregation_hub.provisional import AnyPath, stamp
 from aggregation_hub_adapters.formats.loading import limits
 
 _GZIP_START = b"\x1f\x8b"
@@ -31,22 +32,26 @@ class _Expanding(io.RawIOBase):
 
 
 @contextmanager
-def open_file(path: Path) -> Iterator[io.BufferedReader]:
+def open_file(path: AnyPath) -> Iterator[io.BufferedReader]:
     """A file's bytes, expanded if it is gzip."""
     with path.open("rb") as file:
         yield io.BufferedReader(_Expanding(file)) if file.peek(2)[:2] == _GZIP_START else file
 
 
 @contextmanager
-def open_member(path: Path, member: str) -> Iterator[io.BufferedReader]:
+def open_member(path: AnyPath, member: str) -> Iterator[io.BufferedReader]:
     """The bytes of one file in a zip archive."""
-    with zipfile.ZipFile(path) as archive, archive.open(member) as file:
+    with (
+        path.open("rb") as packed,
+        zipfile.ZipFile(packed) as archive,
+        archive.open(member) as file,
+    ):
         yield io.BufferedReader(file)  # type: ignore[arg-type]  # It has readinto.
 
 
-def members(path: Path, suffixes: tuple[str, ...]) -> list[str]:
+def members(path: AnyPath, suffixes: tuple[str, ...]) -> list[str]:
     """The files in a zip archive whose names have one of these endings, but for hidden ones."""
-    with zipfile.ZipFile(path) as archive:
+    with path.open("rb") as packed, zipfile.ZipFile(packed) as archive:
         found = [
             member
             for member in archive.infolist()
@@ -59,5 +64,5 @@ def members(path: Path, suffixes: tuple[str, ...]) -> list[str]:
     if any(each.flag_bits & _ENCRYPTED or each.compress_type not in methods for each in found):
         raise InputError("the archive has a password or an unusual compression. Unpack it first.")
     # zipfile reads no more of a member than the size that it states.
-    limits.check_expansion(sum(member.file_size for member in found), path.stat().st_size)
+    limits.check_expansion(sum(member.file_size for member in found), stamp(path)[0])
     return sorted(member.filename for member in found)

@@ -9,8 +9,8 @@ from typing import Annotated, Literal
 
 import pandas as pd
 
-from aggregation_hub import Context, Dataset, Question, Source, SpecPath, quoted
-from aggregation_hub.provisional import TEXT_DTYPE
+from aggregation_hub import Context, Dataset, Question, Source, quoted
+from aggregation_hub.provisional import TEXT_DTYPE, SpecPathOrUrl
 from aggregation_hub_adapters.formats.gold import read_gold
 from aggregation_hub_adapters.formats.label_studio import (
     MODEL_VERSION,
@@ -55,7 +55,7 @@ class LabelStudioSource(Connection, Source):
     """Who can be asked for more answers. By default, those who worked on the project this week."""
     worker_from_project: bool = False
     """Count each project as one annotator, whichever account its annotations are by."""
-    gold: SpecPath | None = None
+    gold: SpecPathOrUrl | None = None
     """A table of known labels, with the columns item and label. An item is a task's id."""
     ground_truth: bool = False
     """Take annotations that are marked as ground truth as gold."""
