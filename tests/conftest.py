@@ -23,7 +23,10 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if item.get_closest_marker("server"):
             item.add_marker(pytest.mark.xdist_group("server"))
-        elif item.path.parent.name == "cluster" or item.path.stem == "test_installing":
+        elif (
+            item.path.parent.name in ("cluster", "object_storage")
+            or item.path.stem == "test_installing"
+        ):
             item.add_marker(pytest.mark.xdist_group(item.path.parent.name))
 
 
