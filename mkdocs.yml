@@ -30,6 +30,7 @@ nav:
       - spec.md
       - scheduling.md
       - watching.md
+      - object-storage.md
       - cluster.md
       - plugins.md
       - new-kinds.md

@@ -18,12 +18,16 @@ def read_files(
     options: FileOptions,
     questions: Mapping[str, Question],
     warn: Warn,
+    reader: TableReader | None = None,
 ) -> Dataset:
-    """The answers in all the files, as one dataset. `place` names the files in messages."""
+    """The answers in all the files, as one dataset. `place` names the files in messages.
+
+    Unless `reader` is given, each file goes to the reader that recognises it.
+    """
     # Checked here and not with the options, which are read before a spec's plugins add kinds.
     if options.kind is not None and options.kind not in KINDS:
         raise InputError(f'unknown kind "{options.kind}". {suggest(options.kind, KINDS)}')
-    readers = [(file, reader_for(file, options)) for file in files]
+    readers = [(file, reader or reader_for(file, options)) for file in files]
     tables = [(file, reader) for file, reader in readers if isinstance(reader, TableReader)]
     exports = [(file, reader) for file, reader in readers if isinstance(reader, TaskReader)]
     if exports and tables:

@@ -138,6 +138,11 @@ def load(path: AnyPath, encoding: str = "utf-8", sheet: str | None = None) -> li
     ]
 
 
+def load_bytes(content: bytes, path: AnyPath) -> Loaded:
+    """What UTF-8 text from the file at `path` holds."""
+    return _load(lambda: io.BufferedReader(io.BytesIO(content)), path, path.stem, "utf-8", None)[0]
+
+
 def _load(
     opener: _Opener, name: AnyPath, owner: str, encoding: str, sheet: str | None
 ) -> list[Loaded]:

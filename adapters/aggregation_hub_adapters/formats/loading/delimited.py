@@ -42,10 +42,15 @@ def read_delimited(content: bytes) -> pd.DataFrame:
 def read_rows(content: bytes) -> list[list[str]]:
     """Every row of a file that `read_delimited` has read, blank ones too."""
     content = content.removeprefix(codecs.BOM_UTF8)
+    separator = separator_of(content)
     with _large_cells():
-        separator, _ = _separator(content[:_SAMPLE].splitlines(keepends=True))
         text = io.StringIO(content.decode(), newline="")
         return list(csv.reader(text, delimiter=separator, skipinitialspace=True))
+
+
+def separator_of(content: bytes) -> str:
+    with _large_cells():
+        return _separator(content[:_SAMPLE].splitlines(keepends=True))[0]
 
 
 def _separator(lines: list[bytes]) -> tuple[str, dict[int, list[str]]]:

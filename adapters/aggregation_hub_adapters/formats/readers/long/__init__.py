@@ -34,6 +34,9 @@ from aggregation_hub_adapters.formats.readers.long import ids
 from aggregation_hub_adapters.formats.readers.long.packed import unpack
 from aggregation_hub_adapters.formats.times import to_seconds, to_timestamps
 
+QUESTION = ("question", "question_id")
+"""The names of a column that may say which question a row answers."""
+
 _SECONDS = ("seconds", "lead_time", "time_spent", "work_time", "work_time_in_seconds")
 _TIMESTAMP = ("timestamp", "updated_at", "submitted_at", "submit_time", "created_at", "datetime")
 _FIRST_ROWS = 50_000
@@ -92,7 +95,7 @@ def read_long(table: pd.DataFrame, options: FileOptions) -> Layout:
             f"The {nested[0]}s are taken to be the outer keys, which makes more workers than "
             "items. If it is the other way round, add --item worker --worker item."
         )
-    question = named(rest(), "question", "question_id")
+    question = named(rest(), *QUESTION)
     if question and (len(labels) > 1 or is_constant(table[question], key_of(table, item))):
         question = None
     facts: dict[str, pd.Series[Any]] = {}
@@ -139,7 +142,7 @@ def _item(
             f"{quoted(item[0])} differs in every row, so the items were told apart by "
             f"{quoted(other)}. If that is wrong, name the item's column with --item."
         )
-    if not other and not named(columns, "question", "question_id"):
+    if not other and not named(columns, *QUESTION):
         other = ids.instead_of_groups(table, item[0], worker[0], columns, warn)
     return [other] if other else item
 
