@@ -16,7 +16,7 @@ _MOST_CHARACTERS = 200_000
 _SHORT_TEXT = 600
 """In characters. From here, the time to compare two texts grows with the square of their length."""
 _USUAL_SIMILARITY = 0.7
-"""Long texts that are at least this alike are compared four times as fast, with the same result."""
+"""Looking only for a similarity of at least this is three times as fast, so it is tried first."""
 _SIMULATED_WORDS = [
     start + end for start in ("ka", "lo", "mi", "nu", "pe", "ra") for end in "abcdefgh"
 ]
@@ -50,9 +50,9 @@ class Texts(Values[str]):
         return pieces
 
     def compare(self, one: str, other: str) -> float:
-        return Levenshtein.normalized_similarity(
-            one.casefold(), other.casefold(), score_hint=_USUAL_SIMILARITY
-        )
+        one, other = one.casefold(), other.casefold()
+        if_alike = Levenshtein.normalized_similarity(one, other, score_cutoff=_USUAL_SIMILARITY)
+        return if_alike or Levenshtein.normalized_similarity(one, other)
 
     @classmethod
     def comparison_cost(cls, label: str) -> float:

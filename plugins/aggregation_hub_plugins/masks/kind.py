@@ -48,12 +48,7 @@ class Masks(SimulatedRegions[Mask]):
     @classmethod
     def draw(cls, label: tuple[Mask, ...], reference: tuple[Mask, ...]) -> list[Outline]:
         return [
-            Outline(
-                tuple(map(as_points, outlines.rings(mask.area(), _DRAWN_CORNERS))),
-                mask.label,
-                region_note(mask),
-                mask.image_size,
-            )
+            Outline(_drawn_rings(mask), mask.label, region_note(mask), mask.image_size)
             for mask in label
         ]
 
@@ -101,6 +96,13 @@ class Masks(SimulatedRegions[Mask]):
         spread = error * np.ptp(corners, axis=0)
         shifts = random.normal(0, spread) + random.normal(0, spread / 2, corners.shape)
         return region._replace(points=as_points((corners + shifts).round(1)))
+
+
+def _drawn_rings(mask: Mask) -> tuple[tuple[tuple[float, float], ...], ...]:
+    """A polygon as the worker drew it, unless it has too many corners for a page."""
+    if 0 < len(mask.points) <= _DRAWN_CORNERS:
+        return (as_points(mask.corners()),)
+    return tuple(map(as_points, outlines.rings(mask.area(), _DRAWN_CORNERS)))
 
 
 def _bounds(mask: Mask) -> Sequence[float]:

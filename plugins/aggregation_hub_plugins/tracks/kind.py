@@ -32,6 +32,8 @@ from aggregation_hub_plugins.tracks.motion import (
 _MEASURES = ("x", "y", "width", "height")
 _COMPARED_FRAMES = 2_000
 """Two tracks that last longer are compared on this many frames, evenly spread."""
+_COST_OF_A_TRACK = 2.0
+"""Comparing two tracks frame by frame takes about as long as matching eight boxes."""
 _MOST_KEYFRAMES = 100_000
 _DECIMALS = 6
 
@@ -100,14 +102,19 @@ class Tracks(SimulatedRegions[Track]):
 
     def bounds(self, regions: Sequence[Track]) -> FloatArray:
         """From the first frame to the last, and as far left and right as the box goes."""
-        rows = []
-        for track in regions:
-            keys = np.array(track.keyframes, dtype=float)
-            across = rectangle_corners(keys[:, 1:6])[:, :, 0]
-            # Between key frames, a box that turns may swing out by up to its diagonal.
-            swing = np.hypot(keys[:, 3], keys[:, 4]).max() if keys[:, 5].any() else 0
-            rows.append([keys[0, 0], across.min() - swing, keys[-1, 0], across.max() + swing])
-        return np.array(rows)
+        return _extents(regions)[:, :, :2].reshape(-1, 4)
+
+    def overlaps(self, regions: Sequence[Track], ones: IntArray, others: IntArray) -> FloatArray:
+        """Bounds have no room for how far up and down a box goes, so that is checked here."""
+        top, bottom = _extents(regions)[:, :, 2].T
+        may_meet = (top[ones] <= bottom[others]) & (top[others] <= bottom[ones])
+        overlaps = np.zeros(len(ones))
+        overlaps[may_meet] = super().overlaps(regions, ones[may_meet], others[may_meet])
+        return overlaps
+
+    @classmethod
+    def comparison_cost(cls, label: tuple[Track, ...]) -> float:
+        return max(_COST_OF_A_TRACK * len(label), 1.0)
 
     def overlap(self, one: Track, other: Track) -> float:
         """The boxes' mean IoU over the frames on which either shows."""
@@ -158,6 +165,20 @@ class Tracks(SimulatedRegions[Track]):
             measures = np.abs(random.normal(key[1:5], error * sizes)).round(1).tolist()
             keyframes.append(KeyFrame(key.frame + int(random.integers(-2, 3)), *measures))
         return region._replace(keyframes=tuple(keyframes))
+
+
+def _extents(tracks: Sequence[Track]) -> FloatArray:
+    """For each track, a row of its least frame, x and y, and a row of its greatest."""
+    keys = np.array([key for track in tracks for key in track.keyframes], dtype=float)
+    starts = np.cumsum([0, *(len(track.keyframes) for track in tracks[:-1])])
+    corners = rectangle_corners(keys[:, 1:6])
+    least = np.minimum.reduceat(np.column_stack([keys[:, 0], corners.min(axis=1)]), starts)
+    greatest = np.maximum.reduceat(np.column_stack([keys[:, 0], corners.max(axis=1)]), starts)
+    # Between key frames, a box that turns may swing out by up to its diagonal.
+    turns = np.logical_or.reduceat(keys[:, 5] != 0, starts)
+    swing = turns * np.maximum.reduceat(np.hypot(keys[:, 3], keys[:, 4]), starts)
+    margins = swing[:, None] * [0, 1, 1]
+    return np.stack([least - margins, greatest + margins], axis=1)
 
 
 def _parse_keyframe(fields: dict[str, Any]) -> KeyFrame:

@@ -28,7 +28,7 @@ class KeyFrame(NamedTuple):
 def rectangles_on(frames: IntArray, keyframes: Sequence[KeyFrame]) -> FloatArray:
     """A row of x, y, width, height and rotation for each frame. A box turns the short way."""
     keys, *measures, rotations, _ = np.array(keyframes, dtype=float).T
-    measures.append(np.unwrap(rotations, period=360))
+    measures.append(np.unwrap(rotations, period=360) if rotations.any() else rotations)
     return np.column_stack([np.interp(frames, keys, measure) for measure in measures])
 
 
