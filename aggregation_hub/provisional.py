@@ -5,6 +5,7 @@ The built-in plugins and adapters use them. Once a name has proved itself, it mo
 """
 
 from aggregation_hub.arrays import TEXT_DTYPE, expand
+from aggregation_hub.execution import Rule, parts_of
 from aggregation_hub.kinds.attributes import (
     RELATIONS,
     Attribute,
@@ -30,11 +31,11 @@ from aggregation_hub.model.content import Content
 from aggregation_hub.model.figures import Dot, Entry, Figure, Highlight, Outline, Period, Words
 from aggregation_hub.model.form import Condition, Display
 from aggregation_hub.model.review import DONE, ITEM_STATUSES, ReviewPolicy, Roster
+from aggregation_hub.plugins.partitioned import BlockwiseFilter, Itemwise
 from aggregation_hub.plugins.roles import SpecPathOrUrl
 from aggregation_hub.reading.decisions import decision_rows
 from aggregation_hub.remote import AnyPath, RemotePath, listing, same_file, stamp
 from aggregation_hub.result.feedback import Feedback
-from aggregation_hub.result.partitioned import Parts, consensus_parts
 from aggregation_hub.result.requirements import describe_requirement
 from aggregation_hub.result.run import review_policy
 from aggregation_hub.result.verdict import GOOD_ALPHA, WEAK_ALPHA
@@ -52,6 +53,7 @@ __all__ = [
     "WEAK_ALPHA",
     "AnyPath",
     "Attribute",
+    "BlockwiseFilter",
     "Condition",
     "Content",
     "Display",
@@ -60,21 +62,21 @@ __all__ = [
     "Feedback",
     "Figure",
     "Highlight",
+    "Itemwise",
     "Link",
     "Outline",
     "Overlaps",
-    "Parts",
     "Period",
     "Region",
     "RegionChoices",
     "RemotePath",
     "ReviewPolicy",
     "Roster",
+    "Rule",
     "SpecPathOrUrl",
     "Trend",
     "Words",
     "bare",
-    "consensus_parts",
     "decision_rows",
     "describe_requirement",
     "draft_review",
@@ -88,6 +90,7 @@ __all__ = [
     "parse_image_size",
     "parse_name",
     "parse_number",
+    "parts_of",
     "rectangle_corners",
     "rectangle_ious",
     "region_note",

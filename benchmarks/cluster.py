@@ -1,22 +1,20 @@
-"""What a run costs on a Dask cluster and in one process, and what a billion answers would cost.
+"""What a whole run costs on a Dask cluster and in one process.
 
-    python -m benchmarks.cluster [--answers N] [--workers N] [METHOD]...
+    python -m benchmarks.cluster [--answers N] [--memory 2GB] [--kill] [--cluster-only] [METHOD]
 
-The cluster is two processes on this machine. Each side reads the same Parquet files, finds the
-consensus and the workers' reliability, and writes the consensus. Times are CPU time.
-
-Every task is about one file or one partition, so with the same workers more answers are
-more of the same tasks. The exception is the shuffle, which takes a second round from 33
-partitions on: the estimate counts all that comes before the method twice.
+The cluster is a few processes on this machine. Each side reads the same Parquet files, finds the
+consensus, works out every statistic, and writes every table and the report. Times are CPU time,
+and memory is each process's peak resident size.
 """
 
 import argparse
+import os
 import resource
+import signal
 import sys
 import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
-from importlib import import_module
 from multiprocessing import get_context
 from pathlib import Path
 
@@ -25,133 +23,154 @@ import numpy as np
 import pandas as pd
 from distributed import Client, LocalCluster
 
-from aggregation_hub import run
 from aggregation_hub.engine.runner import Runner
 from aggregation_hub.spec import load_spec
-from aggregation_hub.testing import simulate_choices
 
-METHODS = {
-    "majority": {},
-    "dwmv": {},
-    "dawid_skene": {"max_iterations": 20, "tolerance": 0},
-    "deepagg_plus": {},
-    "auto": {},
-}
 ANSWERS_PER_FILE = 1_000_000
-BILLION = 1e9
+ANSWERS_PER_ITEM = 5
+CLASSES = pd.Index([f"c{number}" for number in range(5)])
+MOMENT_TO_KILL = ("Passes over the answers", 2)
+"""By then the answers are sorted, and each Dask worker holds its share of them."""
+GB = 1e9
+SETTINGS = {
+    # The sampling profiler's cost grows with the time on the clock, and not with the work.
+    "distributed.worker.profile.enabled": False,
+    # By default, a local cluster gives up a killed Dask worker that is not back in 15 seconds.
+    "distributed.deploy.lost-worker-timeout": "10m",
+}
+
+
+def truth_of(items):
+    return (pd.util.hash_array(np.asarray(items, dtype=np.int64)) % len(CLASSES)).astype(int)
 
 
 def save_crowd(folder, answers, workers):
-    """In random order, so that the shuffle has to move nearly every answer."""
-    crowd = simulate_choices(items=answers // 5, workers=workers, classes=5).answers
-    crowd = crowd.sample(frac=1, random_state=0)
+    """Each file has one answer on items from all over, so that nearly every answer has to move."""
+    random, item_count = np.random.default_rng(0), answers // ANSWERS_PER_ITEM
+    accuracy = random.uniform(0.5, 0.95, workers)
+    files_per_turn = -(-item_count // ANSWERS_PER_FILE)
     folder.mkdir()
-    for start in range(0, len(crowd), ANSWERS_PER_FILE):
-        crowd[start : start + ANSWERS_PER_FILE].to_parquet(folder / f"{start}.parquet", index=False)
+    for turn, first in np.ndindex(ANSWERS_PER_ITEM, files_per_turn):
+        items = random.permutation(np.arange(first, item_count, files_per_turn))
+        # Each turn has its own workers, so that nobody answers an item twice.
+        by = random.choice(np.arange(turn, workers, ANSWERS_PER_ITEM), len(items))
+        errs = random.random(len(items)) > accuracy[by]
+        given = truth_of(items) + errs * random.integers(1, len(CLASSES), len(items))
+        table = pd.DataFrame({"item": items, "worker": by, "label": CLASSES[given % len(CLASSES)]})
+        table.to_parquet(folder / f"{turn}-{first}.parquet", index=False)
 
 
-def warm_up():
-    for module in ("aggregation_hub_adapters.files", "scipy.sparse", "pyarrow.parquet"):
-        import_module(module)
+def usage():
+    """This process's id, CPU seconds and peak bytes."""
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
+    return os.getpid(), time.process_time(), peak
 
 
-def peak_bytes():
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
+def run_and_measure(spec, victim=None):
+    """Runs the spec. `victim` is the scheduler's address and that of a Dask worker to kill."""
+    killed, seen, start = [], set(), time.monotonic()
+
+    def watch(activity, done, _):
+        if activity not in seen:
+            seen.add(activity)
+            print(f"{time.monotonic() - start:6.0f} s  {activity}", file=sys.stderr)
+        if victim and not killed and (activity, done) == MOMENT_TO_KILL:
+            with Client(victim[0], set_as_default=False) as client:
+                assert client.has_what()[victim[1]], "the Dask worker to kill holds nothing"
+                killed.append(client.run(usage, workers=[victim[1]])[victim[1]])
+            os.kill(killed[0][0], signal.SIGKILL)
+
+    result = Runner(load_spec(spec), progress=watch).run()
+    assert killed or not victim, "the run ended before a Dask worker was killed"
+    return usage(), killed, result.record["counts"]["answers"]
 
 
-def in_one_process(spec, out):
-    warm_up()
-    start, idle = time.process_time(), peak_bytes()
-    result = run(spec)
-    result.consensus.to_parquet(out)
-    assert len(result.questions["label"].reliability)
-    return time.process_time() - start, peak_bytes() - idle
-
-
-def usage(dask_worker):
-    return time.process_time(), peak_bytes(), dask_worker.transfer_outgoing_bytes_total
-
-
-def on_a_cluster(spec, out):
+def on_a_cluster(spec, fresh, arguments):
     with (
-        # The sampling profiler's cost grows with the time on the clock, and not with the work.
-        dask.config.set({"distributed.worker.profile.enabled": False}),
+        dask.config.set(SETTINGS),
         LocalCluster(
-            n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
+            n_workers=arguments.dask_workers,
+            threads_per_worker=1,
+            memory_limit=arguments.memory,
+            host="127.0.0.1",
+            dashboard_address=None,
         ) as cluster,
         Client(cluster, set_as_default=False) as client,
     ):
-        client.run(warm_up)
-        marks, held = {}, []
-
-        def total():
-            return np.sum(list(client.run(usage).values()), axis=0)
-
-        def mark(activity, *_):
-            held.append(cluster.scheduler.memory.managed_total)
-            if activity not in marks:
-                marks[activity] = total()
-
-        executor = {"use": "dask", "with": {"address": cluster.scheduler_address, "timeout": 120}}
-        sinks = [{"use": "files", "with": {"folder": out}}]
-        first = total()
-        Runner(load_spec(spec | {"executor": executor, "sinks": sinks}), progress=mark).run()
-        seconds, memory, sent = total() - first
+        at_first, address = client.run(usage), cluster.scheduler_address
+        victim = (address, min(at_first)) if arguments.kill else None
+        spec = spec | {"executor": {"use": "dask", "with": {"address": address, "timeout": 120}}}
+        (_, seconds, peak), killed, answers = fresh.submit(run_and_measure, spec, victim).result()
+        at_last = client.run(usage)
+        _, their_seconds, their_peaks = np.transpose([*at_last.values(), *killed])
         return {
-            "seconds": seconds,
-            "reading": (marks["Aggregating"] - first)[0],
-            "memory": memory,
-            "held": max(held),
-            "sent": sent,
-            "tasks": cluster.scheduler.n_tasks,
+            "answers used": answers,
+            "Dask workers lost": len(at_first.keys() - at_last.keys()),
+            "Dask workers, s": their_seconds.sum(),
+            "the command, s": seconds,
+            "the scheduler, s": usage()[1],
+            "fullest Dask worker, GB": their_peaks.max() / GB,
+            "all Dask workers, GB": their_peaks[: len(at_last)].sum() / GB,
+            "the command, GB": peak / GB,
+            "the scheduler, GB": usage()[2] / GB,
         }
+
+
+def score(out, other=None):
+    """The share of right labels and, with another run's folder, how many rows differ from it."""
+    columns = ["item", "label", "item_status"]
+    table = pd.read_parquet(out / "consensus.parquet", columns=columns)
+    is_right = CLASSES[truth_of(table["item"].astype(np.int64))] == table["label"]
+    scores = {"right labels, %": 100 * is_right.mean()}
+    if other is not None:
+        differs = table != pd.read_parquet(other / "consensus.parquet", columns=columns)
+        scores |= {f"rows that differ in {name}": differs[name].sum() for name in columns}
+    return scores
+
+
+def measure(method, scratch, fresh, arguments):
+    def spec(out):
+        return {
+            "source": {"use": "files", "with": {"paths": [scratch / "answers"]}},
+            "chain": [method],
+            "sinks": [
+                {"use": "files", "with": {"folder": out, "format": "parquet"}},
+                {"use": "report", "with": {"folder": out}},
+            ],
+        }
+
+    many, one = scratch / "many", None if arguments.cluster_only else scratch / "one"
+    measured = on_a_cluster(spec(many), fresh, arguments)
+    if one:
+        (_, seconds, peak), _, _ = fresh.submit(run_and_measure, spec(one)).result()
+        in_all = sum(cost for name, cost in measured.items() if name.endswith(", s"))
+        measured |= {
+            "one process, s": seconds,
+            "one process, GB": peak / GB,
+            "the cluster's time over one process's": in_all / seconds,
+        }
+    return measured | fresh.submit(score, many, one).result()
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("methods", nargs="*", default=list(METHODS), metavar="METHOD")
-    parser.add_argument("--answers", type=int, default=2_000_000)
+    parser.add_argument("method", nargs="?", default="auto")
+    parser.add_argument("--answers", type=int, default=5_000_000)
     parser.add_argument("--workers", type=int, default=10_000)
+    parser.add_argument("--dask-workers", type=int, default=2)
+    parser.add_argument("--memory", default="2GB", help="the limit for each Dask worker")
+    parser.add_argument("--kill", action="store_true", help="kill a Dask worker midway")
+    parser.add_argument("--cluster-only", action="store_true", help="do not run one process too")
     arguments = parser.parse_args()
-    measured, estimated, scale = {}, {}, BILLION / arguments.answers
     with (
         tempfile.TemporaryDirectory() as scratch,
         ProcessPoolExecutor(1, get_context("forkserver"), max_tasks_per_child=1) as fresh,
     ):
-        answers, out = Path(scratch, "answers"), Path(scratch, "out")
+        answers = Path(scratch, "answers")
         fresh.submit(save_crowd, answers, arguments.answers, arguments.workers).result()
-        for method in arguments.methods:
-            spec = {
-                "source": {"use": "files", "with": {"paths": [answers]}},
-                "chain": [{"use": method, "with": METHODS.get(method, {})}],
-            }
-            seconds, memory = fresh.submit(in_one_process, spec, f"{out}.parquet").result()
-            cost = on_a_cluster(spec, out)
-            one = pd.read_parquet(f"{out}.parquet").set_index("item")["label"]
-            many = pd.read_parquet(out / "consensus.parquet").set_index("item")["label"]
-            measured[method] = {
-                "one process, s": seconds,
-                "one process, bytes an answer": memory / arguments.answers,
-                "Dask workers, s": cost["seconds"],
-                "  of which before the method, s": cost["reading"],
-                "  times one process": cost["seconds"] / seconds,
-                "Dask workers, bytes an answer": cost["memory"] / arguments.answers,
-                "  as Dask counts them": cost["held"] / arguments.answers,
-                "sent between them, bytes an answer": cost["sent"] / arguments.answers,
-                "tasks": cost["tasks"],
-                "labels that differ": (many.reindex(one.index) != one).sum(),
-            }
-            print(f"Measured {method}.", file=sys.stderr)
-            estimated[method] = {
-                "core hours": (cost["seconds"] + cost["reading"]) * scale / 3600,
-                "memory, GB": max(cost["memory"], cost["held"]) * scale / 1e9,
-                # Two rounds, and on a large cluster every answer moves, where here half do.
-                "network, GB": 4 * cost["sent"] * scale / 1e9,
-            }
-    print(f"Measured: {arguments.answers:,} answers by {arguments.workers:,} workers")
-    print(pd.DataFrame(measured).round(1).to_string())
-    print("\nEstimated: a billion answers by as many workers")
-    print(pd.DataFrame(estimated).round(1).to_string())
+        measured = measure(arguments.method, Path(scratch), fresh, arguments)
+    print(f"{arguments.method} on {arguments.answers:,} answers by {arguments.workers:,} workers")
+    print(pd.Series(measured).to_string(float_format="{:,.2f}".format))
 
 
 if __name__ == "__main__":

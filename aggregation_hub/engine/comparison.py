@@ -10,7 +10,6 @@ from scipy.special import stdtr
 
 from aggregation_hub.arrays import FloatArray
 from aggregation_hub.engine.chain import decide
-from aggregation_hub.execution import Answers
 from aggregation_hub.model import Annotations
 from aggregation_hub.plugins.context import Context
 from aggregation_hub.plugins.roles import Aggregator
@@ -51,7 +50,7 @@ class Trial:
 def try_method(method: Aggregator[Any], annotations: Annotations[Any], context: Context) -> Trial:
     """Runs a method without the gold, and scores it on the gold."""
     gold, start = annotations.gold, time.perf_counter()
-    without_gold = Answers(replace(annotations, gold=gold.take(slice(0))))
+    without_gold = replace(annotations, gold=gold.take(slice(0)))
     consensus = decide([method], without_gold, context).consensus
     seconds = time.perf_counter() - start
     on_gold = consensus.take(gold.items)

@@ -7,7 +7,6 @@ from typing import Any
 import pandas as pd
 
 from aggregation_hub.errors import InputError, suggest
-from aggregation_hub.execution import Answers
 from aggregation_hub.model import Annotations
 from aggregation_hub.model.content import Content
 from aggregation_hub.reading.cells import as_text
@@ -16,21 +15,24 @@ from aggregation_hub.wording import quoted
 
 
 def with_content_and_models(
-    questions: Sequence[Answers], items: pd.DataFrame, spec: Spec, warn: Callable[[str], None]
-) -> list[Answers]:
+    questions: Sequence[Annotations[Any]],
+    items: pd.DataFrame,
+    spec: Spec,
+    warn: Callable[[str], None],
+) -> list[Annotations[Any]]:
     """Each question with its items' content, and with the names of the workers that are models."""
     if not questions:
         return []
     described = [
         replace(
-            answers.annotations,
-            content=_content(items, spec.content_for(answers.annotations.question)),
+            annotations,
+            content=_content(items, spec.content_for(annotations.question)),
             named_models=spec.models,
         )
-        for answers in questions
+        for annotations in questions
     ]
     _warn_of_absent_models(described, spec.models, warn)
-    return [replace(old, annotations=new) for old, new in zip(questions, described, strict=True)]
+    return described
 
 
 def _content(items: pd.DataFrame, field: str | None) -> Content | None:

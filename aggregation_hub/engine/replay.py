@@ -10,7 +10,6 @@ import pandas as pd
 
 from aggregation_hub.arrays import IntArray
 from aggregation_hub.engine.chain import run_chain
-from aggregation_hub.execution import Answers
 from aggregation_hub.model import Annotations, Gold
 from aggregation_hub.model.review import ReviewPolicy, ReviewState
 from aggregation_hub.plugins.context import Context
@@ -47,7 +46,7 @@ class Replay:
         """The labels to compare with: the gold, or else those that all the answers give."""
         if self.has_gold:
             return self.annotations.gold
-        finished = run_chain(self.steps, Answers(self.annotations), self.context)
+        finished = run_chain(self.steps, self.annotations, self.context)
         return Gold(self._codes(finished.annotations.item_ids), finished.consensus.values)
 
     def evenly(self, answers: int, policy: ReviewPolicy) -> Outcome:
@@ -83,7 +82,7 @@ class Replay:
         annotations = self.annotations
         blind = replace(annotations, gold=annotations.gold.take(slice(0)), decided=None)
         so_far = blind.keep(self._turns < bought[annotations.items], "not asked for")
-        return run_chain(self.steps, Answers(so_far), self.context, ReviewState(policy))
+        return run_chain(self.steps, so_far, self.context, ReviewState(policy))
 
     def _outcome(self, bought: IntArray, result: QuestionResult) -> Outcome:
         reference = self.reference

@@ -5,15 +5,14 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import replace
-from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 from aggregation_hub.engine.chain import run_chain
 from aggregation_hub.engine.conditions import parents_first, where_asked
 from aggregation_hub.engine.content import with_content_and_models
 from aggregation_hub.engine.decisions import load_decisions
 from aggregation_hub.errors import HubError, NoAnswersError, RunError
-from aggregation_hub.execution import Answers
+from aggregation_hub.execution import OnCluster
 from aggregation_hub.execution.cluster import Cluster
 from aggregation_hub.model import Annotations, Dataset
 from aggregation_hub.model.review import ReviewState
@@ -26,7 +25,7 @@ from aggregation_hub.reading.partitions import PartitionReader
 from aggregation_hub.result import Delivery, QuestionResult, RunResult
 from aggregation_hub.result.sink import DemandingSink, Sink
 from aggregation_hub.spec import Spec
-from aggregation_hub.spec.cluster import kinds_on_cluster, require_kind
+from aggregation_hub.spec.cluster import require_fit
 from aggregation_hub.spec.executor import ON_DASK
 from aggregation_hub.spec.shape import DaskKeys
 
@@ -40,12 +39,6 @@ class SinkError(RunError):
         self.result = result
 
 
-class _Reading(NamedTuple):
-    dataset: Dataset
-    questions: list[Answers]
-    items_on_cluster: int = 0
-
-
 class Runner:
     """One run of a spec. Every command, and every library call, goes through one of these."""
 
@@ -56,7 +49,7 @@ class Runner:
         self.warnings: list[str] = []
         self.context = Context(
             seed=spec.seed,
-            executor=spec.threads,
+            executor=OnCluster() if spec.cluster else spec.threads,
             warn=self._warn,
             progress=progress,
             state_folder=spec.state_folder,
@@ -67,8 +60,10 @@ class Runner:
 
     def run(self) -> RunResult:
         """Does the whole job. Nothing is written until every question has its consensus."""
-        with self._open_source() as reading:
-            result = self._aggregate(self._answered(reading))
+        with self._open_source() as dataset:
+            result = self._aggregate(self._answered(dataset))
+            if self.spec.cluster:
+                self._measure(result)
             for sink in self.spec.sinks:
                 result.deliveries.append(self._deliver(sink, result))
         if any(delivery.error for delivery in result.deliveries):
@@ -77,7 +72,7 @@ class Runner:
 
     def read(self) -> Dataset:
         """What the source has, read into this process, less any question without answers."""
-        return self._answered(self._read_here()).dataset
+        return self._answered(self._read_here())
 
     def separate_decisions(self, dataset: Dataset) -> list[tuple[Annotations[Any], ReviewState]]:
         """For each question, its votes and what the review loop knows beside them."""
@@ -99,7 +94,7 @@ class Runner:
             self.warnings.append(message)
 
     @contextmanager
-    def _open_source(self) -> Iterator[_Reading]:
+    def _open_source(self) -> Iterator[Dataset]:
         """The answers, which on a cluster last only as long as the connection."""
         source, options = self.spec.source, self.spec.cluster
         if options is None:
@@ -109,18 +104,22 @@ class Runner:
         with self.blaming(source):
             files = source.partitions()
         with self._connect(options) as cluster:
-            check_kind = partial(require_kind, served=kinds_on_cluster(self.spec.registry))
-            reader = PartitionReader(cluster, files, check_kind, options.answers_per_partition)
+            reader = PartitionReader(
+                cluster, files, self._require_fit, options.answers_per_partition
+            )
             with self.blaming(source):
-                reading = _Reading(*reader.read(self.spec.questions, self._warn))
-            yield reading
+                dataset = reader.read(self.spec.questions, self._warn)
+            yield dataset
 
-    def _read_here(self) -> _Reading:
+    def _require_fit(self, outline: Annotations[Any]) -> None:
+        require_fit(outline, self.spec.chain_for(outline.question))
+
+    def _read_here(self) -> Dataset:
         source = self.spec.source
         with self.blaming(source):
             dataset = source.read(self.spec.questions, self.context)
         require(source, isinstance(dataset, Dataset), "a Dataset")
-        return _Reading(dataset, [Answers(annotations) for annotations in dataset.questions])
+        return dataset
 
     def _connect(self, options: DaskKeys) -> AbstractContextManager[Cluster]:
         from aggregation_hub.execution import dask  # Dask is an extra, and slow to import.
@@ -139,33 +138,32 @@ class Runner:
             local_modules=[sys.modules[entry.plugin.__module__] for entry in local],
         )
 
-    def _answered(self, reading: _Reading) -> _Reading:
+    def _answered(self, dataset: Dataset) -> Dataset:
         """Checks the questions against the spec, and leaves out those without answers."""
-        spec, dataset = self.spec, reading.dataset
-        every = [answers.annotations for answers in reading.questions]
+        spec, every = self.spec, dataset.questions
         names = [annotations.question for annotations in every]
         require(spec.source, len(set(names)) == len(names), "each question once")
         spec.require_questions(names)
-        answered = [answers for answers in reading.questions if len(answers)]
-        answered = with_content_and_models(answered, dataset.items, spec, self._warn)
+        answered = with_content_and_models(
+            list(filter(len, every)), dataset.items, spec, self._warn
+        )
         if answered:
             spec.require_groupable({each.question: type(each.values) for each in every})
         dropped = Counter(dataset.dropped)
-        for answers in reading.questions:
-            if not len(answers):
-                dropped.update(answers.annotations.dropped)
-                self._warn(f'Nobody has answered "{answers.annotations.question}" yet.')
-        dataset = replace(
+        for annotations in every:
+            if not len(annotations):
+                dropped.update(annotations.dropped)
+                self._warn(f'Nobody has answered "{annotations.question}" yet.')
+        return replace(
             dataset,
             description=spec.redact(dataset.description),
-            questions=[answers.annotations for answers in answered],
+            questions=answered,
             dropped=dict(+dropped),
         )
-        return reading._replace(dataset=dataset, questions=answered)
 
-    def _aggregate(self, reading: _Reading) -> RunResult:
-        dataset, context = reading.dataset, self.context
-        if not reading.questions:
+    def _aggregate(self, dataset: Dataset) -> RunResult:
+        context = self.context
+        if not dataset.questions:
             raise NoAnswersError.after_reading(dataset.description, dataset.dropped, self.warnings)
         # A chain that does not fit its kind is found before any question is worked on.
         chains = {
@@ -176,7 +174,6 @@ class Runner:
             if isinstance(sink, DemandingSink):
                 with self.blaming(sink):
                     sink.require_writable(dataset)
-        answers = dict(zip(chains, reading.questions, strict=True))
         separated = dict(zip(chains, self.separate_decisions(dataset), strict=True))
         questions: dict[str, QuestionResult] = {}
         for done, name in enumerate(parents_first(dataset)):
@@ -186,8 +183,7 @@ class Runner:
             if conditions and not len(votes):
                 self._warn(f'The consensus on other questions hides "{name}" on every item.')
                 continue
-            own = replace(answers[name], annotations=votes)
-            questions[name] = run_chain(chains[name], own, context, review)
+            questions[name] = run_chain(chains[name], votes, context, review)
         context.progress("Aggregating", len(chains), len(chains))
         return RunResult(
             self.spec.name,
@@ -195,9 +191,15 @@ class Runner:
             {name: questions[name] for name in chains if name in questions},
             self.warnings,
             dry_run=context.dry_run,
-            _items_on_cluster=reading.items_on_cluster,
+            _on_cluster=self.spec.cluster is not None,
             _required=self.spec.require,
         )
+
+    def _measure(self, result: RunResult) -> None:
+        """Works out the statistics now, since the answers go with the connection to the cluster."""
+        self.context.progress("Measuring quality", 0, 1)
+        _ = result.tables, result.record
+        self.context.progress("Measuring quality", 1, 1)
 
     def _deliver(self, sink: Sink, result: RunResult) -> Delivery:
         changes = []

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import partial, reduce
 from itertools import count
 from typing import Any, Protocol, TypeAlias
 
-from aggregation_hub.execution.blocks import Block, Blocks, Result, Shape
+from aggregation_hub.execution.blocks import Block, Blocks, Result, Shape, add
 
 Remote: TypeAlias = Any
 """A value on the cluster. It is freed when nothing refers to it any more."""
@@ -29,6 +29,25 @@ class Cluster(Protocol):
 
     def progress(self, activity: str, done: int, total: int | None, /) -> None:
         """Tells the person who waits how far the work has come."""
+
+
+class ThisProcess:
+    """A `Cluster` of one, which computes each value at once and keeps it as it is."""
+
+    def map(self, function: Callable[..., Any], *columns: Sequence[Any]) -> list[Remote]:
+        return list(map(function, *columns))
+
+    def sum(self, terms: Sequence[Remote]) -> Any:
+        return reduce(add, terms)
+
+    def gather(self, values: Sequence[Remote]) -> list[Any]:
+        return list(values)
+
+    def wait(self, values: Sequence[Remote], activity: str) -> None:
+        """They are there already."""
+
+    def progress(self, activity: str, done: int, total: int | None, /) -> None:
+        """Nobody waits."""
 
 
 def batched(values: Sequence[Remote], size: int) -> list[list[Remote]]:
@@ -65,18 +84,6 @@ class ClusterBlocks(Blocks[Block]):
     def collect(self) -> list[Block]:
         return [block for each in self.cluster.gather(self.partitions) for block in each.collect()]
 
-    def first(self, step: Callable[[Block], Result]) -> Result:
-        """What `step` gives for the first block, without bringing the block to this process."""
-        remote = self.cluster.map(partial(_first, step=step), self.partitions[:1])
-        result: Result = self.cluster.gather(remote)[0]
-        return result
-
-    def each_partition(self, step: Callable[[Sequence[Block], int], None], activity: str) -> None:
-        """Calls `step` with each partition's blocks and its number, where the partition lies."""
-        numbers = range(len(self.partitions))
-        started = self.cluster.map(partial(_visit, step=step), self.partitions, numbers)
-        self.cluster.wait(started, activity)
-
     def _of(self, partitions: Sequence[Remote]) -> "ClusterBlocks[Any]":
         return replace(self, partitions=partitions)
 
@@ -91,11 +98,3 @@ def _sum(blocks: Blocks[Any], step: Callable[..., Any], shared: Sequence[Any]) -
 
 def _zip(blocks: Blocks[Any], other: Blocks[Any]) -> Blocks[Any]:
     return blocks.zip(other)
-
-
-def _first(blocks: Blocks[Any], step: Callable[[Any], Any]) -> Any:
-    return step(blocks.collect()[0])
-
-
-def _visit(blocks: Blocks[Any], number: int, step: Callable[[Sequence[Any], int], None]) -> None:
-    step(blocks.collect(), number)

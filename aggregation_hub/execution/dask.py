@@ -9,9 +9,10 @@ import warnings
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
-from dataclasses import dataclass, is_dataclass
+from dataclasses import dataclass, field, is_dataclass
 from functools import partial, reduce
 from importlib.metadata import PackageNotFoundError, version
+from threading import Event
 from types import ModuleType
 from typing import Any
 
@@ -43,6 +44,7 @@ class DaskCluster:
     client: Any
     address: str
     progress: Callable[[str, int, int | None], None]
+    run_is_over: Event = field(default_factory=Event)
 
     def map(self, function: Callable[..., Any], *columns: Sequence[Any]) -> list[Remote]:
         pickled, count = cloudpickle.dumps(function), len(columns[0])
@@ -74,6 +76,11 @@ class DaskCluster:
 
     @contextmanager
     def _explaining_failures(self) -> Iterator[None]:
+        if self.run_is_over.is_set():
+            raise InputError(
+                "that needs the answers, which a cluster keeps only during the run. "
+                "Ask for it in a sink, or remove `executor`."
+            )
         try:
             yield
         except KilledWorker:
@@ -119,6 +126,7 @@ def connect(
         with cluster._explaining_failures():
             _require_workers(client, address, timeout)
         yield cluster
+        cluster.run_is_over.set()
 
 
 def _root_of(error: BaseException) -> str:
@@ -164,7 +172,7 @@ def _size(value: Any, seen: set[int]) -> int:
     if id(value) in seen:
         return 0
     seen.add(id(value))
-    if is_dataclass(value):
+    if is_dataclass(value) and not isinstance(value, type):
         value = list(getattr(value, "__dict__", {}).values())
     if isinstance(value, list | tuple):
         return sum(_size(member, seen) for member in value)

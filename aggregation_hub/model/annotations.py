@@ -193,8 +193,8 @@ class Annotations(Generic[V]):
             items=items,
             workers=workers,
             values=self.values.take(answers),
-            gold=_kept(self.gold, item_stays),
-            decided=_kept(self.decided, item_stays) if self.decided else None,
+            gold=gold_among(self.gold, item_stays),
+            decided=gold_among(self.decided, item_stays) if self.decided else None,
             pairs=self.pairs and self.pairs.take(item_stays),
             columns={name: column[answers] for name, column in self.columns.items()},
             dropped=dict(Counter(self.dropped) + Counter({reason: len(self) - len(items)})),
@@ -209,8 +209,8 @@ class Annotations(Generic[V]):
             items=self.items[rows] - start,
             workers=self.workers[rows],
             values=self.values.take(rows),
-            gold=_in_block(self.gold, start, stop),
-            decided=_in_block(self.decided, start, stop) if self.decided else None,
+            gold=gold_between(self.gold, start, stop),
+            decided=gold_between(self.decided, start, stop) if self.decided else None,
             pairs=self.pairs and self.pairs.take(slice(start, stop)),
             columns={name: column[rows] for name, column in self.columns.items()},
             first_item=self.first_item + start,
@@ -237,12 +237,14 @@ def overruled(labels: Gold[V], *, by: Gold[V]) -> Gold[V]:
     return Gold(items, by.values.concatenate([by.values, labels.values]).take(first))
 
 
-def _kept(known: Gold[V], item_stays: BoolArray) -> Gold[V]:
+def gold_among(known: Gold[V], item_stays: BoolArray) -> Gold[V]:
+    """The gold of the items that stay, in the codes that they have without the others."""
     known = known.take(item_stays[known.items])
     return replace(known, items=(np.cumsum(item_stays) - 1)[known.items])
 
 
-def _in_block(known: Gold[V], start: int, stop: int) -> Gold[V]:
+def gold_between(known: Gold[V], start: int, stop: int) -> Gold[V]:
+    """The gold of the items from `start` up to `stop`, numbered from 0."""
     known = known.take(slice(*np.searchsorted(known.items, [start, stop])))
     return replace(known, items=known.items - start)
 

@@ -83,7 +83,8 @@ class Values(ABC, Generic[Label]):
     @classmethod
     def concatenate(cls, parts: Sequence[Self]) -> Self:
         """The rows of all `parts`, one after the other."""
-        if all(part.labels is parts[0].labels for part in parts):
+        labels = parts[0].labels
+        if all(part.labels is labels or part.labels == labels for part in parts):
             return parts[0].with_codes(np.concatenate([part.codes for part in parts]))
         return cls.of(label for part in parts for label in part)
 

@@ -1,13 +1,40 @@
-"""What a source offers if it can be read on a cluster, one file at a time."""
+"""What a plugin offers if it can work on a cluster."""
 
+from abc import abstractmethod
 from collections.abc import Callable, Mapping, Sequence
-from typing import Protocol, TypeAlias, runtime_checkable
+from typing import Any, Protocol, TypeAlias, runtime_checkable
 
-from aggregation_hub.model import Dataset
-from aggregation_hub.plugins.roles import Question
+import pandas as pd
+
+from aggregation_hub.arrays import BoolArray
+from aggregation_hub.execution import Rule
+from aggregation_hub.model import Annotations, Dataset
+from aggregation_hub.plugins.context import Context
+from aggregation_hub.plugins.roles import Filter, Question
 
 Warn: TypeAlias = Callable[[str], None]
 Reader: TypeAlias = Callable[[Mapping[str, Question], Warn], Dataset]
+
+
+class BlockwiseFilter(Filter):
+    """A filter that never needs all the answers in one place."""
+
+    @abstractmethod
+    def rule(self, annotations: Annotations[Any], context: Context) -> Rule:
+        """A function that says of each answer in a block whether it stays.
+
+        Of `annotations`, read only the ids and the counts, and the rest through `context.executor`.
+        """
+
+    def keep(self, annotations: Annotations[Any], context: Context) -> BoolArray:
+        return self.rule(annotations, context)(annotations)
+
+
+class Itemwise:
+    """Marks an aggregator whose result for an item depends on no other item's answers.
+
+    A cluster calls its `aggregate` once for each partition.
+    """
 
 
 class Files(Protocol):
@@ -22,11 +49,17 @@ class Files(Protocol):
 
     @property
     def inspect(self) -> Callable[[Dataset, Warn], None]:
-        """Warns of what is doubtful in all the answers on some of the items."""
+        """Warns of what is doubtful in the whole dataset, whose answers lie on the cluster."""
 
     @property
     def key_of(self) -> Callable[[str], str]:
         """Gives what all spellings of one question's name have in common."""
+
+    def gold(self, questions: Sequence[Annotations[Any]], warn: Warn) -> Mapping[str, pd.DataFrame]:
+        """A table of `item` and `label` for each question that has gold, by its name."""
+
+    def with_items(self, dataset: Dataset, warn: Warn) -> Dataset:
+        """The dataset with any data on its items that lies apart from the answers."""
 
 
 @runtime_checkable

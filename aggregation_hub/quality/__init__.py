@@ -7,11 +7,9 @@ each turn that `Evidence` into their own statistics, and an `Assessment` gathers
 from aggregation_hub.quality.assessment import Assessment
 from aggregation_hub.quality.calibration import MIN_TO_CALIBRATE, Calibration
 from aggregation_hub.quality.evidence import (
-    Decided,
     Evidence,
-    beside,
+    Part,
     estimate_reliability,
-    reliability_of,
 )
 from aggregation_hub.quality.intervals import Estimate, share_of
 from aggregation_hub.quality.items import REASONS, highest_first
@@ -22,14 +20,12 @@ __all__ = [
     "REASONS",
     "Assessment",
     "Calibration",
-    "Decided",
     "Estimate",
     "Evidence",
     "ModelAssessment",
-    "beside",
+    "Part",
     "estimate_reliability",
     "highest_first",
     "models_table",
-    "reliability_of",
     "share_of",
 ]

@@ -4,11 +4,14 @@ Answers alone cannot show the mistakes that workers share. So the estimate suppo
 few, and its interval reaches down to what would hold if there were many.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from aggregation_hub.quality.evidence import Evidence
+from aggregation_hub.arrays import FloatArray
+from aggregation_hub.execution import PerItem
+from aggregation_hub.model import Values
+from aggregation_hub.quality.evidence import Evidence, Part, Posteriors
 from aggregation_hub.quality.evidence.reliability import allow_for_ambiguity
 from aggregation_hub.quality.intervals import share_of
 from aggregation_hub.quality.items.doubt import blind_consensus
@@ -37,10 +40,9 @@ def estimate_accuracy(evidence: Evidence) -> Accuracy:
 
 def _from_answers(evidence: Evidence) -> Accuracy:
     """At worst, a label matches the truth only as often as two answers match each other."""
-    consensus, votes = blind_consensus(evidence), evidence.votes
+    consensus = blind_consensus(evidence)
     if consensus.backed is None:
-        posteriors = allow_for_ambiguity(evidence.annotations, votes, evidence.posteriors)
-        chances = votes.sum_by_group(votes.similarity_to(consensus.values) * posteriors)
+        chances = evidence.posteriors.join(_chance_of, PerItem(consensus.values))
     else:  # The method has read the content or checked the models, so it knows more than the votes.
         chances = consensus.confidence
     is_open = ~evidence.is_known
@@ -48,11 +50,22 @@ def _from_answers(evidence: Evidence) -> Accuracy:
 
     answers = evidence.annotations.answers_per_item
     compared = int(np.count_nonzero(answers > 1))
-    agreement = votes.sum_by_group(evidence.peers.agreement * votes.counts) / answers
-    worst = min(float(agreement.sum()) / max(compared, 1), value)
+    worst = min(evidence.parts.sum(_agreement) / max(compared, 1), value)
     best = 1 - _ERRORS_LEFT * (1 - value)
     ends = share_of(np.array([worst, best]), np.array(compared))
     return Accuracy(value, float(ends.low[0]), float(ends.high[1]))
+
+
+def _chance_of(posteriors: Posteriors, labels: Values[Any]) -> FloatArray:
+    part, chances = posteriors
+    tempered = allow_for_ambiguity(part.annotations, part.votes, chances)
+    return Posteriors(part, tempered).chance_of(labels)
+
+
+def _agreement(part: Part) -> float:
+    """The sum over the items of their answers' mean agreement with each other."""
+    totals = part.votes.sum_by_group(part.peers.agreement * part.votes.counts)
+    return float((totals / part.annotations.answers_per_item).sum())
 
 
 def _with_gold(by_answers: Accuracy, measured: float, items: int) -> Accuracy:

@@ -60,7 +60,7 @@ def read_answers(
 
     items, workers, texts = encode_columns(table, "item", "worker", "label")
     members = pairs.encode_members(table) if values_type.on_pairs else None
-    known = match_gold(gold, table, items.texts, values_type, warn)
+    known = match_gold(gold, items.texts, values_type, warn, has_rows=len(table) > 0)
     labels = read_labels(
         texts, table, known, values_type, alike=alike, declared=declared_labels, warn=warn
     )

@@ -15,10 +15,11 @@ from aggregation_hub.wording import counted, quoted
 
 def match_gold(
     gold: pd.DataFrame | None,
-    answers: pd.DataFrame,
     item_ids: "pd.Index[str]",
     values_type: type[Values[Any]],
     warn: Callable[[str], None],
+    *,
+    has_rows: bool = True,
 ) -> pd.DataFrame:
     """The rows of gold that are about these items, as `item`, `label` and `swapped`."""
     if gold is None or gold.empty:
@@ -26,7 +27,7 @@ def match_gold(
     known = _by_item(gold) if "item" in gold else _by_pair(gold, item_ids, values_type)
     known = known[known["label"] != ""]
     found = known["item"].isin(item_ids)
-    if len(known) and len(answers) and not found.any():
+    if len(known) and has_rows and not found.any():
         raise InputError(
             f"no gold item has an answer. The gold names items like {quoted(known['item'].iloc[0])}"
             f" and the answers like {quoted(item_ids[0] if len(item_ids) else '')}."

@@ -42,7 +42,7 @@ def read_labels(
 ) -> Labels:
     """Parses each distinct text once. A label on a pair is turned to the pair's own order."""
     parsed, faults = _parse_answers(cells, table, values_type)
-    parsed_gold = _parse_gold(gold, values_type)
+    parsed_gold = parse_gold(gold, values_type)
     distinct = values_type.of_question(parsed + parsed_gold, alike=alike, declared=declared)
     # An empty cell has the code -1, and so takes the extra last entry.
     answers = distinct.with_codes(np.append(distinct.codes, 0).take(cells.codes))
@@ -132,7 +132,7 @@ def _report_faults(
     return len(named)
 
 
-def _parse_gold(gold: pd.DataFrame, values_type: type[Values[Any]]) -> list[Any]:
+def parse_gold(gold: pd.DataFrame, values_type: type[Values[Any]]) -> list[Any]:
     labels = []
     for item, text in zip(gold["item"].tolist(), gold["label"].tolist(), strict=True):
         try:

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from aggregation_hub.arrays import FloatArray
+from aggregation_hub.execution import parts_of
 from aggregation_hub.model import Annotations, Consensus, Values
 from aggregation_hub.model.review import Decisions
 
@@ -45,10 +46,7 @@ def probabilities_table(
 def _from_votes(
     annotations: Annotations[Any], consensus: Consensus[Any], classes: list[str]
 ) -> FloatArray:
-    from scipy.sparse import csr_array
-
-    layout = (np.ones(len(annotations)), np.arange(len(annotations)), annotations.offsets)
-    votes = (csr_array(layout) @ _in_rows(annotations.values, classes)).toarray()
+    votes = np.concatenate(parts_of(annotations).collect(_votes_per_class, classes))
     if not annotations.values.right_or_wrong or len(classes) < 2:
         return np.asarray(votes / annotations.answers_per_item[:, None])
     # The label has its confidence. The rest goes to the other votes or, without any, to all others.
@@ -61,6 +59,13 @@ def _from_votes(
     return np.asarray(
         chosen * confidence + (1 - confidence) * others / others.sum(1, keepdims=True)
     )
+
+
+def _votes_per_class(part: Annotations[Any], classes: list[str]) -> FloatArray:
+    from scipy.sparse import csr_array
+
+    layout = (np.ones(len(part)), np.arange(len(part)), part.offsets)
+    return np.asarray((csr_array(layout) @ _in_rows(part.values, classes)).toarray())
 
 
 def _in_rows(values: Values[Any], classes: list[str]) -> Any:

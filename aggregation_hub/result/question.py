@@ -8,21 +8,11 @@ import numpy as np
 import pandas as pd
 
 from aggregation_hub.arrays import TEXT_DTYPE, FloatArray, IntArray
-from aggregation_hub.execution import Blocks
-from aggregation_hub.execution.cluster import ClusterBlocks
 from aggregation_hub.model import Annotations, Consensus, Pairs
 from aggregation_hub.model.review import ITEM_STATUSES, ReviewState
 from aggregation_hub.plugins.context import Context
 from aggregation_hub.plugins.roles import Plugin
-from aggregation_hub.quality import (
-    REASONS,
-    Assessment,
-    Decided,
-    Estimate,
-    Evidence,
-    beside,
-    reliability_of,
-)
+from aggregation_hub.quality import REASONS, Assessment, Evidence
 from aggregation_hub.result.groups import group_tables
 from aggregation_hub.result.probabilities import probabilities_table
 from aggregation_hub.result.tables import extended, label_column, renamed
@@ -44,7 +34,7 @@ _HOST_TABLES = (
 class QuestionResult:
     """The answers that were kept, and what was made of them. Statistics are computed on demand.
 
-    On a cluster, the items stay there: `annotations` and `consensus` have only the workers.
+    On a cluster, the answers stay there: `annotations` has the items, the workers and the gold.
     """
 
     annotations: Annotations[Any]
@@ -54,7 +44,6 @@ class QuestionResult:
     _groups: IntArray | None = None
     held_out: Consensus[Any] | None = None
     """For each gold item, what the chain decides when that item's gold is hidden from it."""
-    _partitions: ClusterBlocks[Decided] | None = None
     _review: ReviewState = field(default_factory=ReviewState)
     _raw_confidence: FloatArray | None = None
 
@@ -65,7 +54,7 @@ class QuestionResult:
     @property
     def reliability(self) -> FloatArray:
         """For each worker, the estimated chance that an answer is right."""
-        return self._reliability.value
+        return self._assessment.reliability.value
 
     @cached_property
     def statuses(self) -> "pd.Series[str]":
@@ -73,7 +62,7 @@ class QuestionResult:
 
         The items of `annotations` come first, and then those that have a decision but no vote.
         """
-        codes = self._assessment.triage.statuses if self._assessment else np.empty(0, dtype=int)
+        codes = self._assessment.triage.statuses
         unvoted = pd.Index(self._unvoted["item"], dtype=TEXT_DTYPE)
         codes = np.append(codes, np.full(len(unvoted), ITEM_STATUSES.index("decided")))
         statuses = pd.Index(ITEM_STATUSES, dtype=TEXT_DTYPE)[codes]
@@ -85,21 +74,7 @@ class QuestionResult:
         return probabilities_table(self.annotations, self.consensus, self._review.decisions)
 
     @cached_property
-    def _blocks(self) -> Blocks[Decided]:
-        """Each block's answers with their consensus, wherever they lie."""
-        if self._partitions:
-            return self._partitions
-        return self._context.executor.split(self.annotations).map(beside, self.consensus)
-
-    @cached_property
-    def _reliability(self) -> Estimate:
-        return self._assessment.reliability if self._assessment else reliability_of(self._blocks)
-
-    @cached_property
-    def _assessment(self) -> Assessment | None:
-        """The statistics that need all the answers in one process."""
-        if self._partitions:
-            return None
+    def _assessment(self) -> Assessment:
         evidence = Evidence(
             self.annotations,
             self.consensus,
@@ -111,7 +86,7 @@ class QuestionResult:
         return Assessment(evidence)
 
     def _consensus_table(self) -> pd.DataFrame:
-        table = consensus_table(self.annotations, self.consensus)
+        table = _item_rows(self.annotations, self.consensus)
         return pd.concat([table, self._unvoted], ignore_index=True) if len(self._unvoted) else table
 
     @cached_property
@@ -135,15 +110,12 @@ class QuestionResult:
             "worker": self.annotations.worker_ids,
             "reliability": self.reliability,
             "weight": self.consensus.weights,
-            "answers": self._blocks.sum(_answers_per_worker),
-            "reliability_low": self._reliability.low,
-            "reliability_high": self._reliability.high,
-            **(self._assessment.worker_columns if self._assessment else {}),
+            "answers": self.annotations.answers_per_worker,
+            **self._assessment.worker_columns,
         }
         return pd.DataFrame(extended(columns, self.consensus.worker_columns))
 
     def _review_table(self) -> pd.DataFrame:
-        assert self._assessment is not None
         annotations, review = self.annotations, self._assessment.review
         positions, codes = pd.factorize(review.alternatives)
         labels, to_text = annotations.values.labels, annotations.values.to_text
@@ -170,30 +142,28 @@ class QuestionResult:
     @cached_property
     def _record(self) -> dict[str, Any]:
         """This question's part of `run.json`."""
-        shape = self._blocks.shape
         return {
             "kind": self.annotations.kind,
             "counts": {
-                "items": shape.item_count,
-                "workers": shape.worker_count,
-                "answers": shape.answer_count,
-                "tied": self._blocks.sum(_count_ties),
+                "items": self.annotations.item_count,
+                "workers": self.annotations.worker_count,
+                "answers": len(self.annotations),
+                "tied": int(np.count_nonzero(self.consensus.tied)),
             },
             "dropped": dict(self.annotations.dropped),
             "chain": [{"use": step.name, "with": _options(step)} for step in self.steps],
             "converged": bool(self.consensus.converged),
             "notes": list(self.consensus.notes),
-            **({"quality": self._quality(self._assessment)} if self._assessment else {}),
+            "quality": self._quality(),
         }
 
-    def _quality(self, assessment: Assessment) -> dict[str, Any]:
+    def _quality(self) -> dict[str, Any]:
         counts = self.statuses.value_counts()
         progress = {status: int(counts.get(status, 0)) for status in ITEM_STATUSES}
-        return assessment.figures() | {"progress": progress}
+        return self._assessment.figures() | {"progress": progress}
 
 
-def consensus_table(annotations: Annotations[Any], consensus: Consensus[Any]) -> pd.DataFrame:
-    """A row for each item of a question, or of one block of it."""
+def _item_rows(annotations: Annotations[Any], consensus: Consensus[Any]) -> pd.DataFrame:
     columns: dict[str, Any] = {
         "item": annotations.item_ids,
         "label": label_column(consensus.values),
@@ -208,16 +178,6 @@ def _members(pairs: Pairs | None) -> dict[str, Any]:
     if pairs is None:
         return {}
     return {"left": pairs.member_ids[pairs.left], "right": pairs.member_ids[pairs.right]}
-
-
-def _answers_per_worker(block: Decided) -> IntArray:
-    annotations, _ = block
-    return annotations.answers_per_worker
-
-
-def _count_ties(block: Decided) -> int:
-    _, consensus = block
-    return int(np.count_nonzero(consensus.tied))
 
 
 def _options(step: Plugin) -> dict[str, Any]:

@@ -40,19 +40,13 @@ class RunResult:
     deliveries: list[Delivery] = field(default_factory=list)
     """What each sink changed, or in a dry run would change. The host adds to it as sinks end."""
     dry_run: bool = False
-    _items_on_cluster: int = 0
-    """How many items lie on a cluster, over all questions. In one process there are none."""
+    _on_cluster: bool = False
     _required: Mapping[str, float] = field(default_factory=dict)
     _own_types: OwnTypes = field(default_factory=OwnTypes)
 
     @cached_property
     def consensus(self) -> pd.DataFrame:
         """A row per item and question, with the item's own data in the last columns."""
-        if self._items_on_cluster:
-            raise InputError(
-                "a cluster's consensus is not gathered. "
-                "Read consensus.parquet in the sink's folder."
-            )
         table = stack({name: q._consensus_table() for name, q in self.questions.items()})
         statuses = pd.concat([q.statuses for q in self.questions.values()], ignore_index=True)
         return self._with_item_data(table, "item_status", statuses)
@@ -66,8 +60,6 @@ class RunResult:
     @cached_property
     def review(self) -> pd.DataFrame:
         """The items that need a reviewer, most doubtful first, with their own data."""
-        if self._items_on_cluster:
-            raise InputError("a cluster makes no review queue. Sort its consensus by confidence.")
         table = stack({name: q._review_table() for name, q in self.questions.items()})
         table = self._highest_first(table, "doubt")
         if any(question._review.checks_models for question in self.questions.values()):
@@ -87,8 +79,6 @@ class RunResult:
 
         With several questions, the columns have two levels, the question and the class.
         """
-        if self._items_on_cluster:
-            raise InputError("a cluster's probabilities are not gathered.")
         tables = {
             name: self._own_types.restore_axes(question.probabilities)
             for name, question in self.questions.items()
@@ -114,9 +104,7 @@ class RunResult:
     @cached_property
     def tables(self) -> Mapping[str, pd.DataFrame]:
         """Every table by name: those above, and others such as `agreement` or `label_next`."""
-        if self._items_on_cluster:
-            return {"workers": self.workers, **self._method_tables}
-        assessments = {name: q._assessment for name, q in self.questions.items() if q._assessment}
+        assessments = {name: q._assessment for name, q in self.questions.items()}
         label_next = stack({name: each.label_next for name, each in assessments.items()})
         tables = {
             "consensus": self.consensus,
@@ -142,8 +130,7 @@ class RunResult:
         return {
             name: models
             for name, question in self.questions.items()
-            if question._assessment
-            and (
+            if (
                 models := ModelAssessment.of(
                     question._assessment.evidence, self.dataset.predictions
                 )
@@ -172,18 +159,15 @@ class RunResult:
             "name": self.name,
             "source": self.dataset.description,
             "counts": {
-                "items": self._items_on_cluster or count_distinct([each.item_ids for each in kept]),
+                "items": count_distinct([each.item_ids for each in kept]),
                 "workers": count_distinct([each.worker_ids for each in kept]),
                 "answers": sum(each["counts"]["answers"] for each in questions.values()),
             },
             "dropped": dict(dropped),
             "questions": questions,
             "warnings": self.warnings,
-            **(
-                {"executor": "dask"}
-                if self._items_on_cluster
-                else _headlines(questions, self._required)
-            ),
+            **({"executor": "dask"} if self._on_cluster else {}),
+            **_headlines(questions, self._required),
         }
 
     def __str__(self) -> str:
@@ -191,7 +175,7 @@ class RunResult:
 
     def _repr_html_(self) -> str:
         """What Jupyter shows."""
-        return as_html(str(self), self.workers if self._items_on_cluster else self.consensus)
+        return as_html(str(self), self.consensus)
 
     def __repr__(self) -> str:
         return f"<RunResult of {self.name}: {', '.join(self.questions)}>"

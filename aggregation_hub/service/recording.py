@@ -11,7 +11,6 @@ from typing import NamedTuple, TypeVar
 from aggregation_hub.engine.runner import SinkError
 from aggregation_hub.errors import HubError, InputError, NoAnswersError
 from aggregation_hub.result import RunResult
-from aggregation_hub.result.partitioned import consensus_parts
 from aggregation_hub.service.figures import WorkerFigure, headline_figures, worker_figures
 from aggregation_hub.service.fingerprints import Fingerprints, count_changes, take_fingerprints
 from aggregation_hub.service.history import History, Run
@@ -119,8 +118,6 @@ def _with_result(run: Run, result: RunResult, spec: Spec, history: History) -> _
         warnings=[*run.warnings, *(_storable(warning, spec) for warning in result.warnings)],
         figures=headline_figures(result),
     )
-    if consensus_parts(result):  # The labels stayed on a cluster.
-        return _Ended(run)
     after = take_fingerprints(result)
     labels = count_changes(history.fingerprints(), after)
     run = replace(

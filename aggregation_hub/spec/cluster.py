@@ -1,15 +1,32 @@
 """What a cluster cannot run. As far as possible, it is refused before anything is read."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any, Protocol, runtime_checkable
 
 from aggregation_hub.errors import InputError
-from aggregation_hub.plugins.partitioned import PartitionedSource
-from aggregation_hub.plugins.roles import BlockwiseAggregator, Question, Source
-from aggregation_hub.registry import KINDS, Entry, Registry
-from aggregation_hub.result.partitioned import PartitionedSink
+from aggregation_hub.model import Annotations, Values
+from aggregation_hub.plugins.partitioned import BlockwiseFilter, Itemwise, PartitionedSource
+from aggregation_hub.plugins.roles import (
+    Aggregator,
+    BlockwiseAggregator,
+    Grouper,
+    Plugin,
+    Question,
+    Source,
+)
+from aggregation_hub.registry import KINDS
 from aggregation_hub.result.sink import Sink
 from aggregation_hub.spec.chain import USUAL_KIND, Chain
-from aggregation_hub.spec.document import Document
+from aggregation_hub.wording import quoted
+
+_ON_CLUSTER = (BlockwiseAggregator, Itemwise, BlockwiseFilter, Grouper)
+"""A grouper does not run there either, but it serves only kinds that are refused."""
+
+
+@runtime_checkable
+class PartitionedSink(Protocol):
+    def by_partition(self) -> Sink:
+        """The sink to use on a cluster, whose tables may be too long for one file."""
 
 
 def fit_to_cluster(
@@ -19,71 +36,64 @@ def fit_to_cluster(
     sinks: Sequence[Sink],
 ) -> list[Sink]:
     """The sinks as a cluster uses them. Raises on any obstacle that the spec alone shows."""
-    document, registry = chains[0].document, chains[0].registry
+    document = chains[0].document
     if not isinstance(source, PartitionedSource):
         raise document.error(
             ("source",),
-            f'a cluster cannot read the source "{source.name}". Read Parquet with the '
-            "source `files`, or remove `executor`.",
+            f'a cluster cannot read the source "{source.name}". Use the source `files`, '
+            "or remove `executor`.",
         )
     for name, question in questions.items():
         if question.kind:
             with document.pointing_at(("questions", name, "kind")):
-                require_kind(name, question.kind, served=kinds_on_cluster(registry))
+                _require_kind(name, KINDS[question.kind])
     for chain in chains:
-        _require_one_blockwise_step(chain)
-    return _partitioned(sinks, document)
-
-
-def kinds_on_cluster(registry: Registry) -> list[str]:
-    """The kinds that have a block-wise method, and whose items can be split up freely."""
-    served = {kind for entry in _blockwise(registry) for kind in entry.kinds}
-    return sorted(kind for kind in served if not KINDS[kind].on_pairs)
-
-
-def require_kind(question: str, kind: str, *, served: Collection[str]) -> None:
-    if kind not in served:
-        raise InputError(
-            f'a cluster aggregates only the kind {", ".join(served)}, and "{question}" is of the '
-            f"kind {kind}. Leave that question out, or remove `executor`."
-        )
-
-
-def _blockwise(registry: Registry) -> list[Entry]:
-    return [entry for entry in registry.entries if issubclass(entry.plugin, BlockwiseAggregator)]
-
-
-def _require_one_blockwise_step(chain: Chain) -> None:
-    usual = (entry for entry in _blockwise(chain.registry) if USUAL_KIND in entry.kinds)
-    names = ", ".join(sorted(entry.plugin.name for entry in usual))
-    if len(chain.uses) > 1:
-        raise chain.document.error(
-            chain.at,
-            "on a cluster, a chain is one aggregator, without filters or groupers. "
-            f"Keep one of {names}, or remove `executor`.",
-        )
-    if not any(isinstance(step, BlockwiseAggregator) for step in chain.candidates[0]):
-        raise chain.document.error(
-            (*chain.at, 0),
-            f'"{chain.uses[0].use}" needs all the answers in one process, so it cannot run on a '
-            f"cluster. Choose one of {names}, or remove `executor`.",
-        )
-
-
-def _partitioned(sinks: Sequence[Sink], document: Document) -> list[Sink]:
-    if not sinks:
-        raise document.error(
-            ("executor",),
-            "a cluster's consensus is lost unless it is written. "
-            "Add `sinks: [{use: files, with: {folder: out}}]`.",
-        )
-    partitioned = []
+        for position, namesakes in enumerate(chain.candidates):
+            if not any(isinstance(step, _ON_CLUSTER) for step in namesakes):
+                raise _refusal(chain, position, namesakes[0], USUAL_KIND)
+    fitted = []
     for position, sink in enumerate(sinks):
         with document.pointing_at(("sinks", position)):
-            if not isinstance(sink, PartitionedSink):
-                raise InputError(
-                    f'a cluster cannot write to the sink "{sink.name}". Keep only the sink '
-                    "`files`, or remove `executor`."
-                )
-            partitioned.append(sink.by_partition())
-    return partitioned
+            fitted.append(sink.by_partition() if isinstance(sink, PartitionedSink) else sink)
+    return fitted
+
+
+def require_fit(annotations: Annotations[Any], chain: Chain) -> None:
+    """Raises on the obstacles that only show in the answers: their kind, and who gave them."""
+    _require_kind(annotations.question, type(annotations.values))
+    if annotations.is_model.any():
+        model = annotations.worker_ids[annotations.is_model][0]
+        raise InputError(
+            f"a cluster cannot weigh the answers of models, such as {quoted(model)}. "
+            "Rename them to count them as people, or remove `executor`."
+        )
+    for position, step in enumerate(chain.steps(type(annotations.values))):
+        if not isinstance(step, _ON_CLUSTER):
+            raise _refusal(chain, position, step, annotations.kind)
+
+
+def _require_kind(question: str, values_type: type[Values[Any]]) -> None:
+    if values_type.on_pairs:
+        raise InputError(
+            f"a cluster cannot aggregate pairs, and {quoted(question)} is of the kind "
+            f"{values_type.kind}. Leave that question out, or remove `executor`."
+        )
+
+
+def _refusal(chain: Chain, position: int, step: Plugin, kind: str) -> InputError:
+    remedy, subject = "Leave it out", f'the {step.role} "{step.name}"'
+    if isinstance(step, Aggregator):
+        kind = kind if issubclass(KINDS[kind], step.values_type()) else step.values_type().kind
+        names = {each.plugin.name for each in chain.registry.entries if kind in each.kinds}
+        usable = sorted(
+            name
+            for name in names
+            if issubclass(chain.registry.aggregator(name, KINDS[kind]), _ON_CLUSTER)
+        )
+        subject += f" for the kind {kind}"
+        remedy = f"Choose {', '.join(usable)}" if usable else "Leave that question out"
+    return chain.document.error(
+        (*chain.at, position),
+        f"{subject} needs all the answers in one process, so it cannot run on a cluster. "
+        f"{remedy}, or remove `executor`.",
+    )

@@ -137,12 +137,6 @@ def load_spec(spec: SpecLike) -> Spec:
         models=keys.models,
     )
     if isinstance(executor, DaskKeys):
-        if loaded.require:
-            message = "a cluster measures no quality. Remove `require`, or remove `executor`."
-            raise document.error(("require",), message)
-        if keys.review.model_fields_set:
-            message = "a cluster gives items no status. Remove `review`, or remove `executor`."
-            raise document.error(("review",), message)
         if loaded.content or loaded.contents or loaded.models:
             message = "a cluster cannot use `content` or `models`. Remove them, or `executor`."
             raise document.error(("executor",), message)

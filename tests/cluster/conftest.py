@@ -10,6 +10,8 @@ QUIET = {
     "distributed.worker.profile.enabled": False,
     # By default, each attempt to reach a killed Dask worker goes on for 30 seconds.
     "distributed.comm.timeouts.connect": "6s",
+    # By default, a killed Dask worker that is not back in 15 seconds is given up for good.
+    "distributed.deploy.lost-worker-timeout": "10m",
 }
 
 

@@ -6,7 +6,6 @@ import pytest
 
 from aggregation_hub import Context, aggregate, read_answers
 from aggregation_hub.engine.chain import run_chain
-from aggregation_hub.execution import Answers
 from aggregation_hub.model.review import ReviewPolicy, ReviewState, Roster
 from aggregation_hub.testing import simulate_choices
 from aggregation_hub_plugins.choice.majority import Majority
@@ -56,7 +55,7 @@ def test_an_item_that_nobody_is_left_to_answer_goes_to_a_reviewer():
     skip = pd.DataFrame({"item": ["y"], "worker": ["c"]})
     roster = Roster(["a", "b", "c", "lead"], pd.concat([answers, skip]))
     review = ReviewState(ReviewPolicy(reviewers=("lead",), max_answers=5), roster=roster)
-    result = run_chain([Majority()], Answers(read_answers(answers)), Context(), review)
+    result = run_chain([Majority()], read_answers(answers), Context(), review)
     assert result.statuses.to_dict() == {"x": "needs_answer", "y": "needs_review"}
 
 

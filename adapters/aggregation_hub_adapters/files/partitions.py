@@ -1,27 +1,33 @@
-"""The source and the sink on a cluster, where each file is read or written by a process of its own.
+"""The source and the sink on a cluster, where each file is read by a process of its own.
 
 The host sends these objects to the cluster, so every path in them is absolute.
 """
 
-import os
+import math
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Self
-from uuid import uuid4
+from typing import Any, Self
 
 import pandas as pd
 
-from aggregation_hub import Dataset, InputError, Question, RunError, counted
-from aggregation_hub.provisional import AnyPath, Parts, stamp
+from aggregation_hub import Annotations, Dataset, InputError, Question, RunError, counted
+from aggregation_hub.provisional import AnyPath, stamp
 from aggregation_hub_adapters.files.writing import write_parquet
 from aggregation_hub_adapters.formats.columns import question_key
+from aggregation_hub_adapters.formats.gold import read_gold
+from aggregation_hub_adapters.formats.items import with_item_table
+from aggregation_hub_adapters.formats.labels import tidy
+from aggregation_hub_adapters.formats.layout import key_of
 from aggregation_hub_adapters.formats.loading import blamed_on, load, suffix
 from aggregation_hub_adapters.formats.misreadings import warn_of_misreadings
 from aggregation_hub_adapters.formats.options import FileOptions
 from aggregation_hub_adapters.formats.reading import read_files
+
+ROWS_PER_PART = 1_000_000
+"""Of a table that is written as a folder, for a cluster to read in turn."""
 
 _PART = re.compile(r"part-\d+\.parquet")
 
@@ -34,6 +40,7 @@ class ParquetFiles:
     readers: Sequence["_File"]
     inspect: Callable[[Dataset, Callable[[str], None]], None]
     """Warns of misreadings that only show once the answers of several files are together."""
+    options: FileOptions
 
     @classmethod
     def of(cls, options: FileOptions, list_files: Callable[[], Sequence[AnyPath]]) -> Self:
@@ -41,7 +48,7 @@ class ParquetFiles:
             raise InputError(
                 "a cluster reads Parquet files. Name them, or their folder, in `paths`."
             )
-        for name in ("gold", "items", "ground_truth", "worker_from_file", "config"):
+        for name in ("ground_truth", "worker_from_file", "config"):
             if (given := getattr(options, name)) is not None and given is not False:
                 raise InputError(
                     f"a cluster cannot use the option `{name}`. Remove it, or remove `executor`."
@@ -54,17 +61,46 @@ class ParquetFiles:
             )
         first, *more = options.paths
         place = f"{first} and {len(more):,} more" if more else first
-        options = options.model_copy(update={"paths": ()})
+        for_each = options.model_copy(update={"paths": (), "gold": None, "items": None})
         return cls(
             f"{place}, {counted(len(files), 'Parquet file')}",
-            [_File(file.absolute(), stamp, options) for file, stamp in files.items()],
+            [_File(file.absolute(), stamp, for_each) for file, stamp in files.items()],
             partial(warn_of_misreadings, files=len(files)),
+            options,
         )
 
     @staticmethod
     def key_of(question: str) -> str:
         """What all spellings of one question's name have in common."""
         return question_key(question)
+
+    def gold(
+        self, questions: Sequence[Annotations[Any]], warn: Callable[[str], None]
+    ) -> dict[str, pd.DataFrame]:
+        """A table of `item` and `label` for each question that has gold."""
+        options, kinds = self.options, {each.question: type(each.values) for each in questions}
+        if options.gold is None:
+            return {}
+        tables = read_gold(options.gold, list(kinds), key=self._key, encoding=options.encoding)
+        return {
+            name: pd.DataFrame(
+                {
+                    "item": key_of(gold, ["left", "right"]) if "left" in gold else gold["item"],
+                    "label": tidy(gold["label"], kinds[name], options.alias, options.decimal, warn),
+                }
+            )
+            for name, gold in tables.items()
+        }
+
+    def with_items(self, dataset: Dataset, warn: Callable[[str], None]) -> Dataset:
+        items, encoding = self.options.items, self.options.encoding
+        if items is None:
+            return dataset
+        return with_item_table(dataset, items, warn, key=self._key, encoding=encoding)
+
+    @property
+    def _key(self) -> Sequence[str]:
+        return (self.options.join_on,) if self.options.join_on else self.options.item
 
 
 @dataclass(frozen=True)
@@ -96,23 +132,18 @@ def _stamp(path: AnyPath) -> tuple[int, str]:
     return size, version[:-9] if isinstance(path, Path) else version
 
 
-def write_parts(parts: Parts, folder: Path) -> None:
-    """Has the cluster fill a new folder, whose parent must be scratch space."""
+def count_parts(table: pd.DataFrame) -> int:
+    return math.ceil(len(table) / ROWS_PER_PART)
+
+
+def write_parts(table: pd.DataFrame, folder: Path) -> None:
+    """Fills a new folder with Parquet files, which together are the table in its order."""
     folder.mkdir()
-    parts.each(partial(_write_part, folder.absolute()))
+    for number in range(count_parts(table)):
+        rows = table[number * ROWS_PER_PART : (number + 1) * ROWS_PER_PART]
+        write_parquet(rows, folder / f"part-{number:05}.parquet")
 
 
 def holds_parts(path: AnyPath) -> bool:
     """Whether this is a folder with the parts of a table, and nothing else."""
     return path.is_dir() and all(_PART.fullmatch(entry.name) for entry in path.iterdir())
-
-
-def _write_part(folder: Path, table: pd.DataFrame, number: int) -> None:
-    if not os.access(folder, os.W_OK):
-        raise InputError(
-            f"the cluster cannot write to {folder.parent.parent}. All its machines need that "
-            "folder under this path, and must run as the same user as this command."
-        )
-    # A process that is killed while it writes must leave nothing among the parts.
-    write_parquet(table, aside := folder.with_name(uuid4().hex))
-    aside.replace(folder / f"part-{number:05}.parquet")

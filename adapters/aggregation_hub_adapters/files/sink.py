@@ -23,12 +23,11 @@ from aggregation_hub.provisional import (
     AnyPath,
     RemotePath,
     SpecPathOrUrl,
-    consensus_parts,
     review_policy,
     same_file,
 )
 from aggregation_hub_adapters.files.folders import RECORD, files_at, written_before
-from aggregation_hub_adapters.files.partitions import holds_parts, write_parts
+from aggregation_hub_adapters.files.partitions import count_parts, holds_parts, write_parts
 from aggregation_hub_adapters.files.queue import filled_rows, queue_with_decisions
 from aggregation_hub_adapters.files.staging import can_hold_files, put_in_place, staging_folder
 from aggregation_hub_adapters.files.task_file import write_tasks
@@ -53,6 +52,10 @@ class FilesSink(Sink):
     inputs: SkipJsonSchema[tuple[Path | InstanceOf[RemotePath], ...]] = ()
     """Files that are never overwritten. The source's are added by themselves."""
 
+    _in_parts: bool = False
+    _queue_as_csv: bool = False
+    """People fill the queue in, and a spec names it as its decisions whatever the executor."""
+
     @classmethod
     def inherit(cls, source: Source, options: Mapping[str, Any]) -> Mapping[str, Any]:
         given = (each for _, option in source for each in _members(option))
@@ -65,30 +68,30 @@ class FilesSink(Sink):
             return self  # A spec stays valid while its store is out of reach.
         if self.folder.exists() and not self.folder.is_dir():
             raise InputError(f"{self.folder} is a file. Name a folder to write the results to.")
-        usual = [f"{name}.{self._suffix}" for name in _USUAL_TABLES]
+        usual = [self._file_name(title) for title in _USUAL_TABLES]
         self._spare_inputs([*usual, RECORD, *[_TASKS] * (self.format == "label_studio")])
         return self
 
     def by_partition(self) -> Self:
-        """For a cluster: this sink, writing Parquet."""
-        if self.format != "parquet" and "format" in self.model_fields_set:
-            raise InputError("a cluster writes only Parquet. Set `format: parquet`.")
-        parquet = self.model_copy(update={"format": "parquet"})
-        parquet._spare_inputs([f"{name}.parquet" for name in _USUAL_TABLES])
-        return parquet
+        """For a cluster: this sink, writing Parquet unless the spec names another format."""
+        is_named = "format" in self.model_fields_set
+        sink = self.model_copy(update={} if is_named else {"format": "parquet"})
+        sink._in_parts, sink._queue_as_csv = sink.format == "parquet", not is_named
+        sink._spare_inputs([sink._file_name(title) for title in _USUAL_TABLES])
+        return sink
 
     def plan(self, result: RunResult, context: Context) -> list[Change]:
         writers: dict[str, Callable[[Path], object]] = {}
         shown = []
-        if consensus := consensus_parts(result):
-            writers[_PARTS] = partial(write_parts, consensus)
-            size = f"{counted(consensus.rows, 'row')} in {counted(consensus.count, 'file')}"
-            shown.append(f"{self.folder / _PARTS} ({size})")
         for title, table in result.tables.items():
             if title == "review":
                 table = queue_with_decisions(result, self._queue, context.warn)
-            writers[name := f"{title}.{self._suffix}"] = partial(_WRITERS[self._suffix], table)
-            shown.append(f"{self.folder / name} ({counted(len(table), 'row')})")
+            name, size = self._file_name(title), counted(len(table), "row")
+            writers[name] = partial(_WRITERS[name.rpartition(".")[2]], table)
+            if self._in_parts and name == _PARTS:
+                writers[name] = partial(write_parts, table)
+                size += f" in {counted(count_parts(table), 'file')}"
+            shown.append(f"{self.folder / name} ({size})")
         if self.format == "label_studio":
             writers[_TASKS] = partial(write_tasks, result)
             shown.append(str(self.folder / _TASKS))
@@ -111,17 +114,17 @@ class FilesSink(Sink):
             raise InputError(f"cannot write to {self.folder}. Choose another folder.")
         return [f"Results go to {self.folder}."]
 
-    @property
-    def _suffix(self) -> str:
-        return "csv" if self.format == "label_studio" else self.format
+    def _file_name(self, title: str) -> str:
+        is_csv = self.format == "label_studio" or (title == "review" and self._queue_as_csv)
+        return f"{title}.{'csv' if is_csv else self.format}"
 
     @property
     def _queue(self) -> AnyPath:
-        return self.folder / f"review.{self._suffix}"
+        return self.folder / self._file_name("review")
 
     def _holds_decisions(self, name: str, result: RunResult) -> bool:
         """Whether this is a queue of another format that someone has filled in."""
-        is_queue = Path(name).stem == "review" and not consensus_parts(result)
+        is_queue = Path(name).stem == "review"
         return is_queue and not filled_rows(result, self.folder / name).empty
 
     def _write(

@@ -51,6 +51,7 @@ class Presenter:
     question: QuestionResult
     subjects: Subjects
     _colours: dict[str, int] = field(default_factory=dict)
+    _answers: dict[int, list[tuple[int, Any]]] = field(default_factory=dict)
 
     @property
     def annotations(self) -> Annotations[Any]:
@@ -77,22 +78,22 @@ class Presenter:
         """A class keeps its colour on all of a run's pages."""
         return self._colours.setdefault(name, len(self._colours) % _COLOURS)
 
-    def codes_of(self, items: Sequence[str]) -> dict[str, int]:
-        """The positions of a few items, without making a hash table of all."""
+    def fetch(self, items: Sequence[str]) -> dict[str, int]:
+        """Gets the answers on a few items ready for `disputed`, and gives the items' positions."""
         item_ids = self.annotations.item_ids
         codes = np.flatnonzero(item_ids.isin(items))
+        self._answers.update(self.feedback.answers_on(codes))
         return dict(zip(item_ids[codes], codes.tolist(), strict=True))
 
     def disputed(self, item: int, gallery: Gallery, text_limit: int) -> Case:
         """The item with its distinct answers, the best-backed first, and who gave each."""
         annotations, reliability = self.annotations, self.question.reliability
-        rows = np.arange(*annotations.offsets[item : item + 2])
-        rows = rows[np.argsort(-reliability[annotations.workers[rows]].round(9), kind="stable")]
         consensus = self.question.consensus.values[item]
         givers: dict[Any, list[tuple[str, float]]] = {consensus: []}
-        for row, worker in zip(rows.tolist(), annotations.workers[rows].tolist(), strict=True):
+        best_first = sorted(self._answers[item], key=lambda each: -reliability[each[0]].round(9))
+        for worker, label in best_first:
             giver = (annotations.worker_ids[worker], float(reliability[worker]))
-            givers.setdefault(self.values[row], []).append(giver)
+            givers.setdefault(label, []).append(giver)
         labels = sorted(givers, key=lambda label: (label != consensus, -len(givers[label])))
         shown = {label: givers[label] for label in labels[:MAX_ANSWERS]}
         others = sum(len(givers[label]) for label in labels[MAX_ANSWERS:])
@@ -102,9 +103,8 @@ class Presenter:
         self, worker: int, limit: int, gallery: Gallery, text_limit: int
     ) -> Iterator[Case]:
         """The worker's clearest mistakes. Each has the right label, theirs, and nobody's name."""
-        for row in self.feedback.mistakes(worker, limit):
-            item = int(self.annotations.items[row])
-            labels = (self.question.consensus.values[item], self.values[row])
+        for item, given in self.feedback.mistakes(worker, limit):
+            labels = (self.question.consensus.values[item], given)
             case = self._case(item, dict.fromkeys(labels, ()), gallery, text_limit)
             yield case._replace(is_done=self.feedback.is_done(item))
 

@@ -52,7 +52,7 @@ def _items(
 ) -> Iterator[str]:
     queue = rows_of(result.review[["item", "question", "reason", "confidence"]].iloc[:limit])
     item_ids = [row["item"] for row in queue]
-    codes = cache(lambda question: presenters[question].codes_of(item_ids))
+    codes = cache(lambda question: presenters[question].fetch(item_ids))
     classes = cache(lambda question: _classes(presenters[question]))
     page = template("review_item.html")
     for row in queue:

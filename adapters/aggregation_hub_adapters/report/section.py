@@ -139,7 +139,7 @@ class Section:
     def queue(self) -> list[str]:
         """The top of the review queue, as HTML for each item."""
         rows = rows_of(self._table("review", self.room.items)[["item", "reason", "confidence"]])
-        codes, page = self.presenter.codes_of([row["item"] for row in rows]), template("item.html")
+        codes, page = self.presenter.fetch([row["item"] for row in rows]), template("item.html")
         items = (
             page.render(
                 row=row,

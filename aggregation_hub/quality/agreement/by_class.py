@@ -2,21 +2,22 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 import scipy
 from numpy.typing import NDArray
 
-from aggregation_hub.arrays import IntArray
+from aggregation_hub.arrays import FloatArray, IntArray
+from aggregation_hub.execution import Parts
 from aggregation_hub.quality.agreement.coefficients import (
     Disagreement,
     gwet_ac1,
     kappa,
     krippendorff_alpha,
 )
-from aggregation_hub.quality.agreement.patterns import Patterns
+from aggregation_hub.quality.agreement.patterns import Patterns, sizes_and_items
 from aggregation_hub.quality.evidence import Classes
 from aggregation_hub.quality.intervals import Estimate, ratio
 
@@ -40,14 +41,16 @@ class ClassSplits:
     """For each row, the items that split so."""
 
     @classmethod
-    def of(cls, patterns: Patterns, classes: Classes) -> Self | None:
+    def of(cls, patterns: Parts[Patterns], classes: Classes) -> Self | None:
         """The splits on the most used classes, or None if no answer has a class."""
-        given = _answers_by_pattern_and_class(patterns, classes)
-        listed = _most_used(given, patterns.items)
+        if not classes.names:
+            return None
+        counted = patterns.map(_count_classes, classes)
+        listed = _most_used(counted.sum(_items_per_class))
         if not len(listed):
             return None
-        present = _splits_where_given(given[:, listed].tocoo(), patterns)
-        absent = _splits_where_not_given(present, patterns, len(listed))
+        present = _distinct(pd.concat(counted.collect(_splits_where_given, listed)))
+        absent = _splits_where_not_given(present, patterns.join(sizes_and_items), len(listed))
         splits = pd.concat([present, absent])
         columns = (splits[name].to_numpy() for name in ("class", "given", "size", "items"))
         return cls(np.array(classes.names, dtype=object)[listed], *columns)
@@ -76,23 +79,38 @@ def _disagreement(splits: ClassSplits, weights: IntArray) -> Disagreement:
     return Disagreement(classes, observed, expected, splits.items)
 
 
-def _answers_by_pattern_and_class(patterns: Patterns, classes: Classes) -> Any:
+class _Counted(NamedTuple):
+    patterns: Patterns
+    given: Any
     """A sparse matrix of patterns by classes: how many of one item's answers have the class."""
+
+
+def _count_classes(patterns: Patterns, classes: Classes) -> _Counted:
     votes = patterns.votes
-    patterns_by_votes = scipy.sparse.csr_array((votes.counts, np.arange(len(votes)), votes.starts))
-    return patterns_by_votes @ classes.indicators(votes.values)
+    layout, shape = (
+        (votes.counts, np.arange(len(votes)), votes.starts),
+        (len(patterns.sizes), len(votes)),
+    )
+    return _Counted(
+        patterns, scipy.sparse.csr_array(layout, shape) @ classes.indicators(votes.values)
+    )
 
 
-def _most_used(given: Any, items_per_pattern: IntArray) -> IntArray:
+def _items_per_class(counted: _Counted) -> FloatArray:
+    entries = counted.given.tocoo()
+    items = np.bincount(entries.col, counted.patterns.items[entries.row], entries.shape[1])
+    return np.asarray(items, dtype=float)
+
+
+def _most_used(items: FloatArray) -> IntArray:
     """The codes of the classes that are given on the most items, in rising order."""
-    entries = given.tocoo()
-    items = np.bincount(entries.col, items_per_pattern[entries.row])
     most_first = np.argsort(-items, kind="stable")[: np.count_nonzero(items)]
     return np.sort(most_first[:_MAX_CLASSES])
 
 
-def _splits_where_given(given: Any, patterns: Patterns) -> pd.DataFrame:
+def _splits_where_given(counted: _Counted, listed: IntArray) -> pd.DataFrame:
     """The distinct splits in which at least one answer has the class."""
+    patterns, given = counted.patterns, counted.given[:, listed].tocoo()
     splits = pd.DataFrame(
         {
             "class": given.col,
@@ -101,14 +119,21 @@ def _splits_where_given(given: Any, patterns: Patterns) -> pd.DataFrame:
             "items": patterns.items[given.row],
         }
     )
+    return _distinct(splits)
+
+
+def _distinct(splits: pd.DataFrame) -> pd.DataFrame:
     return splits.groupby(["class", "given", "size"], as_index=False, sort=False).sum()
 
 
 def _splits_where_not_given(
-    present: pd.DataFrame, patterns: Patterns, class_count: int
+    present: pd.DataFrame, patterns: IntArray, class_count: int
 ) -> pd.DataFrame:
-    """For each class and size of item, the items that `present` leaves over."""
-    items_by_size = np.bincount(patterns.sizes, patterns.items).astype(np.int64)
+    """For each class and size of item, the items that `present` leaves over.
+
+    `patterns` has a row of sizes, and a row with the number of items of each.
+    """
+    items_by_size = np.bincount(patterns[0], patterns[1]).astype(np.int64)
     sizes = np.flatnonzero(items_by_size)
     left_over = np.tile(items_by_size[sizes], (class_count, 1))
     cells = (present["class"].to_numpy(), np.searchsorted(sizes, present["size"].to_numpy()))

@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 
 from aggregation_hub.arrays import FloatArray, IntArray
-from aggregation_hub.quality.evidence import Evidence, Votes
+from aggregation_hub.quality.evidence import Part, Votes
 
 
 @dataclass(frozen=True, eq=False)
 class Patterns:
-    """The items with two or more answers, merged where they have the same votes.
+    """A part's items with two or more answers, merged where they have the same votes.
 
     Such items add the same to every coefficient. With a few classes there are few patterns, and
     merging makes the agreement table about eight times faster.
@@ -21,16 +21,16 @@ class Patterns:
 
     votes: Votes
     """Grouped by pattern."""
-    source_votes: IntArray
-    """For each of `votes`, its position among the whole question's."""
+    agreement: FloatArray | None
+    """For each vote, an answer's mean similarity to its peers, unless labels are right or wrong."""
     sizes: IntArray
     """For each pattern, the number of answers in one of its items."""
     items: IntArray
     """For each pattern, the number of items that have it."""
 
     @classmethod
-    def of(cls, evidence: Evidence) -> Self:
-        votes, sizes = evidence.votes, evidence.annotations.answers_per_item
+    def of(cls, part: Part) -> Self:
+        votes, sizes = part.votes, part.annotations.answers_per_item
         compared = np.flatnonzero(sizes > 1)
         pattern_of_item, _ = pd.factorize(_fingerprints(votes)[compared])
         # Patterns are numbered as they appear, so the first item of each sets a new maximum.
@@ -42,7 +42,8 @@ class Patterns:
         rows = np.flatnonzero(is_example[votes.groups])
         groups = np.repeat(np.arange(len(examples)), votes.votes_per_group[examples])
         kept = Votes(groups, votes.values.take(rows), votes.counts[rows], np.arange(len(rows)))
-        return cls(kept, rows, sizes[examples], np.bincount(pattern_of_item))
+        agreement = None if votes.values.right_or_wrong else part.peers.agreement[rows]
+        return cls(kept, agreement, sizes[examples], np.bincount(pattern_of_item))
 
     @cached_property
     def shares(self) -> FloatArray:
@@ -64,3 +65,7 @@ def _fingerprints(votes: Votes) -> IntArray:
     # From 1, since the hash of 0 is 0.
     label_hashes = pd.util.hash_array(np.arange(1, len(votes.values.labels) + 1)).view(np.int64)
     return np.add.reduceat(label_hashes[votes.values.codes] * votes.counts, votes.starts[:-1])
+
+
+def sizes_and_items(patterns: Patterns) -> IntArray:
+    return np.array([patterns.sizes, patterns.items])

@@ -16,16 +16,16 @@ def agreement_table(evidence: Evidence) -> pd.DataFrame:
     item_count = int((evidence.annotations.answers_per_item > 1).sum())
     if not item_count:
         return pd.DataFrame(columns=_COLUMNS)
-    patterns = Patterns.of(evidence)
-    # Each part is a few rows, as a tuple of columns.
-    parts: list[tuple[object, ...]] = [
+    patterns = evidence.parts.map(Patterns.of)
+    # Each piece is a few rows, as a tuple of columns.
+    pieces: list[tuple[object, ...]] = [
         ([measure], [""], *estimate, [item_count])
         for measure, estimate in overall_measures(evidence, patterns)
     ]
     if splits := ClassSplits.of(patterns, evidence.classes):
-        parts += [
+        pieces += [
             ([measure] * len(splits.names), splits.names, *estimate, splits.items_per_class)
             for measure, estimate in measures_by_class(splits)
         ]
-    columns = map(np.concatenate, zip(*parts, strict=True))
+    columns = map(np.concatenate, zip(*pieces, strict=True))
     return pd.DataFrame(dict(zip(_COLUMNS, columns, strict=True)))

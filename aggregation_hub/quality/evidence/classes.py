@@ -15,8 +15,8 @@ class Classes:
     """The classes in some columns of labels. The kind says which classes a label has."""
 
     names: list[str]
-    _indicators: list[tuple[Values[Any], Any]]
-    """Each column, with a sparse indicator matrix of its distinct labels by classes."""
+    _indicators: list[tuple[tuple[Any, ...], Any]]
+    """Each column's distinct labels, with a sparse indicator matrix of those by classes."""
 
     @classmethod
     def of(cls, *columns: Values[Any]) -> Self:
@@ -27,14 +27,17 @@ class Classes:
         if not columns[0].one_class:
             names.sort()
         matrices = [_indicator_matrix(per_label, names) for per_label in classes]
-        return cls(names, list(zip(distinct, matrices, strict=True)))
+        return cls(
+            names, [(each.labels, matrix) for each, matrix in zip(distinct, matrices, strict=True)]
+        )
 
     def indicators(self, values: Values[Any]) -> Any:
         """A sparse matrix of rows by classes, with a 1 where the row's label has the class.
 
         `values` must share its `labels` with one of the columns that this was made of.
         """
-        matrix = next(each for column, each in self._indicators if column.labels is values.labels)
+        own = values.labels
+        matrix = next(each for labels, each in self._indicators if labels is own or labels == own)
         return matrix[values.codes]
 
 

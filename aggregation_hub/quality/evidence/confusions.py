@@ -10,6 +10,7 @@ import scipy
 from aggregation_hub.arrays import IntArray
 from aggregation_hub.model import Annotations, Consensus
 from aggregation_hub.quality.evidence.classes import Classes
+from aggregation_hub.quality.evidence.part import Part
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +33,8 @@ class Confusions:
     """For each class, the answers on items whose consensus has it. For "no class", all answers."""
 
     @classmethod
-    def of(cls, annotations: Annotations[Any], consensus: Consensus[Any], classes: Classes) -> Self:
+    def of(cls, part: Part, classes: Classes) -> Self:
+        annotations, consensus = part.annotations, part.consensus
         answers, decided = annotations.values, consensus.values
         rows = _dissenting_rows(annotations, consensus) if classes.names else np.empty(0, np.int64)
 
@@ -56,6 +58,18 @@ class Confusions:
         opportunities = np.append(untied @ classes.indicators(decided), untied.sum())
         wanted, given = np.divmod(distinct, len(names))
         return cls(names, wanted, given, counts, opportunities)
+
+    def __add__(self, other: Self) -> Self:
+        """The confusions on the items of both."""
+        keys = np.concatenate(
+            [each.wanted * len(self.names) + each.given for each in (self, other)]
+        )
+        distinct, columns = np.unique(keys, return_inverse=True)
+        side_by_side = scipy.sparse.hstack([self.counts, other.counts], format="csr")
+        counts = side_by_side @ _one_hot(columns, len(distinct))
+        wanted, given = np.divmod(distinct, len(self.names))
+        opportunities = self.opportunities + other.opportunities
+        return type(self)(self.names, wanted, given, counts, opportunities)
 
 
 def _dissenting_rows(annotations: Annotations[Any], consensus: Consensus[Any]) -> IntArray:

@@ -6,9 +6,11 @@ from functools import cached_property
 from typing import Any, NamedTuple, Self
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from aggregation_hub.arrays import BoolArray, FloatArray, IntArray, Rows
+from aggregation_hub.execution import Parts, PerItem, parts_of
 from aggregation_hub.model import Annotations, Values
 from aggregation_hub.quality.evidence.meetings import list_meetings
 from aggregation_hub.quality.evidence.similarities import similarity_matrix
@@ -38,6 +40,14 @@ class Cells(NamedTuple):
     counts: IntArray
 
 
+class _Compared(NamedTuple):
+    """One part of the answers."""
+
+    annotations: Annotations[Any]
+    rows: BoolArray
+    """For each answer, whether it is counted."""
+
+
 @dataclass(frozen=True, eq=False)
 class WorkerPairs:
     """Pairs of workers with enough items in common. Arrays have an entry for each pair."""
@@ -49,17 +59,19 @@ class WorkerPairs:
     """How many items both answered."""
     identical: IntArray
     """On how many of those they gave exactly the same label."""
-    _compared: BoolArray
-    """For each answer, whether it is counted."""
+    _compared: Parts[_Compared]
 
     @classmethod
     def of(cls, annotations: Annotations[Any]) -> Self:
-        is_busy = annotations.answers_per_worker >= _MIN_SHARED
-        compared = is_busy[annotations.workers]
+        parts, is_busy = parts_of(annotations), annotations.answers_per_worker >= _MIN_SHARED
         budget = max(_MAX_MEETINGS, _MEETINGS_PER_ANSWER * len(annotations))
-        affordable = _affordable_items(_count_by_item(annotations, compared), budget)
-        compared &= np.repeat(affordable, annotations.answers_per_item)
-        one, other, shared, identical = _count_meetings(annotations, compared, is_busy)
+        affordable = _affordable_items(parts.join(_busy_answers_per_item, is_busy), budget)
+        compared = parts.map(_compared, is_busy, PerItem(affordable))
+        keys = compared.map(_sorted_meeting_keys, is_busy).regroup(_pair_of_key)
+        counts = keys.join(_count_meetings)
+        pairs, shared, identical = counts[:, np.argsort(counts[0], kind="stable")]
+        busy_workers = np.flatnonzero(is_busy)
+        one, other = busy_workers[np.array(np.divmod(pairs, len(busy_workers)))]
         return cls(annotations, one, other, shared, identical, compared)
 
     def __len__(self) -> int:
@@ -83,39 +95,22 @@ class WorkerPairs:
         # Pairs that tie at the cut are all left out, or the workers' names would decide.
         return self.take(order[score[order] > score[order[room]]])
 
-    def meetings(self, per_answer: NDArray[Any]) -> Iterator[tuple[NDArray[Any], ...]]:
-        """Batches of the pairs' shared items: the pair, and `per_answer` for its two answers.
-
-        This builds a table of workers by workers, so it is only for the pairs from `busiest`.
-        """
-        annotations, members = self.annotations, np.union1d(self.one, self.other)
-        member_of = np.full(annotations.worker_count, -1, dtype=np.int32)
-        member_of[members] = np.arange(len(members))
-        pair_of = np.full(len(members) ** 2, -1, dtype=np.int16)
-        pair_of[member_of[self.one] * len(members) + member_of[self.other]] = np.arange(len(self))
-
-        answered_by = member_of[annotations.workers]
-        rows = self._compared & (answered_by >= 0)
-        batches = list_meetings(
-            _count_by_item(annotations, rows), answered_by[rows], per_answer[rows]
-        )
-        for (one, other), (first, second) in batches:
-            pairs = pair_of[one * len(members) + other]
-            is_listed = pairs >= 0
-            yield pairs[is_listed].astype(np.int64), first[is_listed], second[is_listed]
-
     @cached_property
     def cells(self) -> Cells:
         """How often each pair gave each two labels. Only for the pairs from `busiest`."""
         values = self.annotations.values
         label_count = len(values.labels)
-        keys = [
-            (pairs * label_count + first) * label_count + second
-            for pairs, first, second in self.meetings(values.codes)
-        ]
-        cells, counts = np.unique(np.concatenate(keys), return_counts=True)
+        keys, counts_in_parts = self._compared.join(_count_cells, self.one, self.other)
+        cells, cell_of_key = np.unique(keys, return_inverse=True)
+        counts = np.bincount(cell_of_key, counts_in_parts).astype(np.int64)
         pairs, first, second = np.unravel_index(cells, (len(self), label_count, label_count))
         return Cells(pairs, values.with_codes(first), values.with_codes(second), counts)
+
+    def answered_later(self) -> FloatArray:
+        """On how many shared items each pair's first worker answered later, and its second."""
+        if "timestamp" not in self.annotations.columns:
+            return np.zeros((2, len(self)))
+        return self._compared.sum(_count_later, self.one, self.other)
 
     @cached_property
     def observed_distance(self) -> FloatArray:
@@ -152,30 +147,37 @@ def _affordable_items(item_sizes: IntArray, budget: int) -> BoolArray:
     return affordable
 
 
-def _count_meetings(
-    annotations: Annotations[Any], compared: BoolArray, is_busy: BoolArray
-) -> tuple[IntArray, IntArray, IntArray, IntArray]:
-    """For each pair that met often enough: its workers, shared items and identical answers.
+def _busy_answers_per_item(part: Annotations[Any], is_busy: BoolArray) -> IntArray:
+    return _count_by_item(part, is_busy[part.workers])
+
+
+def _compared(part: Annotations[Any], is_busy: BoolArray, affordable: BoolArray) -> _Compared:
+    return _Compared(part, is_busy[part.workers] & np.repeat(affordable, part.answers_per_item))
+
+
+def _count_meetings(table: pd.DataFrame) -> IntArray:
+    """Three rows: the code of each pair that met often enough, its shared and its identical items.
 
     Sorting a key per meeting is 3 to 14 times faster than multiplying sparse matrices.
     """
-    keys = _sorted_meeting_keys(annotations, compared, is_busy)
+    keys = table["key"].to_numpy()
+    if (keys[1:] < keys[:-1]).any():  # They come from several parts.
+        keys = np.sort(keys)
     # A pair with enough meetings is sampled at least twice in a row. Most rare pairs are not.
     sampled = keys[:: _MIN_SHARED // 2] // 2
     pairs = np.unique(sampled[1:][sampled[1:] == sampled[:-1]])
     start, first_identical, stop = np.searchsorted(keys, [2 * pairs, 2 * pairs + 1, 2 * pairs + 2])
-    shared, identical = stop - start, stop - first_identical
-
-    enough = shared >= _MIN_SHARED
-    busy_workers = np.flatnonzero(is_busy)
-    one, other = np.divmod(pairs[enough].astype(np.int64), len(busy_workers))
-    return busy_workers[one], busy_workers[other], shared[enough], identical[enough]
+    counts = np.array([pairs.astype(np.int64), stop - start, stop - first_identical])
+    return np.asarray(counts[:, stop - start >= _MIN_SHARED])
 
 
-def _sorted_meeting_keys(
-    annotations: Annotations[Any], compared: BoolArray, is_busy: BoolArray
-) -> NDArray[Any]:
+def _pair_of_key(table: pd.DataFrame) -> NDArray[Any]:
+    return table["key"].to_numpy() // 2
+
+
+def _sorted_meeting_keys(part: _Compared, is_busy: BoolArray) -> pd.DataFrame:
     """For each meeting, twice the code of its pair of workers, plus 1 if their labels are equal."""
+    annotations, compared = part
     busy_count = int(is_busy.sum())
     # This is the largest array of all, and 32-bit keys halve both its memory and its sorting time.
     key_type = np.uint32 if 2 * busy_count**2 < 2**32 else np.uint64
@@ -188,4 +190,46 @@ def _sorted_meeting_keys(
         keys[filled : filled + len(one)] = 2 * (one * busy_count + other) + (first == second)
         filled += len(one)
     keys.sort()
-    return keys
+    return pd.DataFrame({"key": keys}, copy=False)
+
+
+def _meetings(
+    part: _Compared, ones: IntArray, others: IntArray, per_answer: NDArray[Any]
+) -> Iterator[tuple[NDArray[Any], ...]]:
+    """Batches of some pairs' shared items: the pair, and `per_answer` for its two answers.
+
+    This builds a table of workers by workers, so it is only for the pairs from `busiest`.
+    """
+    annotations, members = part.annotations, np.union1d(ones, others)
+    member_of = np.full(annotations.worker_count, -1, dtype=np.int32)
+    member_of[members] = np.arange(len(members))
+    pair_of = np.full(len(members) ** 2, -1, dtype=np.int16)
+    pair_of[member_of[ones] * len(members) + member_of[others]] = np.arange(len(ones))
+
+    answered_by = member_of[annotations.workers]
+    rows = part.rows & (answered_by >= 0)
+    batches = list_meetings(_count_by_item(annotations, rows), answered_by[rows], per_answer[rows])
+    for (one, other), (first, second) in batches:
+        pairs = pair_of[one * len(members) + other]
+        is_listed = pairs >= 0
+        yield pairs[is_listed].astype(np.int64), first[is_listed], second[is_listed]
+
+
+def _count_cells(part: _Compared, ones: IntArray, others: IntArray) -> IntArray:
+    """Two rows: a key for each pair and two labels that it gave, and on how many items it did."""
+    values = part.annotations.values
+    label_count = len(values.labels)
+    keys = [
+        (pairs * label_count + first) * label_count + second
+        for pairs, first, second in _meetings(part, ones, others, values.codes)
+    ]
+    return np.array(np.unique(np.concatenate([ones[:0], *keys]), return_counts=True))
+
+
+def _count_later(part: _Compared, ones: IntArray, others: IntArray) -> FloatArray:
+    times = part.annotations.columns["timestamp"].astype("datetime64[us]")
+    later = np.zeros((2, len(ones)))
+    for pair, one_time, other_time in _meetings(part, ones, others, times):
+        later[0] += np.bincount(pair, one_time > other_time, len(ones))
+        later[1] += np.bincount(pair, other_time > one_time, len(ones))
+    return later

@@ -37,21 +37,6 @@ class Peers:
         """For each vote, the weighted sum of its similarity to its item's votes, itself too."""
         return np.asarray(self._within_items @ vote_weights)
 
-    def chance_agreement(self, vote_weights: FloatArray) -> FloatArray:
-        """For each vote, its weighted mean similarity to the votes of all items."""
-        label_weights = self._labels.sum_by_vote(vote_weights)
-        per_label = self._between_labels @ label_weights / (label_weights.sum() or 1)
-        return np.asarray(per_label)[self._labels.chosen]
-
     @cached_property
     def _within_items(self) -> Any:
         return similarity_matrix(self.votes, self.votes, _MAX_LABELS_COMPARED)
-
-    @cached_property
-    def _labels(self) -> Votes:
-        """The votes of all items, pooled into one group."""
-        return Votes.of(np.zeros(len(self.votes), dtype=np.int64), self.votes.values)
-
-    @cached_property
-    def _between_labels(self) -> Any:
-        return similarity_matrix(self._labels, self._labels)

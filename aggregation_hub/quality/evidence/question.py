@@ -7,17 +7,16 @@ from typing import Any
 import numpy as np
 
 from aggregation_hub.arrays import BoolArray, FloatArray
-from aggregation_hub.execution import Executor
+from aggregation_hub.execution import Executor, Parts
 from aggregation_hub.model import Annotations, Consensus
 from aggregation_hub.model.review import ReviewState
 from aggregation_hub.quality.calibration import MIN_TO_CALIBRATE
+from aggregation_hub.quality.evidence.chance import Chance
 from aggregation_hub.quality.evidence.classes import Classes
 from aggregation_hub.quality.evidence.confusions import Confusions
-from aggregation_hub.quality.evidence.gold import GoldAnswers
 from aggregation_hub.quality.evidence.pairs import WorkerPairs
-from aggregation_hub.quality.evidence.peers import Peers
-from aggregation_hub.quality.evidence.reliability import beside, reliability_of, vote_posteriors
-from aggregation_hub.quality.evidence.votes import Votes
+from aggregation_hub.quality.evidence.part import Part, decided_parts
+from aggregation_hub.quality.evidence.reliability import Posteriors, reliability_of
 from aggregation_hub.quality.intervals import Estimate
 
 
@@ -25,8 +24,8 @@ from aggregation_hub.quality.intervals import Estimate
 class Evidence:
     """One question's answers, compared with each other, with the consensus and with gold.
 
-    Every statistic takes this and nothing else about the question. Each part is computed when it
-    is first read, and then kept.
+    Every statistic takes this and nothing else about the question. Each property is computed when
+    it is first read, and then kept. Nothing here has an entry per answer: that is in `parts`.
     """
 
     annotations: Annotations[Any]
@@ -51,14 +50,14 @@ class Evidence:
         return Evidence(people, consensus, None, self.executor)
 
     @cached_property
-    def peers(self) -> Peers:
-        """How the answers compare with the other answers to their items."""
-        return Peers(self.annotations)
+    def parts(self) -> Parts[Part]:
+        """The answers. A statistic reads them only through steps that run where they lie."""
+        return decided_parts(self.annotations, self.consensus)
 
-    @property
-    def votes(self) -> Votes:
-        """The distinct labels given to each item, with their counts."""
-        return self.peers.votes
+    @cached_property
+    def chance(self) -> Chance:
+        """How far each label agrees with the answers to any item."""
+        return Chance.of(self.parts, self.annotations.values)
 
     @cached_property
     def pairs(self) -> WorkerPairs:
@@ -73,12 +72,7 @@ class Evidence:
     @cached_property
     def confusions(self) -> Confusions:
         """How often each worker gave one class in place of another."""
-        return Confusions.of(self.annotations, self.consensus, self.classes)
-
-    @cached_property
-    def votes_against_consensus(self) -> FloatArray:
-        """For each vote, its similarity to its item's consensus."""
-        return self.votes.similarity_to(self.consensus.values)
+        return self.parts.sum(Confusions.of, self.classes)
 
     @cached_property
     def is_decided(self) -> BoolArray:
@@ -98,11 +92,6 @@ class Evidence:
         return self.held_out is not None and len(self.annotations.gold) >= MIN_TO_CALIBRATE
 
     @cached_property
-    def gold_answers(self) -> GoldAnswers:
-        """The answers on gold items, compared with the gold."""
-        return GoldAnswers.of(self.annotations, self.annotations.gold)
-
-    @cached_property
     def held_out_against_gold(self) -> FloatArray | None:
         """For each gold item, the similarity of its held-out consensus to its gold, if any."""
         gold = self.annotations.gold
@@ -113,13 +102,11 @@ class Evidence:
     @cached_property
     def reliability(self) -> Estimate:
         """For each worker, the expected similarity of an answer to the truth."""
-        blocks = self.executor.split(self.annotations)
-        return reliability_of(blocks.map(beside, self.consensus))
+        return reliability_of(self.parts, self.annotations, self.executor)
 
     @cached_property
-    def posteriors(self) -> FloatArray:
-        """For each vote, the chance that its label is right, if the workers err independently."""
-        return vote_posteriors(self.annotations, self.votes, self.reliability.value)
+    def posteriors(self) -> Parts[Posteriors]:
+        return self.parts.map(Posteriors.of, self.reliability.value)
 
     @cached_property
     def mean_reliability(self) -> float:

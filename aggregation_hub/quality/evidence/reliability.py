@@ -5,15 +5,17 @@ consensus it reads only the labels, never how sure the method claims to be.
 """
 
 from collections.abc import Callable
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from aggregation_hub.arrays import FloatArray
-from aggregation_hub.execution import Blocks
-from aggregation_hub.model import Annotations, Consensus
+from aggregation_hub.execution import Blocks, Executor, Parts
+from aggregation_hub.execution.partitioned import blocks_in
+from aggregation_hub.model import Annotations, Consensus, Values
 from aggregation_hub.plugins.context import Context
 from aggregation_hub.quality.evidence.gold import GoldAnswers
+from aggregation_hub.quality.evidence.part import Part, decided_parts
 from aggregation_hub.quality.evidence.peers import Peers
 from aggregation_hub.quality.evidence.votes import Votes
 from aggregation_hub.quality.intervals import Estimate, share_of
@@ -27,9 +29,6 @@ _AMBIGUOUS_ITEMS = 0.25
 _MIN_EFFECTIVE_SHARE = 0.25
 """However unsure the truth, an interval is at most about twice as wide as it would be on gold."""
 
-Decided: TypeAlias = tuple[Annotations[Any], Consensus[Any]]
-"""A block of items, and the consensus of that block."""
-
 
 class _Tally(NamedTuple):
     """Sums over each worker's answers, each weighted by how independently it can be checked."""
@@ -40,6 +39,26 @@ class _Tally(NamedTuple):
     """The variance of `right` that comes from not knowing the truth."""
 
 
+class Posteriors(NamedTuple):
+    """For each vote of a part, the chance that its label is right if workers err independently."""
+
+    part: Part
+    chances: FloatArray
+
+    @classmethod
+    def of(cls, part: Part, reliability: FloatArray) -> "Posteriors":
+        return cls(part, vote_posteriors(part.annotations, part.votes, reliability))
+
+    def chance_of(self, labels: Values[Any]) -> FloatArray:
+        """For each item, the chance that the given label is right."""
+        votes = self.part.votes
+        return votes.sum_by_group(votes.similarity_to(labels) * self.chances)
+
+    def highest(self) -> FloatArray:
+        """For each item, the chance of its likeliest label."""
+        return self.part.votes.max_by_group(self.chances)
+
+
 def estimate_reliability(
     annotations: Annotations[Any], consensus: Consensus[Any], context: Context
 ) -> FloatArray:
@@ -48,22 +67,18 @@ def estimate_reliability(
     An answer counts for less the larger its own share of the item's votes, so a worker cannot
     vouch for themselves, and a worker with few answers stays near the crowd's mean.
     """
-    return reliability_of(context.executor.split(annotations).map(beside, consensus)).value
+    parts = decided_parts(annotations, consensus)
+    return reliability_of(parts, annotations, context.executor).value
 
 
-def beside(block: Annotations[Any], consensus: Consensus[Any]) -> Decided:
-    """A block, with its part of the whole question's consensus."""
-    return block, consensus.take(slice(block.first_item, block.first_item + block.item_count))
-
-
-def reliability_of(blocks: Blocks[Decided]) -> Estimate:
-    """`estimate_reliability`, with intervals, for answers that need not be in one place."""
-    counted = blocks.map(_with_peers)
-    reliability = _shrink_to_crowd(counted.sum(_tally, _by_agreement))
-    if blocks.sum(_is_right_or_wrong):
+def reliability_of(parts: Parts[Part], whole: Annotations[Any], executor: Executor) -> Estimate:
+    """`estimate_reliability`, with intervals."""
+    blocks = blocks_in(parts.map(_split, executor), whole)
+    reliability = _shrink_to_crowd(blocks.sum(_tally, _by_agreement))
+    if whole.values.right_or_wrong:
         # Agreement understates accuracy, since the others err too. Knowing how often corrects it.
         for judge in (_by_one_coin, _by_one_coin_and_consensus):
-            reliability = _shrink_to_crowd(counted.sum(_tally, judge, reliability.value))
+            reliability = _shrink_to_crowd(blocks.sum(_tally, judge, reliability.value))
     return reliability
 
 
@@ -120,23 +135,18 @@ def _led_by(consensus: Consensus[Any], votes: Votes, posteriors: FloatArray) -> 
     return np.asarray(belief * led + (1 - belief) * posteriors)
 
 
-def _is_right_or_wrong(decided: Decided) -> int:
-    block, _ = decided
-    return int(block.values.right_or_wrong)
+def _split(part: Part, executor: Executor) -> Blocks[Part]:
+    return executor.split(part.annotations).map(_block_of, part)
 
 
-def _with_peers(decided: Decided) -> tuple[Peers, Consensus[Any]]:
-    """`Peers` keeps its count of the votes, which then serves every round."""
-    block, consensus = decided
-    return Peers(block), consensus
+def _block_of(block: Annotations[Any], part: Part) -> Part:
+    start = block.first_item - part.annotations.first_item
+    return Part(block, part.consensus.take(slice(start, start + block.item_count)))
 
 
-def _tally(
-    counted: tuple[Peers, Consensus[Any]], judge: Callable[..., FloatArray], *earlier: FloatArray
-) -> _Tally:
+def _tally(part: Part, judge: Callable[..., FloatArray], *earlier: FloatArray) -> _Tally:
     """One block's sums per worker. `judge` gives each vote's expected similarity to the truth."""
-    peers, consensus = counted
-    block = peers.annotations
+    block, peers, consensus = part.annotations, part.peers, part.consensus
     right = judge(peers, consensus, *earlier)[peers.votes.chosen]
     own_share = 1 / block.answers_per_item
     if len(block.known):

@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 
 from aggregation_hub.arrays import FloatArray, IntArray, sort
+from aggregation_hub.execution import PerItem
 from aggregation_hub.model import Consensus, Gold
 from aggregation_hub.model.consensus import pin
 from aggregation_hub.quality.calibration import Calibration
-from aggregation_hub.quality.evidence import Evidence, has_probabilities
+from aggregation_hub.quality.evidence import Evidence, Part, Posteriors, has_probabilities
 
 _PRIOR_ANSWERS = 2
 """The weight of the workers' usual error, since two or three answers say little about spread."""
@@ -38,15 +39,15 @@ def _is_credible(evidence: Evidence) -> bool:
     if evidence.is_calibrated or consensus.backed is not None:
         return True
     is_sure = (consensus.confidence >= _SURE) & ~evidence.is_known
-    beyond_votes = consensus.confidence - evidence.votes.max_by_group(evidence.posteriors)
+    beyond_votes = consensus.confidence - evidence.posteriors.join(Posteriors.highest)
     return bool(beyond_votes[is_sure].sum() <= _OVERCONFIDENCE * is_sure.sum())
 
 
 def _doubt_from_votes(evidence: Evidence) -> FloatArray:
     """For a method whose confidence is no probability. It is calibrated if there is gold enough."""
-    annotations, votes, blind = evidence.annotations, evidence.votes, blind_consensus(evidence)
+    annotations, blind = evidence.annotations, blind_consensus(evidence)
     if annotations.values.right_or_wrong:
-        doubt = 1 - votes.sum_by_group(votes.similarity_to(blind.values) * evidence.posteriors)
+        doubt = 1 - evidence.posteriors.join(Posteriors.chance_of, PerItem(blind.values))
     else:
         doubt = _standard_error(evidence, blind.confidence)
     if not evidence.is_calibrated:
@@ -68,12 +69,15 @@ def blind_consensus(evidence: Evidence) -> Consensus[Any]:
 
 def _standard_error(evidence: Evidence, confidence: FloatArray) -> FloatArray:
     """For each item, its answers' spread, drawn towards their workers' usual, over root n."""
-    annotations, answers = evidence.annotations, evidence.annotations.answers_per_item
-    reliability = evidence.reliability.value[annotations.workers]
-    usual = 1 - annotations.sum_by_item(reliability) / answers
+    answers = evidence.annotations.answers_per_item
+    usual = 1 - evidence.parts.join(_sum_over_workers, evidence.reliability.value) / answers
     observed, freedom = 1 - confidence, answers - 1
     spread = (freedom * observed + _PRIOR_ANSWERS * usual) / (freedom + _PRIOR_ANSWERS)
     return np.asarray(spread / np.sqrt(answers))
+
+
+def _sum_over_workers(part: Part, per_worker: FloatArray) -> FloatArray:
+    return part.annotations.sum_by_item(per_worker[part.annotations.workers])
 
 
 def highest_first(scores: FloatArray) -> IntArray:

@@ -1,11 +1,13 @@
 """The queue of items that need a reviewer, each with its reason."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from aggregation_hub.arrays import BoolArray, FloatArray, IntArray
-from aggregation_hub.quality.evidence import Evidence
+from aggregation_hub.model import Annotations
+from aggregation_hub.quality.evidence import Evidence, Part
+from aggregation_hub.quality.intervals import Estimate
 from aggregation_hub.quality.items.doubt import highest_first
 from aggregation_hub.quality.items.triage import Triage, is_contested
 from aggregation_hub.quality.items.wrong_gold import ALIKE
@@ -46,15 +48,17 @@ def review_queue(evidence: Evidence, doubt: FloatArray, triage: Triage) -> Revie
     """
     doubt = np.maximum.reduce([doubt, triage.doubt_in_gold, triage.doubt_in_answer])
     people = evidence.annotations.people_per_item
-    backs = (evidence.votes_against_consensus >= ALIKE)[evidence.votes.chosen]
+    outvoted, models_dissent = evidence.parts.join(
+        _dissent, evidence.reliability, evidence.mean_reliability
+    )
     applies = {
         "audit": triage.awaits_audit,
         "gold looks wrong": triage.doubt_in_gold > 0,
         "tie": evidence.consensus.tied,
         "disputed part": is_contested(evidence),
-        "best workers outvoted": _best_workers_outvoted(evidence, backs) & (people > 0),
+        "best workers outvoted": outvoted & (people > 0),
         "answer looks wrong": triage.doubt_in_answer > 0,
-        "models disagree with people": (people > 0) & _models_dissent(evidence, backs),
+        "models disagree with people": (people > 0) & models_dissent,
         "only models": people == 0,
         "one answer": evidence.annotations.answers_per_item == 1,
     }
@@ -64,31 +68,39 @@ def review_queue(evidence: Evidence, doubt: FloatArray, triage: Triage) -> Revie
     items = items[highest_first(doubt[items])]
     sample = np.flatnonzero(triage.checks_models)
     items = np.concatenate([sample, items[~triage.checks_models[items]]])
-    return Review(items, reasons[items], doubt[items], _alternatives(evidence)[items])
+    alternatives = evidence.parts.join(_alternatives, evidence.reliability.value)
+    return Review(items, reasons[items], doubt[items], alternatives[items])
 
 
-def _models_dissent(evidence: Evidence, backs: BoolArray) -> BoolArray:
+def _dissent(part: Part, reliability: Estimate, mean_reliability: float) -> BoolArray:
+    """Two rows: for each item, whether its best workers dissent, and whether its models do."""
+    backs = (part.votes_against_consensus >= ALIKE)[part.votes.chosen]
+    outvoted = _best_workers_outvoted(part.annotations, backs, reliability, mean_reliability)
+    return np.array([outvoted, _models_dissent(part.annotations, backs)])
+
+
+def _models_dissent(annotations: Annotations[Any], backs: BoolArray) -> BoolArray:
     """For each item, whether most of its models gave another label. `backs` is by answer."""
-    annotations = evidence.annotations
     dissents = ~backs & annotations.is_model[annotations.workers]
     return annotations.sum_by_item(dissents) > annotations.models_per_item / 2
 
 
-def _best_workers_outvoted(evidence: Evidence, backs: BoolArray) -> BoolArray:
+def _best_workers_outvoted(
+    annotations: Annotations[Any], backs: BoolArray, reliability: Estimate, mean_reliability: float
+) -> BoolArray:
     """For each item, whether an above-average dissenter is clearly better than every backer."""
-    annotations, reliability = evidence.annotations, evidence.reliability
     starts, workers = annotations.offsets[:-1], annotations.workers
     best_backer = np.maximum.reduceat(reliability.value[workers] * backs, starts)
     # Halfway to the low end of a 95% interval is about one standard error down.
     cautious = (reliability.value + reliability.low) / 2
     best_dissenter = np.maximum.reduceat(cautious[workers] * ~backs, starts)
-    to_beat = np.maximum(best_backer, evidence.mean_reliability)
+    to_beat = np.maximum(best_backer, mean_reliability)
     return np.asarray((best_backer > 0) & (best_dissenter > to_beat))
 
 
-def _alternatives(evidence: Evidence) -> IntArray:
+def _alternatives(part: Part, reliability: FloatArray) -> IntArray:
     """For each item, the code of the best-backed answer other than its label, or -1."""
-    votes, differs = evidence.votes, evidence.votes_against_consensus < 1
-    backing = votes.sum_by_vote(evidence.reliability.value[evidence.annotations.workers])
+    votes, differs = part.votes, part.votes_against_consensus < 1
+    backing = votes.sum_by_vote(reliability[part.annotations.workers])
     rivals = votes.best(np.where(differs, backing.round(_DECIMALS), -1))
     return np.where(differs[rivals], votes.values.codes[rivals], -1)

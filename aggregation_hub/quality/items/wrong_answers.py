@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from aggregation_hub.arrays import FloatArray
-from aggregation_hub.quality.evidence import Evidence, has_probabilities
+from aggregation_hub.arrays import FloatArray, IntArray
+from aggregation_hub.quality.evidence import Evidence, Part, has_probabilities
 
 
 def doubt_in_lone_answer(evidence: Evidence) -> FloatArray:
@@ -13,9 +13,15 @@ def doubt_in_lone_answer(evidence: Evidence) -> FloatArray:
     if consensus.backed is None or not has_probabilities(annotations, consensus):
         return doubt
     assert consensus.probabilities is not None
-    items, given = annotations.items, annotations.values.codes
+    given = evidence.parts.join(_persons_label)
     is_alone = (annotations.people_per_item == 1) & ~evidence.is_known
-    by_person = ~annotations.is_model[annotations.workers]
-    rows = is_alone[items] & by_person & (given != consensus.values.codes[items])
-    doubt[items[rows]] = 1 - consensus.probabilities[items[rows], given[rows]]
+    items = np.flatnonzero(is_alone & (given != consensus.values.codes))
+    doubt[items] = 1 - consensus.probabilities[items, given[items]]
     return doubt
+
+
+def _persons_label(part: Part) -> IntArray:
+    """For each item that just one person has answered, the code of that answer."""
+    annotations = part.annotations
+    by_person = ~annotations.is_model[annotations.workers]
+    return annotations.sum_by_item(annotations.values.codes * by_person).astype(np.int64)

@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from operator import attrgetter
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -27,9 +28,10 @@ class Comparison:
         """The people's answers alone, of which there may be none."""
         return self.evidence.of_people.annotations
 
-    @property
+    @cached_property
     def peers(self) -> Peers:
-        return self.evidence.of_people.peers
+        [peers] = self.evidence.of_people.parts.collect(attrgetter("peers"))
+        return cast(Peers, peers)
 
     @cached_property
     def item_ids(self) -> "pd.Index[str]":

@@ -4,7 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from aggregation_hub.quality.evidence import Evidence
+from aggregation_hub.arrays import FloatArray, IntArray
+from aggregation_hub.quality.evidence import Evidence, Part
 from aggregation_hub.quality.intervals import ratio
 from aggregation_hub.quality.workers.confusions import describe_confusions
 from aggregation_hub.quality.workers.flags import flag_workers
@@ -13,10 +14,7 @@ from aggregation_hub.quality.workers.pace import median_seconds
 
 def worker_columns(evidence: Evidence) -> dict[str, Any]:
     """The columns by name, each with an entry per worker."""
-    annotations, on_gold = evidence.annotations, evidence.gold_answers
-    workers_on_gold = annotations.workers[on_gold.rows]
-    gold_answers = np.bincount(workers_on_gold, minlength=annotations.worker_count)
-    gold_credit = np.bincount(workers_on_gold, on_gold.similarity, annotations.worker_count)
+    gold_answers, gold_credit = evidence.parts.sum(_on_gold)
     seconds = median_seconds(evidence)
     return {
         "reliability_low": evidence.reliability.low,
@@ -27,3 +25,11 @@ def worker_columns(evidence: Evidence) -> dict[str, Any]:
         **flag_workers(evidence, seconds),
         "confuses": describe_confusions(evidence),
     }
+
+
+def _on_gold(part: Part) -> tuple[IntArray, FloatArray]:
+    """For each worker, their answers on gold items, and the total similarity of those to it."""
+    count, (rows, similarity) = part.annotations.worker_count, part.gold_answers
+    workers = part.annotations.workers[rows]
+    credit = np.asarray(np.bincount(workers, similarity, count), dtype=float)
+    return np.bincount(workers, minlength=count), credit

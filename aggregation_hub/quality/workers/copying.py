@@ -12,7 +12,7 @@ well with everyone else. So the check has three steps:
 import numpy as np
 
 from aggregation_hub.arrays import BoolArray, FloatArray, IntArray
-from aggregation_hub.quality.evidence import Evidence, WorkerPairs
+from aggregation_hub.quality.evidence import Evidence, Part, WorkerPairs
 from aggregation_hub.quality.intervals import ratio
 from aggregation_hub.quality.workers.findings import Findings, shortfall_surprise
 from aggregation_hub.quality.workers.skill import Skill, measure_skill
@@ -56,7 +56,7 @@ def copying(evidence: Evidence, peer_weights: FloatArray, among: BoolArray) -> F
             break
         excess = _excess_if_independent(evidence, suspects, peer_weights)
         could_test = False
-        for rows in _turns(suspects):
+        for rows in _turns(evidence, suspects):
             tested = suspects.take(rows)
             expected = np.nan_to_num(tested.mean(tested.chance_distance) - excess[rows])
             could_test |= bool(expected.any())
@@ -68,14 +68,19 @@ def copying(evidence: Evidence, peer_weights: FloatArray, among: BoolArray) -> F
 
 def _suspects(evidence: Evidence, pairs: WorkerPairs, share: float) -> WorkerPairs:
     """The pairs whose rate of differing is under `share` of that of any two answers to an item."""
-    sizes, counts = evidence.annotations.answers_per_item, evidence.votes.counts
-    identical_meetings, all_meetings = counts @ (counts - 1.0), sizes @ (sizes - 1.0)
+    identical_meetings, all_meetings = evidence.parts.sum(_count_meetings)
     usual_rate = np.minimum(1 - ratio(identical_meetings, all_meetings), _MAX_USUAL_RATE)
     rate = 1 - pairs.identical / pairs.shared
     return pairs.take((rate < share * usual_rate) & (pairs.shared >= _MIN_SHARED))
 
 
-def _turns(suspects: WorkerPairs) -> list[IntArray]:
+def _count_meetings(part: Part) -> tuple[float, float]:
+    """The ordered pairs of answers to one item that are identical, and all of them."""
+    sizes, counts = part.annotations.answers_per_item, part.votes.counts
+    return float(counts @ (counts - 1.0)), float(sizes @ (sizes - 1.0))
+
+
+def _turns(evidence: Evidence, suspects: WorkerPairs) -> list[IntArray]:
     """The pairs to test, the most alike first. If they are many, one for each worker.
 
     A ring has a pair for every two members, and one is enough to flag a member. It is the pair with
@@ -86,21 +91,25 @@ def _turns(suspects: WorkerPairs) -> list[IntArray]:
     if len(suspects) > _PAIRS_AT_ONCE:
         workers = np.concatenate([suspects.one, suspects.other])
         partners = np.concatenate([suspects.other, suspects.one])
-        order = np.lexsort((-np.tile(evidence_of_copying, 2), _mean_times(suspects)[partners]))
+        order = np.lexsort((-np.tile(evidence_of_copying, 2), _mean_times(evidence)[partners]))
         _, first = np.unique(workers[order], return_index=True)
         chosen = np.unique(order[first] % len(suspects))
     chosen = chosen[np.argsort(-evidence_of_copying[chosen], kind="stable")]
     return np.split(chosen, range(_PAIRS_AT_ONCE, len(chosen), _PAIRS_AT_ONCE))
 
 
-def _mean_times(pairs: WorkerPairs) -> FloatArray:
+def _mean_times(evidence: Evidence) -> FloatArray:
     """For each worker, the mean time of their answers in seconds, or 0 if none has a time."""
-    annotations = pairs.annotations
-    if (times := annotations.columns.get("timestamp")) is None:
-        return np.zeros(annotations.worker_count)
+    if "timestamp" not in evidence.annotations.columns:
+        return np.zeros(evidence.annotations.worker_count)
+    total, timed = evidence.parts.sum(_sum_times)
+    return np.asarray(total / timed.clip(1))
+
+
+def _sum_times(part: Part) -> tuple[FloatArray, FloatArray]:
+    times, sum_by_worker = part.annotations.columns["timestamp"], part.annotations.sum_by_worker
     seconds = (times.astype("datetime64[s]") - np.datetime64(0, "s")) / np.timedelta64(1, "s")
-    timed = annotations.sum_by_worker(~np.isnan(seconds))
-    return np.asarray(annotations.sum_by_worker(np.nan_to_num(seconds)) / timed.clip(1))
+    return sum_by_worker(np.nan_to_num(seconds)), sum_by_worker(~np.isnan(seconds))
 
 
 def _excess_if_independent(
@@ -117,14 +126,17 @@ def _excess_if_independent(
 
 def _skill_of_peers(evidence: Evidence, skill: Skill, weights: FloatArray) -> FloatArray:
     """For each worker, the weighted mean relative skill of those who answered the same items."""
-    annotations = evidence.annotations
-
-    def sum_over_items_answered(per_worker: FloatArray) -> FloatArray:
-        per_item = annotations.sum_by_item(per_worker[annotations.workers])
-        return annotations.sum_by_worker(per_item[annotations.items])
-
     relative = np.nan_to_num(skill.excess / skill.typical)
-    return ratio(sum_over_items_answered(weights * relative), sum_over_items_answered(weights))
+    weighted, total = (
+        evidence.parts.sum(_sum_over_items_answered, each) for each in (weights * relative, weights)
+    )
+    return ratio(weighted, total)
+
+
+def _sum_over_items_answered(part: Part, per_worker: FloatArray) -> FloatArray:
+    annotations = part.annotations
+    per_item = annotations.sum_by_item(per_worker[annotations.workers])
+    return annotations.sum_by_worker(per_item[annotations.items])
 
 
 def _relative_skill(skill: Skill, peers_skill: FloatArray) -> FloatArray:
@@ -159,7 +171,7 @@ def _is_too_alike(suspects: WorkerPairs, expected: FloatArray, all_pairs: Worker
 def _name_copiers(pairs: WorkerPairs) -> Findings:
     """The worker of each pair who clearly answered later, or else both."""
     worker_ids = pairs.annotations.worker_ids
-    one_later, other_later = _shares_answered_later(pairs)
+    one_later, other_later = pairs.answered_later() / pairs.shared
     for pair in range(len(pairs)):
         one, other = int(pairs.one[pair]), int(pairs.other[pair])
         if one_later[pair] >= _CLEARLY_LATER:
@@ -175,13 +187,3 @@ def _name_copiers(pairs: WorkerPairs) -> Findings:
         for copier, source in sources.items():
             reason = f"Gave the same answer as {quoted(worker_ids[source])} on {same}"
             yield copier, f"{reason}, more than skill explains, {order}."
-
-
-def _shares_answered_later(pairs: WorkerPairs) -> tuple[FloatArray, FloatArray]:
-    """For each pair, the share of items that its first worker answered later, and its second."""
-    one_later, other_later = np.zeros(len(pairs)), np.zeros(len(pairs))
-    if (times := pairs.annotations.columns.get("timestamp")) is not None:
-        for pair, one_time, other_time in pairs.meetings(times.astype("datetime64[us]")):
-            one_later += np.bincount(pair, one_time > other_time, len(pairs))
-            other_later += np.bincount(pair, other_time > one_time, len(pairs))
-    return one_later / pairs.shared, other_later / pairs.shared

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from aggregation_hub.arrays import BoolArray, FloatArray
-from aggregation_hub.quality.evidence import Evidence
+from aggregation_hub.arrays import BoolArray, FloatArray, IntArray
+from aggregation_hub.quality.evidence import Evidence, Part
 from aggregation_hub.quality.workers.chance import beats_chance, guessing, opposite
 from aggregation_hub.quality.workers.copying import copying
 from aggregation_hub.quality.workers.drift import getting_worse
@@ -49,10 +49,14 @@ def flag_workers(evidence: Evidence, median_seconds: FloatArray) -> dict[str, An
 
 def _has_enough_compared_answers(evidence: Evidence) -> BoolArray:
     """For each worker, whether enough of their answers are on items that others answered too."""
-    annotations = evidence.annotations
+    lone_answers = evidence.parts.sum(_lone_answers)
+    return evidence.annotations.answers_per_worker - lone_answers >= MIN_ANSWERS
+
+
+def _lone_answers(part: Part) -> IntArray:
+    annotations = part.annotations
     lone_rows = annotations.offsets[:-1][annotations.answers_per_item == 1]
-    lone_answers = np.bincount(annotations.workers[lone_rows], minlength=annotations.worker_count)
-    return annotations.answers_per_worker - lone_answers >= MIN_ANSWERS
+    return np.bincount(annotations.workers[lone_rows], minlength=annotations.worker_count)
 
 
 def _columns(findings: Mapping[str, Findings], is_ok: BoolArray) -> dict[str, Any]:

@@ -1,8 +1,13 @@
 """Finds workers who give the same label whatever the item."""
 
-import numpy as np
+from typing import Any
 
-from aggregation_hub.quality.evidence import Evidence, Votes
+import numpy as np
+import scipy
+
+from aggregation_hub.arrays import FloatArray, IntArray
+from aggregation_hub.model import Annotations, Values
+from aggregation_hub.quality.evidence import Evidence, Part, Votes
 from aggregation_hub.quality.workers.findings import MIN_ANSWERS, Findings
 from aggregation_hub.wording import quoted
 
@@ -16,24 +21,46 @@ _MISSES_PER_OTHER_ANSWER = 3
 
 def always_one_label(evidence: Evidence) -> Findings:
     """The workers who nearly always give one label, where the consensus often has another."""
-    annotations = evidence.annotations
-    answers, as_shown = annotations.answers_per_worker, annotations.values
-    if "swapped" in annotations.columns:
-        # On pairs, the habit is to pick one side of the screen, whichever member is there.
-        as_shown = as_shown.mirrored(annotations.columns["swapped"])
-    by_worker = Votes.of(annotations.workers, as_shown)
-    favourites = by_worker.best(by_worker.counts.astype(float))
-    times = by_worker.counts[favourites]
-    suspect = (answers >= MIN_ANSWERS) & (times >= _NEARLY_ALWAYS * answers)
-    if not suspect.any():
+    answers, values = evidence.annotations.answers_per_worker, evidence.annotations.values
+    # In the parts where such a label does not lead, it is given no more often than the others are.
+    leads = evidence.parts.sum(_leading_labels).tocoo()
+    may_be = (answers[leads.row] >= MIN_ANSWERS) & (
+        leads.data >= (2 * _NEARLY_ALWAYS - 1) * answers[leads.row]
+    )
+    if not may_be.any():
         return
+    favourites = np.full(len(answers), -1)
+    favourites[leads.row[may_be]] = leads.col[may_be]
 
-    is_favourite = by_worker.chosen == favourites[annotations.workers]
-    distance = 1 - evidence.votes_against_consensus[evidence.votes.chosen]
-    misses = annotations.sum_by_worker(distance * is_favourite)
+    times, misses = evidence.parts.sum(_count_favourites, favourites)
     often_wrong = misses >= np.maximum(_MIN_MISSES, _MISSES_PER_OTHER_ANSWER * (answers - times))
-    for worker in np.flatnonzero(suspect & often_wrong).tolist():
-        label = quoted(as_shown.to_text(by_worker.values[favourites[worker]]))
-        habit = f"Answered {label} on {times[worker]:,} of {answers[worker]:,} items"
+    for worker in np.flatnonzero((times >= _NEARLY_ALWAYS * answers) & often_wrong).tolist():
+        label = quoted(values.to_text(values.labels[favourites[worker]]))
+        habit = f"Answered {label} on {times[worker]:,.0f} of {answers[worker]:,} items"
         agreement = 1 - misses[worker] / times[worker]
         yield worker, f"{habit}, where agreement with the consensus is {agreement:.0%}."
+
+
+def _leading_labels(part: Part) -> Any:
+    """A sparse matrix of workers by labels, with the count of each that is most of a worker's."""
+    annotations = part.annotations
+    by_worker = Votes.of(annotations.workers, _as_shown(annotations))
+    leads = 2 * by_worker.counts > annotations.answers_per_worker[by_worker.groups]
+    cells = by_worker.groups[leads], by_worker.values.codes[leads]
+    shape = annotations.worker_count, len(annotations.values.labels)
+    return scipy.sparse.csr_array((by_worker.counts[leads], cells), shape=shape)
+
+
+def _count_favourites(part: Part, favourites: IntArray) -> tuple[FloatArray, FloatArray]:
+    """For each worker, how often they gave their favourite label, and how often it was wrong."""
+    annotations = part.annotations
+    is_favourite = _as_shown(annotations).codes == favourites[annotations.workers]
+    misses = (1 - part.votes_against_consensus[part.votes.chosen]) * is_favourite
+    return annotations.sum_by_worker(is_favourite), annotations.sum_by_worker(misses)
+
+
+def _as_shown(annotations: Annotations[Any]) -> Values[Any]:
+    """On pairs, the habit is to pick one side of the screen, whichever member is there."""
+    values: Values[Any] = annotations.values
+    swapped = annotations.columns.get("swapped")
+    return values if swapped is None else values.mirrored(swapped)

@@ -1,13 +1,9 @@
 """How long workers take over an answer."""
 
-from typing import Any
-
 import numpy as np
-import pandas as pd
 
 from aggregation_hub.arrays import FloatArray
-from aggregation_hub.model import Annotations
-from aggregation_hub.quality.evidence import Evidence
+from aggregation_hub.quality.evidence import Evidence, Part, median_by_worker
 from aggregation_hub.quality.workers.findings import MIN_ANSWERS, Findings
 
 _TOO_FAST = 0.25
@@ -21,31 +17,28 @@ def median_seconds(evidence: Evidence) -> FloatArray:
     annotations = evidence.annotations
     if "seconds" not in annotations.columns:
         return np.full(annotations.worker_count, np.nan)
-    return median_by_worker(annotations, _known_seconds(annotations)).round(_DECIMALS)
+    return median_by_worker(evidence.parts, _known_seconds, annotations.worker_count).round(
+        _DECIMALS
+    )
 
 
 def too_fast(evidence: Evidence, medians: FloatArray) -> Findings:
     """The workers whose median time is a small share of the typical worker's."""
-    annotations, known = evidence.annotations, medians[medians > 0]
+    known = medians[medians > 0]
     if len(known) < 2:
         return
     typical = np.median(known)
-    timed = annotations.sum_by_worker(~np.isnan(_known_seconds(annotations)))
+    timed = evidence.parts.sum(_timed_answers)
     for worker in np.flatnonzero((timed >= MIN_ANSWERS) & (medians < _TOO_FAST * typical)).tolist():
         own = f"{medians[worker]:,.1f} s an answer"
         yield worker, f"Takes {own}, where the typical worker takes {typical:,.1f} s."
 
 
-def median_by_worker(annotations: Annotations[Any], per_answer: FloatArray) -> FloatArray:
-    """The median of each worker's numbers that are not NaN, or NaN if there are none."""
-    workers = pd.Categorical.from_codes(
-        annotations.workers, pd.RangeIndex(annotations.worker_count)
-    )
-    by_worker = pd.Series(per_answer).groupby(pd.Series(workers), observed=False)
-    return np.asarray(by_worker.median())
+def _timed_answers(part: Part) -> FloatArray:
+    return part.annotations.sum_by_worker(~np.isnan(_known_seconds(part)))
 
 
-def _known_seconds(annotations: Annotations[Any]) -> FloatArray:
+def _known_seconds(part: Part) -> FloatArray:
     """For each answer, its time, or NaN if that is missing, negative or infinite."""
-    seconds = np.asarray(annotations.columns["seconds"], dtype=float)
+    seconds = np.asarray(part.annotations.columns["seconds"], dtype=float)
     return np.where(np.isfinite(seconds) & (seconds >= 0), seconds, np.nan)

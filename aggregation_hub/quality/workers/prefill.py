@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from aggregation_hub.arrays import BoolArray
+from aggregation_hub.arrays import BoolArray, FloatArray
 from aggregation_hub.model import Annotations
-from aggregation_hub.quality.evidence import Evidence
+from aggregation_hub.quality.evidence import Evidence, Part
 from aggregation_hub.quality.intervals import ratio
 from aggregation_hub.quality.workers.findings import MIN_ANSWERS, Findings, shortfall_surprise
 
@@ -20,12 +20,9 @@ _MIN_SURPRISE = 7
 
 def keeps_the_prefill(evidence: Evidence) -> Findings:
     """The workers who change the pre-filled label far less often than the others do."""
-    annotations = evidence.annotations
-    if "prefill" not in annotations.columns:
+    if "prefill" not in evidence.annotations.columns:
         return
-    was_offered, was_kept = _compare_with_prefill(annotations)
-    offered = annotations.sum_by_worker(was_offered)
-    changed = annotations.sum_by_worker(was_offered & ~was_kept)
+    offered, changed = evidence.parts.sum(_count_prefills)
     offered_to_others = offered.sum() - offered
     rate, others_rate = ratio(changed, offered), ratio(changed.sum() - changed, offered_to_others)
 
@@ -36,6 +33,13 @@ def keeps_the_prefill(evidence: Evidence) -> Findings:
         kept = f"{offered[worker] - changed[worker]:,.0f} of {offered[worker]:,.0f} items"
         usual = f"the others keep {1 - others_rate[worker]:.0%}"
         yield worker, f"Kept the pre-filled label on {kept}, where {usual}."
+
+
+def _count_prefills(part: Part) -> tuple[FloatArray, FloatArray]:
+    """For each worker, the answers that had a prefill, and those of them that differ from it."""
+    was_offered, was_kept = _compare_with_prefill(part.annotations)
+    sum_by_worker = part.annotations.sum_by_worker
+    return sum_by_worker(was_offered), sum_by_worker(was_offered & ~was_kept)
 
 
 def _compare_with_prefill(annotations: Annotations[Any]) -> tuple[BoolArray, BoolArray]:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from aggregation_hub.arrays import FloatArray, IntArray
-from aggregation_hub.quality.evidence import PRIOR_ANSWERS, Evidence
+from aggregation_hub.quality.evidence import PRIOR_ANSWERS, Evidence, Part
 from aggregation_hub.quality.intervals import ratio
 
 _MIN_PEER_WEIGHT = 0.05
@@ -41,13 +41,10 @@ class Skill(NamedTuple):
 
 def weigh_by_skill(evidence: Evidence) -> FloatArray:
     """A weight for each worker as a peer, typically 1, so that nobody is judged by guessers."""
-    annotations, peers, votes = evidence.annotations, evidence.peers, evidence.votes
-    peers_share = (1 - 1 / annotations.answers_per_item)[votes.groups]
-    excess = peers.agreement - peers.chance_agreement(votes.counts * peers_share)
-    total_excess = annotations.sum_by_worker((excess * peers_share)[votes.chosen])
-    answers = annotations.sum_by_worker(peers_share[votes.chosen])
+    chance = evidence.chance.agreement(evidence.parts.sum(_compared_answers_per_label))
+    total_excess, answers = evidence.parts.sum(_sum_excess, chance)
     if total_excess.sum() <= 0:
-        return np.ones(annotations.worker_count)
+        return np.ones(len(answers))
 
     # Each worker's excess, in units of the crowd's mean, and drawn towards 1 if they did little.
     relative_total = total_excess * answers.sum() / total_excess.sum()
@@ -58,13 +55,9 @@ def weigh_by_skill(evidence: Evidence) -> FloatArray:
 
 def measure_skill(evidence: Evidence, peer_weights: FloatArray) -> Skill:
     """Each worker's skill against peers who count by `peer_weights`."""
-    # Weighted sums per worker: the first three give the means, and the rest the variance.
-    sums = np.zeros((6, len(peer_weights)))
-    for workers, agreement, excess, weight in _compare_with_peers(evidence, peer_weights):
-        weighted = excess * weight
-        terms = (weight, agreement * weight, weighted, weighted**2, weighted * weight, weight**2)
-        for per_worker, per_answer in zip(sums, terms, strict=True):
-            np.add.at(per_worker, workers, per_answer)
+    weighed = evidence.parts.map(_weigh_votes, peer_weights)
+    chance = evidence.chance.agreement(weighed.sum(_weight_per_label))
+    sums = weighed.sum(_sum_comparisons, peer_weights, chance)
     total_weight, total_agreement, total_excess, squares, products, squared_weights = sums
 
     mean_excess = ratio(total_excess, total_weight)
@@ -75,18 +68,58 @@ def measure_skill(evidence: Evidence, peer_weights: FloatArray) -> Skill:
     return Skill(ratio(total_agreement, total_weight), mean_excess, error, typical)
 
 
+def _peers_share(part: Part) -> FloatArray:
+    """For each vote, the share of its item's answers that are any one answer's peers."""
+    return np.asarray(1 - 1 / part.annotations.answers_per_item)[part.votes.groups]
+
+
+def _compared_answers_per_label(part: Part) -> FloatArray:
+    return part.sum_by_label(part.votes.counts * _peers_share(part))
+
+
+def _sum_excess(part: Part, chance: FloatArray) -> tuple[FloatArray, FloatArray]:
+    """For each worker, their agreement beyond `chance`, which is by label, and their answers."""
+    votes, share, sum_by_worker = part.votes, _peers_share(part), part.annotations.sum_by_worker
+    excess = part.peers.agreement - chance[votes.values.codes]
+    return sum_by_worker((excess * share)[votes.chosen]), sum_by_worker(share[votes.chosen])
+
+
+class _Weighed(NamedTuple):
+    part: Part
+    vote_weights: FloatArray
+
+
+def _weigh_votes(part: Part, peer_weights: FloatArray) -> _Weighed:
+    return _Weighed(part, part.votes.sum_by_vote(peer_weights[part.annotations.workers]))
+
+
+def _weight_per_label(weighed: _Weighed) -> FloatArray:
+    return weighed.part.sum_by_label(weighed.vote_weights)
+
+
+def _sum_comparisons(weighed: _Weighed, peer_weights: FloatArray, chance: FloatArray) -> FloatArray:
+    """Six weighted sums per worker: the first three give the means, and the rest the variance."""
+    sums = np.zeros((6, len(peer_weights)))
+    for workers, agreement, excess, weight in _compare_with_peers(weighed, peer_weights, chance):
+        weighted = excess * weight
+        terms = (weight, agreement * weight, weighted, weighted**2, weighted * weight, weight**2)
+        for per_worker, per_answer in zip(sums, terms, strict=True):
+            np.add.at(per_worker, workers, per_answer)
+    return sums
+
+
 def _compare_with_peers(
-    evidence: Evidence, peer_weights: FloatArray
+    weighed: _Weighed, peer_weights: FloatArray, chance_of_label: FloatArray
 ) -> Iterator[tuple[IntArray, FloatArray, FloatArray, FloatArray]]:
     """Batches of answers: the worker, the agreement with peers, its excess, and its weight.
 
     The weight is 0 for an answer without peers, and nears 1 with many.
     """
-    annotations, peers, votes = evidence.annotations, evidence.peers, evidence.votes
-    vote_weights = votes.sum_by_vote(peer_weights[annotations.workers])
+    part, vote_weights = weighed
+    annotations, peers, votes = part.annotations, part.peers, part.votes
     item_weights = votes.sum_by_group(vote_weights)
     similarity = peers.similarity_within_item(vote_weights)
-    chance = peers.chance_agreement(vote_weights)
+    chance = chance_of_label[votes.values.codes]
     for start in range(0, len(annotations), _ANSWERS_PER_BATCH):
         rows = slice(start, start + _ANSWERS_PER_BATCH)
         workers, chosen = annotations.workers[rows], votes.chosen[rows]

@@ -26,13 +26,10 @@ def find_decisions(annotations: Annotations[Any], policy: ReviewPolicy) -> BoolA
 
 
 def latest_decisions(
-    annotations: Annotations[Any],
-    is_decision: BoolArray,
-    policy: ReviewPolicy,
-    warn: Callable[[str], None],
+    annotations: Annotations[Any], policy: ReviewPolicy, warn: Callable[[str], None]
 ) -> Gold[Any]:
-    """Each item's latest decision. Where times do not tell, the reviewer named first prevails."""
-    rows = np.flatnonzero(is_decision)
+    """Each item's latest of these answers. Without times, the reviewer named first prevails."""
+    rows = np.arange(len(annotations))
     times = np.zeros(len(rows), dtype=np.int64)
     if "timestamp" in annotations.columns:
         times = annotations.columns["timestamp"][rows].astype("datetime64[us]").astype(np.int64)

@@ -2,10 +2,13 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
+from aggregation_hub.arrays import BoolArray
+from aggregation_hub.execution import answers_where, keep_where, parts_of
 from aggregation_hub.model import Annotations, Gold
 from aggregation_hub.model.annotations import overruled
 from aggregation_hub.model.review import USED_AS_DECISION, Decisions, ReviewPolicy
@@ -25,13 +28,15 @@ def separate_decisions(
     warn: Callable[[str], None],
 ) -> tuple[Annotations[Any], Decisions | None]:
     """The votes, which carry the decisions on their items, and all the decisions."""
-    is_decision = find_decisions(annotations, policy)
+    may_decide = policy.reviewers or "decision" in annotations.columns
+    count = parts_of(annotations).sum(_count_decisions, policy) if may_decide else 0
     from_table = table.labels_for(annotations) if table else {}
-    if not is_decision.any() and not from_table:
+    if not count and not from_table:
         return annotations, None
     warn_of_busy_reviewers(annotations, policy, warn)
     annotations, in_table = _with_labels(annotations, from_table)
-    in_answers = latest_decisions(annotations, is_decision, policy, warn)
+    given = answers_where(annotations, partial(find_decisions, policy=policy))
+    in_answers = latest_decisions(given, policy, warn)
     _warn_of_overruling(annotations, in_answers, in_table, warn)
     decided = overruled(in_answers, by=in_table)
     decisions = Decisions(
@@ -41,7 +46,17 @@ def separate_decisions(
     )
     votes = _with_decided(annotations, decided)
     # Where only reviewers have answered, there would be nothing left to aggregate.
-    return votes if is_decision.all() else votes.keep(~is_decision, USED_AS_DECISION), decisions
+    if 0 < count < len(votes):
+        votes = keep_where(votes, partial(_find_votes, policy=policy), USED_AS_DECISION).annotations
+    return votes, decisions
+
+
+def _count_decisions(part: Annotations[Any], policy: ReviewPolicy) -> int:
+    return int(np.count_nonzero(find_decisions(part, policy)))
+
+
+def _find_votes(part: Annotations[Any], policy: ReviewPolicy) -> BoolArray:
+    return ~find_decisions(part, policy)
 
 
 def _with_labels(
@@ -64,7 +79,7 @@ def _with_decided(annotations: Annotations[Any], decided: Gold[Any]) -> Annotati
     """A decision on a gold item corrects the gold, and the item stays in the random sample."""
     on_gold = np.isin(decided.items, annotations.gold.items)
     gold = overruled(annotations.gold, by=decided.take(on_gold))
-    return replace(annotations, gold=gold, decided=decided.take(~on_gold))
+    return replace(annotations, gold=gold, decided=decided.take(~on_gold) or None)
 
 
 def _warn_of_overruling(

@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 
 from aggregation_hub.engine.chain import run_chain
-from aggregation_hub.execution import Answers
 from aggregation_hub.model import Annotations, Dataset
 from aggregation_hub.plugins.blame import blaming, require
 from aggregation_hub.plugins.context import Context
@@ -148,9 +147,7 @@ def _result(dataset: Dataset) -> RunResult:
     keys = SpecKeys.model_validate({"source": "none", "chain": ["majority"]})
     chain, context = Chain(keys.chain, (), Document({}), installed()), Context(warn=lambda _: None)
     questions = {
-        annotations.question: run_chain(
-            chain.steps(type(annotations.values)), Answers(annotations), context
-        )
+        annotations.question: run_chain(chain.steps(type(annotations.values)), annotations, context)
         for annotations in dataset.questions
         if len(annotations)
     }

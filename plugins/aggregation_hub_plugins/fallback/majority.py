@@ -5,10 +5,11 @@ from typing import Any
 import numpy as np
 
 from aggregation_hub import Aggregator, Annotations, Consensus, Context, Values
+from aggregation_hub.provisional import Itemwise
 from aggregation_hub_plugins.fallback.medoids import Candidates
 
 
-class Majority(Aggregator[Values[Any]]):
+class Majority(Aggregator[Values[Any]], Itemwise):
     """For a kind with no vote of its own: picks the answer that is most like the item's others.
 
     A tie is flagged, and goes to the label that sorts first. The confidence is the answers' mean

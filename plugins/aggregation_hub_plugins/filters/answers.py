@@ -7,13 +7,13 @@ from pydantic import PositiveFloat, PositiveInt
 
 from aggregation_hub import (
     Annotations,
-    BoolArray,
     Context,
-    Filter,
+    FloatArray,
 )
+from aggregation_hub.provisional import BlockwiseFilter, Rule
 
 
-class MinSeconds(Filter):
+class MinSeconds(BlockwiseFilter):
     """Drops answers that were given too fast. An answer without a time stays."""
 
     name = "min_seconds"
@@ -25,17 +25,15 @@ class MinSeconds(Filter):
     def reason(self) -> str:
         return "given too fast"
 
-    def keep(self, annotations: Annotations[Any], context: Context) -> BoolArray:
-        untimed = np.full(len(annotations), np.nan)
-        seconds = annotations.columns.get("seconds", untimed).astype(float)
-        if np.isnan(seconds).all():
+    def rule(self, annotations: Annotations[Any], context: Context) -> Rule:
+        if not context.executor.split(annotations).sum(_count_timed):
             context.warn(
                 f'min_seconds: no answer to "{annotations.question}" has a time, so all stay.'
             )
-        return ~(seconds < self.seconds)
+        return lambda block: ~(_seconds(block) < self.seconds)
 
 
-class MinAnswers(Filter):
+class MinAnswers(BlockwiseFilter):
     """Drops items with too few answers. They get no consensus."""
 
     name = "min_answers"
@@ -47,5 +45,13 @@ class MinAnswers(Filter):
     def reason(self) -> str:
         return "on an item with too few answers"
 
-    def keep(self, annotations: Annotations[Any], context: Context) -> BoolArray:
-        return annotations.answers_per_item[annotations.items] >= self.answers
+    def rule(self, annotations: Annotations[Any], context: Context) -> Rule:
+        return lambda block: block.answers_per_item[block.items] >= self.answers
+
+
+def _seconds(block: Annotations[Any]) -> FloatArray:
+    return block.columns.get("seconds", np.full(len(block), np.nan)).astype(float)
+
+
+def _count_timed(block: Annotations[Any]) -> int:
+    return int(np.count_nonzero(~np.isnan(_seconds(block))))

@@ -6,16 +6,15 @@ from pydantic import Field
 
 from aggregation_hub import (
     Annotations,
-    BoolArray,
     Context,
-    Filter,
     InputError,
     estimate_reliability,
     quoted,
 )
+from aggregation_hub.provisional import BlockwiseFilter, Rule
 
 
-class DropWorkers(Filter):
+class DropWorkers(BlockwiseFilter):
     """Drops every answer by the named workers."""
 
     name = "drop_workers"
@@ -27,16 +26,17 @@ class DropWorkers(Filter):
     def reason(self) -> str:
         return "by an excluded worker"
 
-    def keep(self, annotations: Annotations[Any], context: Context) -> BoolArray:
+    def rule(self, annotations: Annotations[Any], context: Context) -> Rule:
         for worker in self.workers:
             if worker not in annotations.worker_ids:
                 context.warn(
                     f'drop_workers: {quoted(worker)} has no answer to "{annotations.question}".'
                 )
-        return ~annotations.worker_ids.isin(self.workers)[annotations.workers]
+        stays = ~annotations.worker_ids.isin(self.workers)
+        return lambda block: stays[block.workers]
 
 
-class MinReliability(Filter):
+class MinReliability(BlockwiseFilter):
     """Drops workers of low reliability, as judged by an earlier aggregator in the chain."""
 
     name = "min_reliability"
@@ -48,10 +48,10 @@ class MinReliability(Filter):
     def reason(self) -> str:
         return "by a worker of low reliability"
 
-    def keep(self, annotations: Annotations[Any], context: Context) -> BoolArray:
+    def rule(self, annotations: Annotations[Any], context: Context) -> Rule:
         if context.previous is None:
             raise InputError(
                 "min_reliability needs an aggregator before it in the chain, such as auto."
             )
         reliability = estimate_reliability(annotations, context.previous, context)
-        return reliability[annotations.workers] >= self.reliability
+        return lambda block: reliability[block.workers] >= self.reliability

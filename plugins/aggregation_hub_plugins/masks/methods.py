@@ -6,7 +6,7 @@ from itertools import pairwise
 from typing import ClassVar
 
 from aggregation_hub import Aggregator, Annotations, Consensus, Context
-from aggregation_hub.provisional import bare
+from aggregation_hub.provisional import Itemwise, bare
 from aggregation_hub_plugins.masks.areas import left_over
 from aggregation_hub_plugins.masks.kind import Masks
 from aggregation_hub_plugins.masks.mask import Mask
@@ -28,7 +28,7 @@ class _Method(Aggregator[Masks]):
         return amended(consensus, labels, annotations)
 
 
-class Majority(_Method):
+class Majority(_Method, Itemwise):
     """Gives each object that more than half of an item's workers outlined the area that half gave.
 
     An area to which most workers gave one label is kept even if their objects do not match.

@@ -1,10 +1,11 @@
 """The plain vote on each class."""
 
 from aggregation_hub import Aggregator, Annotations, Consensus, Context, Multilabels
+from aggregation_hub.provisional import Itemwise
 from aggregation_hub_plugins.regions.marks import Proposals
 
 
-class Majority(Aggregator[Multilabels]):
+class Majority(Aggregator[Multilabels], Itemwise):
     """Keeps the classes that more than half of an item's workers chose.
 
     A class with exactly half of the votes is left out, and the item is flagged as tied.

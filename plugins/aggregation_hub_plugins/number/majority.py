@@ -14,10 +14,10 @@ from aggregation_hub import (
     Numbers,
     Ratings,
 )
-from aggregation_hub.provisional import middle_two
+from aggregation_hub.provisional import Itemwise, middle_two
 
 
-class Majority(Aggregator[Numbers]):
+class Majority(Aggregator[Numbers], Itemwise):
     """Takes the median. The confidence is the answers' mean similarity to it.
 
     Between two middle numbers it takes the midpoint. Between two middle ratings it takes the lower,

@@ -17,6 +17,7 @@ from aggregation_hub import (
     FloatArray,
     InputError,
 )
+from aggregation_hub.provisional import Itemwise
 from aggregation_hub_plugins.numerics.agreement import confirmed
 from aggregation_hub_plugins.ranking.kind import (
     MOST_NAMES,
@@ -41,7 +42,7 @@ _SCORE_DECIMALS = 9
 """Scores are rounded to this many, so that the order of a sum never breaks a tie."""
 
 
-class Majority(Aggregator[Rankings]):
+class Majority(Aggregator[Rankings], Itemwise):
     """Borda's count: orders the names by their mean place.
 
     With buckets, each name goes to its most frequent one. Names with equal scores are in

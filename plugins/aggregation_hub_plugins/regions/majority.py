@@ -5,13 +5,13 @@ from typing import Any
 import numpy as np
 
 from aggregation_hub import Aggregator, Annotations, Consensus, Context, FloatArray, Regions
-from aggregation_hub.provisional import MATCH_OVERLAP
+from aggregation_hub.provisional import MATCH_OVERLAP, Itemwise
 from aggregation_hub_plugins.regions.clusters import Cluster, cluster
 from aggregation_hub_plugins.regions.fusion import decide, fuse, label_codes, marks_of, name
 from aggregation_hub_plugins.regions.marks import Proposals
 
 
-class Majority(Aggregator[Regions[Any]]):
+class Majority(Aggregator[Regions[Any]], Itemwise):
     """Gives one fused region for each thing that more than half of an item's workers marked.
 
     Regions are of the same thing at an overlap of 0.5, and the most frequent label wins. A thing

@@ -6,6 +6,7 @@ from typing import Annotated, ClassVar
 from pydantic import Field
 
 from aggregation_hub import Aggregator, Annotations, Consensus, Context
+from aggregation_hub.provisional import Itemwise
 from aggregation_hub_plugins.regions import auto, majority
 from aggregation_hub_plugins.regions.amending import amended
 from aggregation_hub_plugins.segments.kind import Segments
@@ -36,7 +37,7 @@ class _Method(Aggregator[Segments]):
         return amended(consensus, labels, annotations)
 
 
-class Majority(_Method):
+class Majority(_Method, Itemwise):
     """Gives the median ends of each event that more than half of an item's workers marked.
 
     Where the events then overlap although no worker's do, or leave out time that most workers

@@ -3,10 +3,11 @@
 import numpy as np
 
 from aggregation_hub import Aggregator, Annotations, Consensus, Context, Spans
+from aggregation_hub.provisional import Itemwise
 from aggregation_hub_plugins.spans.drawn import keep, propose
 
 
-class Majority(Aggregator[Spans]):
+class Majority(Aggregator[Spans], Itemwise):
     """Keeps the spans to which more than half of an item's workers gave the same ends and label.
 
     A span with exactly half of the votes is left out, and the item is flagged as tied.

@@ -1,11 +1,12 @@
 """The plain vote on each node."""
 
 from aggregation_hub import Aggregator, Annotations, Consensus, Context, Taxonomies
+from aggregation_hub.provisional import Itemwise
 from aggregation_hub_plugins.regions.marks import Proposals
 from aggregation_hub_plugins.taxonomy.tree import back_off, paths
 
 
-class Majority(Aggregator[Taxonomies]):
+class Majority(Aggregator[Taxonomies], Itemwise):
     """Goes down the tree as far as more than half of an item's workers went together.
 
     It stops above a node with exactly half of the votes, and flags the item as tied.

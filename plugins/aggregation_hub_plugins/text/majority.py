@@ -6,11 +6,12 @@ from itertools import pairwise
 import numpy as np
 
 from aggregation_hub import Aggregator, Annotations, Consensus, Context, Texts
+from aggregation_hub.provisional import Itemwise
 from aggregation_hub_plugins.text.medoid import medoids
 from aggregation_hub_plugins.text.words import split
 
 
-class Majority(Aggregator[Texts]):
+class Majority(Aggregator[Texts], Itemwise):
     """Picks the whole answer that the fewest word edits separate from the item's other answers.
 
     Among equals it takes the one given most often, and then the first in alphabetical order, which

@@ -10,10 +10,12 @@ from unicodedata import normalize
 
 import numpy as np
 
-from aggregation_hub import Annotations, quoted
+from aggregation_hub import Annotations, BoolArray, quoted
+from aggregation_hub.provisional import parts_of
 from aggregation_hub_adapters.formats.cells import MISSING
 from aggregation_hub_adapters.formats.columns import listed
 from aggregation_hub_adapters.formats.labels import is_plain_choice
+from aggregation_hub_adapters.formats.misreadings.values import answers_per_label
 
 _FEW_WORKERS = 1_000
 """Beyond this, a platform gave the workers their names, and nobody mistyped one."""
@@ -36,7 +38,7 @@ def warn_of_spellings(annotations: Annotations[Any], warn: Callable[[str], None]
     if not (is_plain_choice(values) or values.many_classes) or annotations.declared_labels:
         return
     uses: Counter[str] = Counter()
-    counts = np.bincount(values.codes, minlength=len(values.labels)).tolist()
+    counts = answers_per_label(annotations).tolist()
     for label, count in zip(values.labels, counts, strict=True):
         uses.update(dict.fromkeys(values.classes(label), count))
     for label in _like_missing(uses):
@@ -66,8 +68,7 @@ def _warn_of_own_labels(annotations: Annotations[Any], warn: Callable[[str], Non
     labels, answers = annotations.values.labels, annotations.answers_per_worker
     if len(labels) > _FEW_LABELS:
         return
-    uses = np.zeros((annotations.worker_count, len(labels)), dtype=bool)
-    uses[annotations.workers, annotations.values.codes] = True
+    uses = parts_of(annotations).sum(_labels_used)
     busiest = int(answers.argmax())
     is_apart = ~uses[:, uses[busiest]].any(axis=1) & (uses.sum(axis=1) > 1)
     for worker in np.flatnonzero(is_apart & (answers > uses.sum(axis=1)))[:1]:
@@ -91,3 +92,10 @@ def _near_duplicates(uses: Counter[str]) -> Iterator[tuple[str, str]]:
 
 def _for_a_shell(word: str) -> str:
     return shlex.quote("".join(each if each.isprintable() else "?" for each in word))
+
+
+def _labels_used(part: Annotations[Any]) -> BoolArray:
+    """A table of workers by labels."""
+    uses = np.zeros((part.worker_count, len(part.values.labels)), dtype=bool)
+    uses[part.workers, part.values.codes] = True
+    return uses

@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from aggregation_hub import Annotations, InputError, Values, counted, quoted
+from aggregation_hub import Annotations, InputError, IntArray, Values, counted, quoted
+from aggregation_hub.provisional import parts_of
 from aggregation_hub_adapters.formats.columns import listed
 from aggregation_hub_adapters.formats.labels import is_plain_choice
 
@@ -19,16 +20,20 @@ _LONGEST_SCALE, _USES_PER_POINT = 12, 4
 def warn_of_stray_ratings(annotations: Annotations[Any], warn: Callable[[str], None]) -> None:
     """Warns of ratings that lie farther from all the others than those lie apart."""
     values = annotations.values
-    if not values.numeric or (positions := values.positions()) is None:
+    if not values.numeric:
         return
-    points, counts = np.unique(positions, return_counts=True)
-    is_scale = len(points) <= _LONGEST_SCALE and len(positions) >= _USES_PER_POINT * len(points)
+    per_label = answers_per_label(annotations)
+    if (positions := values.with_codes(np.flatnonzero(per_label)).positions()) is None:
+        return
+    points, point_of_label = np.unique(positions, return_inverse=True)
+    counts, total = np.bincount(point_of_label, per_label[per_label > 0]), len(annotations)
+    is_scale = len(points) <= _LONGEST_SCALE and total >= _USES_PER_POINT * len(points)
     if not (values.one_class or is_scale):
         return
     for ratings, uses in ((points, counts), (points[::-1], counts[::-1])):
         gaps, reaches = np.abs(np.diff(ratings)), np.abs(ratings[:-1] - ratings[0])
-        beyond = len(positions) - np.cumsum(uses)[:-1]
-        is_end = (gaps > reaches) & (beyond <= _STRAY_SHARE * len(positions))
+        beyond = total - np.cumsum(uses)[:-1]
+        is_end = (gaps > reaches) & (beyond <= _STRAY_SHARE * total)
         for end in np.flatnonzero(is_end[_SHORTEST_SCALE - 1 :])[:1] + _SHORTEST_SCALE - 1:
             low, high = sorted((ratings[0], ratings[end]))
             stray = f"{ratings[end + 1]:g}"
@@ -44,7 +49,8 @@ def check_gold(annotations: Annotations[Any], warn: Callable[[str], None]) -> No
     values = annotations.values
     if not len(annotations.gold) or values.numeric or values.on_pairs:
         return
-    used, known = _classes(values), _classes(annotations.gold.values)
+    used = _classes(values.with_codes(np.flatnonzero(answers_per_label(annotations))))
+    known = _classes(annotations.gold.values)
     unused = sorted(known - used - set(annotations.declared_labels))
     if not unused:
         return
@@ -55,6 +61,14 @@ def check_gold(annotations: Annotations[Any], warn: Callable[[str], None]) -> No
     if len(unused) == len(known) > 1 and (is_plain_choice(values) or values.many_classes):
         raise InputError(f"the {problem}")
     warn(f"The {problem}")
+
+
+def answers_per_label(annotations: Annotations[Any]) -> IntArray:
+    return parts_of(annotations).sum(_count_labels)
+
+
+def _count_labels(part: Annotations[Any]) -> IntArray:
+    return np.bincount(part.values.codes, minlength=len(part.values.labels))
 
 
 def _classes(values: Values[Any]) -> set[str]:

@@ -1,0 +1,249 @@
+"""A spec gives the same results in partitions as in one process.
+
+These tests are about the partitions, so their cluster is in this process. Like Dask, it copies all
+that goes in and comes out. `test_running.py` uses Dask itself.
+"""
+
+import pickle
+from contextlib import nullcontext
+from pathlib import Path
+
+import cloudpickle
+import numpy as np
+import pandas as pd
+import pytest
+
+from aggregation_hub import InputError, RunError, run
+from aggregation_hub.engine.runner import Runner
+from aggregation_hub.execution import shuffle
+from aggregation_hub.execution.cluster import ThisProcess
+from aggregation_hub.reading.partitions import census
+from aggregation_hub.testing import simulate, simulate_choices
+from tests.cluster.crowds import (
+    assert_same,
+    here,
+    save,
+    save_crowd,
+    save_troubled_crowd,
+    strew,
+    there,
+)
+
+pytestmark = pytest.mark.slow
+
+ADDRESS = "tcp://127.0.0.1:1"
+"""Nothing connects to it."""
+
+VOTED_BY_ITEM = [
+    "rating",
+    "number",
+    "multilabel",
+    "taxonomy",
+    "ranking",
+    "text",
+    "spans",
+    "boxes",
+    "masks",
+    "segments",
+    "tracks",
+]
+
+NOSY_SINK = """
+from aggregation_hub import Sink, hookimpl
+
+class Nosy(Sink):
+    name = "nosy"
+
+    def plan(self, result, context):
+        result.questions["label"].annotations.to_frame()
+
+@hookimpl
+def register_sinks():
+    return [Nosy]
+"""
+
+
+def copied(value):
+    return pickle.loads(cloudpickle.dumps(value))
+
+
+class Copying(ThisProcess):
+    def map(self, function, *columns):
+        return [copied(function)(*row) for row in zip(*columns, strict=True)]
+
+    def sum(self, terms):
+        return super().sum(self.gather(terms))
+
+    def gather(self, values):
+        return list(map(copied, values))
+
+
+@pytest.fixture(autouse=True)
+def _cluster_in_this_process(monkeypatch):
+    monkeypatch.setattr(Runner, "_connect", lambda *_: nullcontext(Copying()))
+
+
+def on_both(*chain, size=500, **keys):
+    """The result in partitions, once it has been held to that of one process."""
+    result = run(there(ADDRESS, *chain, size=size, **keys))
+    assert_same(result, run(here(*chain, **keys)))
+    return result
+
+
+@pytest.mark.parametrize("method", ["majority", "dwmv", "dawid_skene", "bwa", "ebcc", "auto"])
+def test_each_method_gives_the_same_with_gold_decisions_and_troubled_workers(method):
+    result = on_both(method, **save_troubled_crowd())
+    assert len(result.questions["label"].annotations.parts.held) >= 4
+    flags = result.workers.set_index("worker")["flags"]
+    assert flags[flags != ""].str.split(", ").str[0].to_dict() == {
+        "copier": "copying",
+        "guesser": "guessing",
+        "stuck": "always one label",
+        "hasty": "too fast",
+        "tiring": "getting worse",
+    }
+    assert result.consensus["item_status"].nunique() >= 4
+    assert len(result.tables["worker_pairs"])
+
+
+@pytest.mark.parametrize("kind", VOTED_BY_ITEM)
+def test_the_vote_on_each_kind_gives_the_same(kind):
+    crowd = simulate(kind, items=30, workers=4, answers_per_item=4)
+    strew(crowd.answers)
+    crowd.truth[::10].rename_axis("item").rename("label").to_csv("gold.csv")
+    result = on_both(size=50, reading={"kind": kind, "gold": "gold.csv"})
+    assert len(result.questions["label"].annotations.parts.held) > 1
+
+
+def test_what_a_kind_cannot_do_on_a_cluster_is_refused_by_name(monkeypatch):
+    strew(simulate("text", items=10).answers)
+    with pytest.raises(InputError, match=r'"auto" for the kind text needs .* Choose majority, or'):
+        run(there(ADDRESS, "auto", reading={"kind": "text"}))
+    monkeypatch.setattr(census, "MAX_LABELS", 10)
+    with pytest.raises(InputError, match="up to 10 different answers of the kind text"):
+        run(there(ADDRESS, reading={"kind": "text"}))
+    save(
+        {"item": [1], "worker": [1], "label": ['["a"]']},
+        *[{"item": [1], "worker": [1], "label": ["a"]}] * 2,
+    )
+    with pytest.raises(InputError, match="like multilabel in one file, and like choice in another"):
+        run(there(ADDRESS))
+
+
+def test_filters_drop_the_same_answers():
+    chain = [
+        {"use": "drop_workers", "with": {"workers": ["copier", "nobody"]}},
+        {"use": "min_seconds", "with": {"seconds": 21}},
+        "majority",
+        {"use": "min_reliability", "with": {"reliability": 0.5}},
+        {"use": "min_answers", "with": {"answers": 5}},
+        "dwmv",
+    ]
+    result = on_both(*chain, **save_troubled_crowd())
+    assert len(result.record["dropped"]) == 5
+    assert result.record["counts"]["items"] < 200
+
+
+def test_a_filter_may_empty_a_partition_but_not_the_question():
+    lone = {"item": range(100, 200), "worker": "ann", "label": "cat"}
+    save(lone, {"item": [150, 150], "worker": ["ben", "eve"], "label": "dog"})
+    assert on_both("min_answers", "majority", size=20).consensus["item"].tolist() == ["150"]
+    assert on_both(size=20).record["counts"]["items"] == 100
+    with pytest.raises(InputError, match="drops every answer"):
+        run(there(ADDRESS, {"use": "min_answers", "with": {"answers": 9}}, "majority", size=20))
+
+
+def test_the_report_and_the_exports_are_the_same_files():
+    keys = save_troubled_crowd()
+    pd.DataFrame({"item": range(240), "topic": "pets"}).to_csv("items.csv", index=False)
+    keys["reading"]["items"] = "items.csv"
+
+    def written(folder, spec):
+        sinks = [
+            {"use": "report", "with": {"folder": folder}},
+            {"use": "export", "with": {"folder": folder, "formats": ["jsonl"]}},
+        ]
+        source = run(spec | {"sinks": sinks}).dataset.description
+        return {
+            path.relative_to(folder): path.read_text(encoding="utf-8").replace(source, "")
+            for path in Path(folder).rglob("*.*")
+        }
+
+    files, expected = written("there", there(ADDRESS, **keys)), written("here", here(**keys))
+    assert files.keys() == expected.keys() > {Path("report.html"), Path("review.html")}
+    assert len(files) > 12
+    for path, text in expected.items():
+        # The review page keeps its decisions under a digest of the source's description.
+        lines, own = (
+            [x for x in each.splitlines() if '"project"' not in x] for each in (text, files[path])
+        )
+        assert own == lines, path
+
+
+def test_decisions_in_the_written_queue_count_in_the_next_run():
+    save_crowd()
+    spec = there(ADDRESS, review={"decisions": "out/review.csv"})
+    run(spec)
+    queue = pd.read_csv("out/review.csv").assign(decision="c1")
+    queue.to_csv("out/review.csv", index=False)
+    assert run(spec).record["progress"]["decided"] == len(queue) > 0
+
+
+def test_the_reading_rules_hold_across_files_and_rounds_of_the_shuffle(monkeypatch):
+    monkeypatch.setattr(shuffle, "WAYS", 2)
+    random = np.random.default_rng(0)
+    pairs = pd.MultiIndex.from_product([range(40), ["ann", "ben", "007", "7"]])
+    first = pairs.to_frame(index=False, name=["item", "worker"])
+    first["label"] = random.choice(["cat", " cat", "dog", "dog ", "", None], len(first))
+    first.loc[0, "label"] = "taken back"
+    again = first[::5].assign(item=lambda table: " " + table["item"].astype(str), label="dog")
+    odd = {"item": ["1", None, "é"], "worker": [None, "ann", "eve"], "label": "cat"}
+    save(first, again.rename(columns={"label": "Label"}), first[:0], odd)
+    result = on_both(size=40)
+    reasons = {"no item", "no worker", "no answer", "answered again later"}
+    assert result.record["dropped"].keys() == reasons
+    assert "no timestamp tells" in result.warnings[0]
+
+
+def test_the_latest_answer_counts_whichever_file_has_it():
+    answer = {"item": ["a", "a"], "worker": ["ann", "ben"]}
+    save(
+        answer | {"label": "new", "timestamp": pd.Timestamp("2026-02-01")},
+        answer | {"label": "old", "timestamp": pd.Timestamp("2026-01-01")},
+        answer | {"label": "undated"},
+        {"item": ["b", "c"], "worker": "ann", "label": "undated"},
+    )
+    result = on_both(size=1)
+    assert result.consensus["label"].tolist() == ["new", "undated", "undated"]
+    assert result.record["dropped"] == {"answered again later": 4}
+
+
+def test_each_question_has_its_own_method_and_spellings_are_compared_across_files():
+    answers = simulate_choices(items=60).answers.rename(columns={"label": "topic"})
+    answers["tone"] = answers["topic"].where(answers.index < 100, "")
+    save(answers[::2], answers[1::2].replace({"tone": {"c0": "C0"}}))
+    keys = {"reading": {"label": ["topic", "tone"]}, "questions": {"tone": {"chain": ["dwmv"]}}}
+    assert "nearly the same" in on_both(**keys).warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("table", "keys", "message"),
+    [
+        ({"label": ["a"]}, {}, "0.parquet: cannot tell which column holds the worker"),
+        ({"worker": [1], "label": ["a"]}, {"reading": {"label": "tone"}}, 'no column "tone"'),
+        ({"worker": [1], "label": [""]}, {}, "no answers in answers, 1 "),
+        ({"worker": ["model:x"], "label": ["a"]}, {}, 'answers of models, such as "model:x"'),
+    ],
+)
+def test_what_only_the_files_show_is_refused_by_name(table, keys, message):
+    save({"item": [1]} | table)
+    with pytest.raises(InputError, match=message):
+        run(there(ADDRESS, **keys))
+    assert not Path("out").exists()
+
+
+def test_a_sink_that_reads_the_answers_is_refused_and_never_finds_them_empty():
+    save_crowd(20)
+    Path("mine.py").write_text(NOSY_SINK, encoding="utf-8")
+    with pytest.raises(RunError, match="nosy: this needs all the answers in one process"):
+        run(there(ADDRESS, sinks=["nosy"], plugins=["mine.py"]))
