@@ -88,7 +88,10 @@ def _explain(shape: Shape, opinions: Opinions) -> str:
         ran = "auto ran deepagg_plus alone, as the crowd is too small for ebcc's second opinion."
     if opinions.textbook.credence > 1 / 2:
         return f"{ran} The workers seem to err independently."
-    if caution(opinions.dependence, Design()) > 1 / 2:
+    # On few items, chance alone gives some correlation, which is no reason to blame the workers.
+    by_chance = max(opinions.textbook.checked_items, 1) ** -0.5
+    beyond_chance = opinions.dependence.everywhere - by_chance
+    if caution(opinions.dependence._replace(everywhere=beyond_chance), Design()) > 1 / 2:
         return f"{ran} Some workers err together, so the confidence may be too high."
     return ran
 
