@@ -3,7 +3,7 @@
 python -m benchmarks.routing DATA/choice [METHOD]
 
 Replays each set that has ten or more answers an item, in random orders. Every item starts with two
-answers, and gets one more for as long as it has the status needs_answer, up to ten. Each target
+answers, and gets one more for as long as it has the status needs_answer, up to seven. Each target
 gives one point of a curve of accuracy against answers, on which the saving is read off.
 """
 
@@ -18,8 +18,8 @@ from aggregation_hub.model.review import ReviewPolicy
 from aggregation_hub.registry import installed
 from benchmarks.reliability import read_sets
 
-TARGETS = (0.8, 0.85, 0.9, 0.93, 0.95, 0.97)
-EVEN, FIRST, MOST = 5, 2, 10
+TARGETS = (0.8, 0.85, 0.9, 0.93, 0.95, 0.98, 0.995)
+EVEN, FIRST, MOST, DEEP = 5, 2, 7, 10
 ITEMS_REPLAYED = 2000
 """A small set is replayed more often, so that each curve is about as precise as the others."""
 
@@ -41,7 +41,7 @@ def saving(outcomes):
 def main(folder, method="auto"):
     plugin, curves = installed().aggregator(method, Choices)(), {}
     for name, answers, truth in read_sets(folder):
-        if len(answers) >= MOST * answers["item"].nunique():
+        if len(answers) >= DEEP * answers["item"].nunique():
             annotations = read_answers(answers, gold=truth.reset_index())
             seeds = range(max(2, round(ITEMS_REPLAYED / len(truth))))
             curves[name] = np.mean([replay_once(annotations, plugin, each) for each in seeds], 0)

@@ -3,6 +3,7 @@
 Commands import the rest of the hub inside their functions, which keeps `--help` quick.
 """
 
+import atexit
 import gc
 import io
 import pkgutil
@@ -47,3 +48,5 @@ def main() -> None:
     """Turn many annotators' answers into labels that a team can trust."""
     # At the default threshold, the collector takes a sixth of the time that imports do.
     gc.set_threshold(100_000)
+    # Its last pass at exit would visit every imported object, only to free what the system will.
+    atexit.register(gc.freeze)

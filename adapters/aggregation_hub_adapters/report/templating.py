@@ -34,6 +34,7 @@ def _environment() -> "jinja2.Environment":
         auto_reload=False,
         undefined=jinja2.StrictUndefined,
         optimized=False,  # Compiling costs more than it saves.
+        bytecode_cache=jinja2.FileSystemBytecodeCache(),  # Saves a tenth of a small run.
         trim_blocks=True,
         lstrip_blocks=True,
     )
