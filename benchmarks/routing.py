@@ -18,7 +18,7 @@ from aggregation_hub.model.review import ReviewPolicy
 from aggregation_hub.registry import installed
 from benchmarks.reliability import read_sets
 
-TARGETS = (0.8, 0.85, 0.9, 0.93, 0.95, 0.98, 0.995)
+TARGETS = (0.8, 0.85, 0.875, 0.9, 0.915, 0.93, 0.95, 0.98, 0.99, 0.995)
 EVEN, FIRST, MOST, DEEP = 5, 2, 7, 10
 ITEMS_REPLAYED = 2000
 """A small set is replayed more often, so that each curve is about as precise as the others."""

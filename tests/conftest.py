@@ -1,9 +1,12 @@
+import threading
+
 import pytest
 from click.testing import CliRunner
 from hypothesis import HealthCheck, settings
 
 from aggregation_hub.cli import main
 from aggregation_hub.plugins.local_files import LocalFiles
+from tests.inbox import SECRET, Inbox
 
 settings.register_profile(
     "seeded",
@@ -43,6 +46,17 @@ def hub(tmp_path, monkeypatch):
         return result
 
     return invoke
+
+
+@pytest.fixture
+def inbox(monkeypatch):
+    """A webhook, whose address is in the variable HOOK."""
+    with Inbox() as server:
+        monkeypatch.setenv("no_proxy", "127.0.0.1")
+        monkeypatch.setenv("HOOK", f"json://127.0.0.1:{server.server_port}/{SECRET}")
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield server
+        server.shutdown()
 
 
 @pytest.fixture(autouse=True)

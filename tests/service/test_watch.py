@@ -2,9 +2,7 @@
 
 import json
 import sqlite3
-import threading
 from contextlib import closing
-from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
 import numpy as np
@@ -13,8 +11,7 @@ import pytest
 
 from aggregation_hub import InputError, aggregate
 from aggregation_hub.service import History, history
-
-SECRET = "s3cret-channel-token"
+from tests.inbox import SECRET
 
 
 def answers(first_item, items, **accuracy):
@@ -102,40 +99,6 @@ def test_reliability_is_kept_for_the_latest_runs_and_each_days_last(hub, monkeyp
             database.execute("UPDATE runs SET started = '2020-01-01T00:00:00+00:00' WHERE id < 3")
     figures = History(Path("hub.yaml")).worker_figures()
     assert [each.answers for each in figures if each.worker == "e"] == [120, 150]
-
-
-class Inbox(HTTPServer):
-    """A webhook on loopback."""
-
-    def __init__(self):
-        super().__init__(("127.0.0.1", 0), Receiver)
-        self.messages, self.status = [], 200
-
-    def take(self):
-        messages, self.messages = self.messages, []
-        return messages
-
-
-class Receiver(BaseHTTPRequestHandler):
-    def do_POST(self):
-        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        if self.server.status == 200:
-            self.server.messages.append(body["message"])
-        self.send_response(self.server.status)
-        self.end_headers()
-
-    def log_message(self, *_):
-        pass
-
-
-@pytest.fixture
-def inbox(monkeypatch):
-    with Inbox() as server:
-        monkeypatch.setenv("no_proxy", "127.0.0.1")
-        monkeypatch.setenv("HOOK", f"json://127.0.0.1:{server.server_port}/{SECRET}")
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        yield server
-        server.shutdown()
 
 
 NOTIFY = "sinks: [{use: notify, with: {url: '${HOOK}', failures: 2}}]\n"
