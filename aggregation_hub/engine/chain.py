@@ -13,7 +13,7 @@ from aggregation_hub.engine.decisions import with_audit_as_gold
 from aggregation_hub.engine.gold import calibrate, cross_validate
 from aggregation_hub.engine.unchecked import warn_of_unused_evidence, with_sample_to_check
 from aggregation_hub.errors import InputError
-from aggregation_hub.execution import PartitionedAnnotations, Rule, keep_where, parts_of
+from aggregation_hub.execution import PartitionedAnnotations, PerItem, Rule, keep_where, parts_of
 from aggregation_hub.model import Annotations, Consensus
 from aggregation_hub.model.consensus import pin
 from aggregation_hub.model.review import ReviewState
@@ -102,12 +102,32 @@ def _aggregate(
             blocks = step.aggregate_blocks(context.executor.split(annotations), context)
             consensus = Consensus.concatenate(blocks.collect())
         else:
-            alone = Context(context.seed, context.executor)
-            consensus = Consensus.concatenate(annotations.parts.collect(step.aggregate, alone))
+            consensus = _aggregate_each_partition(step, annotations, context)
         verify_consensus(step, consensus, annotations)
     if np.ptp(parts_of(annotations).join(_lowest_and_highest_label)) == 0:
         consensus = _unopposed(consensus, annotations)
     return pin(consensus, annotations.known)
+
+
+def _aggregate_each_partition(
+    step: Aggregator[Any], annotations: PartitionedAnnotations[Any], context: Context
+) -> Consensus[Any]:
+    """For a method that decides each item by itself, or a question that has just one partition."""
+    alone, previous = Context(context.seed, context.executor), context.previous
+    outcomes = annotations.parts.collect(
+        _aggregate_part, step, alone, previous and PerItem(previous)
+    )
+    for _, warnings in outcomes:
+        for warning in warnings:
+            context.warn(warning)
+    return Consensus.concatenate([consensus for consensus, _ in outcomes])
+
+
+def _aggregate_part(
+    part: Annotations[Any], step: Aggregator[Any], context: Context, previous: Consensus[Any] | None
+) -> tuple[Consensus[Any], list[str]]:
+    warnings: list[str] = []
+    return step.aggregate(part, replace(context, previous=previous, warn=warnings.append)), warnings
 
 
 def _lowest_and_highest_label(part: Annotations[Any]) -> IntArray:

@@ -49,7 +49,7 @@ class Runner:
         self.warnings: list[str] = []
         self.context = Context(
             seed=spec.seed,
-            executor=OnCluster() if spec.cluster else spec.threads,
+            executor=spec.threads,
             warn=self._warn,
             progress=progress,
             state_folder=spec.state_folder,
@@ -103,6 +103,7 @@ class Runner:
         assert isinstance(source, PartitionedSource)
         with self.blaming(source):
             files = source.partitions()
+        self.context = replace(self.context, executor=OnCluster())
         with self._connect(options) as cluster:
             reader = PartitionReader(
                 cluster, files, self._require_fit, options.answers_per_partition
@@ -111,8 +112,8 @@ class Runner:
                 dataset = reader.read(self.spec.questions, self._warn)
             yield dataset
 
-    def _require_fit(self, outline: Annotations[Any]) -> None:
-        require_fit(outline, self.spec.chain_for(outline.question))
+    def _require_fit(self, outline: Annotations[Any], is_split: bool) -> None:
+        require_fit(outline, self.spec.chain_for(outline.question), is_split, self._warn)
 
     def _read_here(self) -> Dataset:
         source = self.spec.source

@@ -1,6 +1,6 @@
 """What a cluster cannot run. As far as possible, it is refused before anything is read."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Protocol, runtime_checkable
 
 from aggregation_hub.errors import InputError
@@ -58,8 +58,13 @@ def fit_to_cluster(
     return fitted
 
 
-def require_fit(annotations: Annotations[Any], chain: Chain) -> None:
-    """Raises on the obstacles that only show in the answers: their kind, and who gave them."""
+def require_fit(
+    annotations: Annotations[Any], chain: Chain, is_split: bool, warn: Callable[[str], None]
+) -> None:
+    """Raises on the obstacles that only show in the answers: their kind, and who gave them.
+
+    Unless the answers are split into several partitions, a method may see them all at once.
+    """
     _require_kind(annotations.question, type(annotations.values))
     if annotations.is_model.any():
         model = annotations.worker_ids[annotations.is_model][0]
@@ -68,8 +73,14 @@ def require_fit(annotations: Annotations[Any], chain: Chain) -> None:
             "Rename them to count them as people, or remove `executor`."
         )
     for position, step in enumerate(chain.steps(type(annotations.values))):
-        if not isinstance(step, _ON_CLUSTER):
+        if isinstance(step, _ON_CLUSTER):
+            continue
+        if is_split or not isinstance(step, Aggregator):
             raise _refusal(chain, position, step, annotations.kind)
+        warn(
+            f'"{step.name}" needs all the answers of the kind {annotations.kind} in one process. '
+            "A cluster runs it only as long as they fit in one partition."
+        )
 
 
 def _require_kind(question: str, values_type: type[Values[Any]]) -> None:

@@ -55,12 +55,17 @@ def there(client):
 
 def test_a_cluster_finds_what_one_process_does(there):
     keys = save_troubled_crowd()
-    chain = ("min_answers", "auto")
+    chain = ("min_answers", "dwmv")
     sinks = [{"use": name, "with": {"folder": "out"}} for name in ("files", "report")]
     result, expected = run(there(*chain, size=1000, sinks=sinks, **keys)), run(here(*chain, **keys))
     assert_same(result, expected)
     assert_written_as(expected)
     assert Path("out/review.html").is_file()
+
+
+def test_the_default_method_runs_on_a_cluster(there):
+    save_crowd(200)
+    assert_same(run(there("auto")), run(here("auto")))
 
 
 @pytest.mark.parametrize(

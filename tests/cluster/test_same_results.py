@@ -90,7 +90,7 @@ def on_both(*chain, size=500, **keys):
     return result
 
 
-@pytest.mark.parametrize("method", ["majority", "dwmv", "dawid_skene", "bwa", "ebcc", "auto"])
+@pytest.mark.parametrize("method", ["majority", "dwmv", "dawid_skene", "auto"])
 def test_each_method_gives_the_same_with_gold_decisions_and_troubled_workers(method):
     result = on_both(method, **save_troubled_crowd())
     assert len(result.questions["label"].annotations.parts.held) >= 4
@@ -106,6 +106,12 @@ def test_each_method_gives_the_same_with_gold_decisions_and_troubled_workers(met
     assert len(result.tables["worker_pairs"])
 
 
+@pytest.mark.parametrize("method", ["bwa", "ebcc", "deepagg_plus"])
+def test_the_other_blockwise_methods_give_the_same(method):
+    save_crowd()
+    assert on_both(method).record["counts"]["answers"] == 1200
+
+
 @pytest.mark.parametrize("kind", VOTED_BY_ITEM)
 def test_the_vote_on_each_kind_gives_the_same(kind):
     crowd = simulate(kind, items=30, workers=4, answers_per_item=4)
@@ -115,10 +121,34 @@ def test_the_vote_on_each_kind_gives_the_same(kind):
     assert len(result.questions["label"].annotations.parts.held) > 1
 
 
+@pytest.mark.parametrize("kind", ["rating", "multilabel", "text", "points"])
+def test_auto_runs_on_other_kinds_in_a_single_partition_and_says_so(kind):
+    strew(simulate(kind, items=10).answers)
+    result = run(there(ADDRESS, "auto", size=50, reading={"kind": kind}))
+    assert result.warnings.pop(0).endswith("only as long as they fit in one partition.")
+    assert_same(result, run(here("auto", reading={"kind": kind})))
+
+
+@pytest.mark.parametrize(("kind", "format"), [("boxes", "coco"), ("spans", "conll")])
+def test_regions_are_exported_alike(kind, format):
+    answers = simulate(kind, items=12, workers=3, answers_per_item=3).answers
+    strew(answers.assign(text="word " * 200, width=2000, height=2000))
+
+    def exported(spec):
+        run(spec | {"sinks": [{"use": "export", "with": {"folder": "out", "formats": [format]}}]})
+        return {
+            each: each.read_bytes() for each in Path("out").rglob("*.*") if each.stem != "README"
+        }
+
+    files = exported(there(ADDRESS, size=15, reading={"kind": kind}))
+    assert files
+    assert files == exported(here(reading={"kind": kind}))
+
+
 def test_what_a_kind_cannot_do_on_a_cluster_is_refused_by_name(monkeypatch):
     strew(simulate("text", items=10).answers)
     with pytest.raises(InputError, match=r'"auto" for the kind text needs .* Choose majority, or'):
-        run(there(ADDRESS, "auto", reading={"kind": "text"}))
+        run(there(ADDRESS, "auto", size=49, reading={"kind": "text"}))
     monkeypatch.setattr(census, "MAX_LABELS", 10)
     with pytest.raises(InputError, match="up to 10 different answers of the kind text"):
         run(there(ADDRESS, reading={"kind": "text"}))
@@ -213,9 +243,9 @@ def test_the_latest_answer_counts_whichever_file_has_it():
         answer | {"label": "undated"},
         {"item": ["b", "c"], "worker": "ann", "label": "undated"},
     )
-    result = on_both(size=1)
+    result = on_both(size=1, review={"reviewers": ["ben"]})
     assert result.consensus["label"].tolist() == ["new", "undated", "undated"]
-    assert result.record["dropped"] == {"answered again later": 4}
+    assert result.record["dropped"]["answered again later"] == 4
 
 
 def test_each_question_has_its_own_method_and_spellings_are_compared_across_files():

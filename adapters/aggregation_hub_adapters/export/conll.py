@@ -16,10 +16,8 @@ _WORD = re.compile(f"[{_UNSPACED}]|[^\\s{_UNSPACED}]+")
 
 
 def _verify(material: Material) -> None:
-    ends = dict.fromkeys(material.annotations.item_ids, 0)
-    for item, span in material.regions():
-        ends[item] = max(ends[item], span["end"])
-    for item, end in ends.items():
+    for item in material.annotations.item_ids:
+        end = material.drawn[item].end if item in material.drawn else 0
         if (text := material.text(item)) is None or len(text) < end:
             raise InputError(
                 f"conll needs the text that the spans are in, and the item {quoted(item)} has none "

@@ -15,8 +15,8 @@ _HALF_PIXEL = 0.5
 
 def require_one_sized_picture(material: Material, format_name: str) -> None:
     """Raises unless each item that has a region is one picture, of known size."""
-    for item, region in material.regions():
-        if region.get("page"):
+    for item, drawn in material.drawn.items():
+        if drawn.has_pages:
             raise InputError(
                 f"{format_name} has one picture for each item, and the item {quoted(item)} has "
                 "several. Export jsonl instead."

@@ -1,7 +1,8 @@
 """What a question's labels are about: each item's text, its picture, and the picture's size."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,12 +11,31 @@ from typing import Any, TypeAlias
 import pandas as pd
 
 from aggregation_hub import Annotations, Dataset, InputError, quoted
+from aggregation_hub.provisional import parts_of
 from aggregation_hub_adapters.formats.subjects import Subjects
 
 Size: TypeAlias = tuple[float, float]
 """A picture's width and height in pixels."""
 Region: TypeAlias = Mapping[str, Any]
 """One region in its JSON form."""
+
+
+@dataclass
+class Drawn:
+    """What all the regions on one item tell of it."""
+
+    size: Size | None = None
+    has_pages: bool = False
+    end: float = 0
+    """Where the last span ends."""
+
+    def add(self, region: Region) -> None:
+        if "image_size" in region:
+            self.size = tuple(region["image_size"])
+        elif "rle" in region:
+            self.size = tuple(reversed(region["rle"]["size"]))
+        self.has_pages |= bool(region.get("page"))
+        self.end = max(self.end, region.get("end", 0))
 
 
 @dataclass(frozen=True)
@@ -45,19 +65,19 @@ class Material:
 
     def size(self, item: str) -> Size | None:
         """The size of an item's picture, from any answer on it, or else from its own data."""
-        if item in self._sizes_in_answers:
-            return self._sizes_in_answers[item]
+        if item in self.drawn and (size := self.drawn[item].size):
+            return size
         with suppress(KeyError, TypeError, ValueError):
             width, height = (float(self.fields(item)[side]) for side in ("width", "height"))
             if 1 <= width < math.inf and 1 <= height < math.inf:
                 return width, height
         return None
 
-    def regions(self) -> Iterator[tuple[str, Region]]:
-        """Every region that any worker drew, with its item."""
-        annotations, values = self.annotations, self.annotations.values
-        for item, label in zip(annotations.item_ids[annotations.items], values, strict=True):
-            yield from ((item, region) for region in values.to_json(label))
+    @cached_property
+    def drawn(self) -> dict[str, Drawn]:
+        """What the workers' regions tell of each item that has any."""
+        parts = parts_of(self.annotations).collect(_drawn_by_item)
+        return {item: drawn for part in parts for item, drawn in part.items()}
 
     def _shown(self, item: str, medium: str) -> str | None:
         if self.field is not None:
@@ -77,12 +97,10 @@ class Material:
             for item, row in self.dataset.items.to_dict("index").items()
         }
 
-    @cached_property
-    def _sizes_in_answers(self) -> dict[str, Size]:
-        sizes = {}
-        for item, region in self.regions():
-            if "image_size" in region:
-                sizes[item] = tuple(region["image_size"])
-            elif "rle" in region:
-                sizes[item] = tuple(reversed(region["rle"]["size"]))
-        return sizes
+
+def _drawn_by_item(part: Annotations[Any]) -> dict[str, Drawn]:
+    drawn: dict[str, Drawn] = defaultdict(Drawn)
+    for item, label in zip(part.item_ids[part.items], part.values, strict=True):
+        for region in part.values.to_json(label):
+            drawn[item].add(region)
+    return drawn

@@ -21,7 +21,7 @@ from aggregation_hub.plugins.roles import Question
 from aggregation_hub.reading.gold import build_gold, match_gold
 from aggregation_hub.reading.labels import parse_gold
 from aggregation_hub.reading.partitions.census import Census, QuestionCensus
-from aggregation_hub.reading.partitions.sorting import Piece, sort_by_item
+from aggregation_hub.reading.partitions.sorting import Piece, first_items, sort_by_item
 from aggregation_hub.wording import merge_warnings
 
 ANSWERS_PER_PARTITION = 1_000_000
@@ -38,8 +38,8 @@ class PartitionReader:
 
     cluster: Cluster
     files: Files
-    require_fit: Callable[[Annotations[Any]], None]
-    """Is given a question's workers and labels, and raises if a cluster cannot aggregate it."""
+    require_fit: Callable[[Annotations[Any], bool], None]
+    """Raises if a cluster cannot aggregate a question, whole or else in several partitions."""
     answers_per_partition: int | None = None
 
     def read(self, questions: Mapping[str, Question], warn: Warn) -> Dataset:
@@ -58,14 +58,16 @@ class PartitionReader:
         answered = {key: outlines[key] for key, each in in_files.questions.items() if each.answers}
         if not answered:
             return dataset
-        for outline in answered.values():
-            self.require_fit(outline)
 
         size = self.answers_per_partition or max(
             ANSWERS_PER_PARTITION,
             *(ANSWERS_PER_WORKER * each.worker_count for each in answered.values()),
         )
-        pieces = sort_by_item(self.cluster, pieces, answered, self.files.key_of, size)
+        is_split = sum(each.answers for each in in_files.questions.values()) > size
+        for outline in answered.values():
+            self.require_fit(outline, is_split)
+        cuts = first_items(self.cluster, pieces, size) if is_split else []
+        pieces = sort_by_item(self.cluster, pieces, answered, self.files.key_of, cuts)
         in_partitions = self._census(pieces, "Sorting by item")
         for warning in merge_warnings([*in_files.warnings, *in_partitions.warnings]):
             warn(warning)

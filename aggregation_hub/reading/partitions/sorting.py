@@ -38,18 +38,17 @@ def sort_by_item(
     pieces: Sequence[Remote],
     outlines: Mapping[str, Annotations[Any]],
     key_of: Callable[[str], str],
-    answers_per_partition: int,
+    cuts: Sequence[str],
 ) -> list[Remote]:
     """New pieces, with all the answers on their items. `outlines` are by the questions' keys."""
-    cuts = _first_items(cluster, pieces, answers_per_partition)
     route = partial(_route, outlines=outlines, key_of=key_of, cuts=cuts)
     tables = shuffle(cluster, cluster.map(route, pieces), range(len(cuts) + 1))
     read = partial(_read_partition, outlines=list(outlines.values()))
     return cluster.map(read, tables)
 
 
-def _first_items(cluster: Cluster, pieces: Sequence[Remote], size: int) -> list[str]:
-    """The id at which each partition but the first begins."""
+def first_items(cluster: Cluster, pieces: Sequence[Remote], size: int) -> list[str]:
+    """The id at which each partition but the first begins, if they have about `size` answers."""
     stride = -(-size // _SAMPLES_PER_PARTITION)
     starts = [int(number * _GOLDEN_RATIO % 1 * stride) for number in range(len(pieces))]
     samples = cluster.gather(cluster.map(partial(_sample_ids, stride=stride), pieces, starts))
@@ -113,7 +112,9 @@ def _read_partition(
 
 def _read_question(rows: pd.DataFrame, outline: Annotations[Any], warn: Warn) -> Annotations[Any]:
     """Applies the reading rules to the codes, and then puts back what those stand for."""
-    rows = rows.reindex(columns=["item", "worker", "label", *outline.columns])
+    # A column that none of this partition's files had is all gaps, of the type it has elsewhere.
+    absent = {name: pd.Series(none) for name, none in outline.columns.items() if name not in rows}
+    rows = rows.assign(**absent)[["item", "worker", "label", *outline.columns]]
     coded = read_answers(rows, question=outline.question, warn=warn)
     labels = outline.values.of(outline.values.labels[int(code)] for code in coded.values.labels)
     return replace(
