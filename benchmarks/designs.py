@@ -93,6 +93,7 @@ def main(*folders):
         for name, answers, truth in read_sets(folder)
         for cut in (cut_crowds.whole, cut_crowds.teams)
         for crowd in cut(answers, truth)
+        if crowd["label"].nunique() > 1
         for row in measure(crowd, truth)
     )
     rows = {name: scores[scores["design"] == DESIGNS.index(each)] for name, each in NAMED.items()}
