@@ -28,7 +28,7 @@ LOSS_WEIGHT = 2
 NEVER, ALWAYS = np.inf, 1e-9
 DESIGNS = [
     Design(*values)
-    for values in product((0, 0.25, 0.5), (NEVER, 0.35, 0.22, 0.15, ALWAYS), (0, 40))
+    for values in product((0, 0.25, 0.5), (NEVER, 0.35, 0.22, 0.15, ALWAYS), (0, 70))
 ]
 NAMED = {
     "the network, unhedged": Design(0, NEVER, 0),

@@ -13,6 +13,7 @@ class Run(NamedTuple):
     gigabytes: float
     """The peak of resident memory."""
     output: str
+    cpu_seconds: float
 
 
 def measure(command):
@@ -24,5 +25,6 @@ def measure(command):
 if __name__ == "__main__":
     start = time.perf_counter()
     output = subprocess.check_output(sys.argv[1:], text=True)
-    kibibytes = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
-    print(json.dumps(Run(time.perf_counter() - start, kibibytes * 1024 / 1e9, output)))
+    seconds, usage = time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN)
+    gigabytes = usage.ru_maxrss * 1024 / 1e9
+    print(json.dumps(Run(seconds, gigabytes, output, usage.ru_utime + usage.ru_stime)))

@@ -1,6 +1,7 @@
 """How time and memory grow with the size and the shape of a job.
 
 python -m benchmarks.scale sizes|shapes|huge|bandwidth
+python -m benchmarks.scale release PYTHON
 """
 
 import resource
@@ -8,6 +9,7 @@ import sys
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from os import cpu_count
 from pathlib import Path
 from timeit import repeat
@@ -15,7 +17,7 @@ from timeit import repeat
 import numpy as np
 import pandas as pd
 
-from aggregation_hub import Context, read_answers
+from aggregation_hub import Context, Threads, read_answers
 from aggregation_hub.testing import simulate_choices
 from aggregation_hub.testing.crowds import assign_workers
 from aggregation_hub_plugins.choice import DawidSkene
@@ -83,36 +85,63 @@ def numbered_crowd(answers):
     return pd.DataFrame(columns, copy=False), truth
 
 
+def release(python):
+    """`auto` from a CSV file to every result, beside the release that `python` has installed."""
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "answers.csv")
+        crowd(2 * MILLION).sample(frac=1, random_state=0).to_csv(path, index=False)
+        command = ["-P", "-m", "aggregation_hub", "aggregate", path, "--out"]
+        ours = measure([sys.executable, *command, Path(folder, "ours")])
+        theirs = measure([python, *command, Path(folder, "theirs")])
+    for clock in ("seconds", "cpu_seconds"):
+        now, before = getattr(ours, clock), getattr(theirs, clock)
+        print(f"{clock}: {now:.1f} against {before:.1f}, {before / now:.2f} times as fast")
+
+
 def huge():
-    table, truth = numbered_crowd(100 * MILLION)
-    start = time.perf_counter()
-    consensus = DawidSkene(max_iterations=20, tolerance=0).aggregate(read_answers(table), Context())
-    seconds, peak = time.perf_counter() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    accuracy = (consensus.values.codes == truth).mean()
-    print(
-        f"{len(table):,} answers: {seconds:.0f} s, {peak * 1024 / 1e9:.1f} GB, {accuracy:.2%} right"
-    )
+    method, seconds = DawidSkene(max_iterations=20, tolerance=0), []
+    for answers in (10 * MILLION, 100 * MILLION):
+        table, truth = numbered_crowd(answers)
+        start = time.process_time()
+        consensus = method.aggregate(read_answers(table), Context())
+        seconds.append(time.process_time() - start)
+        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9
+        right = (consensus.values.codes == truth).mean()
+        print(f"{answers:,} answers: {seconds[-1]:.0f} CPU s, {peak:.1f} GB, {right:.2%} right")
+    print(f"Ten times the answers take {seconds[1] / seconds[0]:.1f} times as long.")
 
 
 def bandwidth():
-    parts = [np.ones(50 * MILLION, np.int64) for _ in range(cpu_count())]
-    with ThreadPoolExecutor(len(parts)) as pool:
-        seconds = min(repeat(lambda: list(pool.map(np.bitwise_or.reduce, parts)), number=1))
-    rate = sum(part.nbytes for part in parts) / seconds
+    """On one core in CPU time, which holds on a busy machine, and on all cores by the clock."""
     annotations = read_answers(numbered_crowd(10 * MILLION)[0])
+    for cores, timer in ((1, time.process_time), (cpu_count(), time.perf_counter)):
+        rate, step = reading_rate(cores, timer), step_seconds(annotations, cores, timer)
+        # A step must read each answer's column and value, and each item's offset: 4 bytes each.
+        least = (8 * len(annotations) + 4 * annotations.item_count) / rate
+        print(
+            f"{cores} cores read {rate / 1e9:.1f} GB/s. A step takes {1000 * step:.0f} ms, "
+            f"{step / least:.0f} times the {1000 * least:.1f} ms of reading its answers."
+        )
+
+
+def reading_rate(cores, timer):
+    """In bytes a second."""
+    parts = [np.ones(50 * MILLION, np.int64) for _ in range(cores)]
+    with ThreadPoolExecutor(cores) as pool:
+        times = repeat(lambda: list(pool.map(np.bitwise_or.reduce, parts)), timer=timer, number=1)
+    return sum(part.nbytes for part in parts) / min(times)
+
+
+def step_seconds(annotations, cores, timer):
+    context = Context(executor=Threads(cores))
 
     def seconds_for(steps):
-        method = DawidSkene(max_iterations=steps, tolerance=0)
-        return min(repeat(lambda: method.aggregate(annotations, Context()), number=1, repeat=2))
+        run = partial(DawidSkene(max_iterations=steps, tolerance=0).aggregate, annotations, context)
+        return min(repeat(run, timer=timer, number=1, repeat=2))
 
-    step = (seconds_for(21) - seconds_for(1)) / 20
-    # A step must read each answer's column and value, and each item's offset: 4 bytes each.
-    least = (8 * len(annotations) + 4 * annotations.item_count) / rate
-    print(f"All cores read {rate / 1e9:.1f} GB/s. One step on {len(annotations):,} answers takes")
-    print(
-        f"{1000 * step:.0f} ms, {step / least:.0f} times the {1000 * least:.1f} ms of reading them."
-    )
+    return (seconds_for(21) - seconds_for(1)) / 20
 
 
 if __name__ == "__main__":
-    {"sizes": sizes, "shapes": shapes, "huge": huge, "bandwidth": bandwidth}[sys.argv[1]]()
+    benchmarks = {each.__name__: each for each in (sizes, shapes, release, huge, bandwidth)}
+    benchmarks[sys.argv[1]](*sys.argv[2:])

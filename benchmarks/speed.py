@@ -8,6 +8,7 @@ PYTHON is that of an environment with `crowd-kit==1.4.2`, `scikit-learn<1.7` and
 import argparse
 import sys
 import tempfile
+from itertools import product
 from pathlib import Path
 
 import pandas as pd
@@ -18,10 +19,12 @@ from benchmarks.processes import measure
 SIDE = Path(__file__).with_name("speed_side.py")
 
 
-def save_crowd(answers, ids, folder):
+def save_crowd(answers, ids, order, folder):
     """Five classes, five answers an item and a thousand answers a worker. Returns the truth."""
     crowd = simulate_choices(items=answers // 5, workers=answers // 1000, classes=5)
-    table, truth = crowd.answers.sample(frac=1, random_state=0), crowd.truth
+    table, truth = crowd.answers, crowd.truth
+    if order == "shuffled":
+        table = table.sample(frac=1, random_state=0)
     if ids == "numbers":
         table = table.apply(lambda column: column.str[1:].astype(int))
         truth = truth.str[1:].set_axis(truth.index.str[1:])
@@ -43,8 +46,9 @@ def in_memory(python, side, method, folder, truth):
 
 
 def whole_process(command, labels, truth):
+    """The time is CPU time, which gives the hub no credit for using every core."""
     run = measure(command)
-    return run.seconds, run.gigabytes, score(labels, truth)
+    return run.cpu_seconds, run.gigabytes, score(labels, truth)
 
 
 def rows_in_memory(peer, folder, truth):
@@ -75,16 +79,15 @@ def main():
         sep="\n",
     )
     for sizes, rows in ((given.in_memory, rows_in_memory), (given.from_csv, rows_from_csv)):
-        for answers in sizes:
+        for answers, order in product(sizes, ("by item", "shuffled")):
             with tempfile.TemporaryDirectory() as folder:
-                truth = save_crowd(answers, given.ids, Path(folder))
+                truth = save_crowd(answers, given.ids, order, Path(folder))
                 for job, ours, theirs in rows(given.peer, Path(folder), truth):
                     both = " | ".join(
                         f"{a:.2f} / {b:.2f}" for a, b in zip(ours, theirs, strict=True)
                     )
-                    print(
-                        f"| {job} | {answers:,} | {theirs[0] / ours[0]:.1f} | {both} |", flush=True
-                    )
+                    ratio = f"{theirs[0] / ours[0]:.1f}"
+                    print(f"| {job}, rows {order} | {answers:,} | {ratio} | {both} |", flush=True)
 
 
 if __name__ == "__main__":

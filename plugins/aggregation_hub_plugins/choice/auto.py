@@ -29,6 +29,9 @@ from aggregation_hub_plugins.choice.independence import Textbook, fit_textbook
 from aggregation_hub_plugins.choice.informed import informed
 from aggregation_hub_plugins.choice.majority import Majority
 
+STOPS_EARLY_FROM = 500_000
+"""In answers. On fewer, all the network's steps take only seconds."""
+
 
 class Auto(BlockwiseAggregator[Choices]):
     """Runs deepagg_plus, and hedges its result with the vote and with ebcc's second opinion.
@@ -65,13 +68,19 @@ class Opinions(NamedTuple):
 
     @classmethod
     def of(cls, blocks: Blocks[Annotations[Choices]]) -> Self:
-        consult = _consults(blocks.shape)
-        states, model = infer(FORMAT.read(SHIPPED), blocks, consult=consult, seat_ties=True)
+        states, model = infer(
+            FORMAT.read(SHIPPED),
+            blocks,
+            consult=_consults(blocks.shape),
+            seat_ties=True,
+            stop_early=blocks.shape.answer_count >= STOPS_EARLY_FROM,
+        )
         dependence = measure_dependence(states, model.correlation)
         return cls(states, model, dependence, fit_textbook(states, model.kappa))
 
     def combine(self, design: Design) -> Blocks[Consensus[Choices]]:
-        return decide(hedge(self.states, self.dependence, self.textbook, design), self.model)
+        hedged = hedge(self.states, self.dependence, self.textbook, self.model.kappa, design)
+        return decide(hedged, self.model)
 
 
 def _consults(shape: Shape) -> bool:

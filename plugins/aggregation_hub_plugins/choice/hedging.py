@@ -17,6 +17,8 @@ from aggregation_hub_plugins.choice.independence import ASSUMED_ACCURACY, Textbo
 
 _RING = 0.5
 """A majority is taken for a ring if it is this much more correlated than those who overrule it."""
+_CLEAR_KAPPA = 0.4
+"""Workers who agree this far beyond chance can be judged even on few items."""
 _PRIOR_ANSWERS = 5
 """Uncorrelated answers added to each mean, so that a few contested items decide nothing."""
 
@@ -28,8 +30,8 @@ class Design(NamedTuple):
     """The vote's part in every posterior. The network overrules it only when it is fairly sure."""
     dependent: float = 0.22
     """Where answers are this correlated with another's, the second opinion replaces the network."""
-    few_items: float = 40
-    """With this many checked items, the workers are known half well enough to leave the vote."""
+    few_items: float = 70
+    """With this many checked items, workers who agree little are half left to the vote."""
 
 
 class Dependence(NamedTuple):
@@ -64,11 +66,12 @@ def caution(dependence: Dependence, design: Design) -> float:
 
 
 def hedge(
-    states: Blocks[State], dependence: Dependence, textbook: Textbook, design: Design
+    states: Blocks[State], dependence: Dependence, textbook: Textbook, kappa: float, design: Design
 ) -> Blocks[State]:
     """A mixture of the network's posterior, the second opinion, the vote and the textbook's."""
     checked = textbook.checked_items
-    ignorance = design.few_items / (design.few_items + checked) if design.few_items else 0.0
+    fewness = design.few_items / (design.few_items + checked) if design.few_items else 0.0
+    ignorance = fewness * (1 - ramp(kappa, _CLEAR_KAPPA))
     return states.zip(textbook.states).map(
         _mix, caution(dependence, design), design.vote_share, ignorance, textbook.credence
     )

@@ -7,7 +7,8 @@ import pytest
 from aggregation_hub import Context, Threads, read_answers
 from aggregation_hub.engine.comparison import Trial
 from aggregation_hub.testing import simulate_choices
-from aggregation_hub_plugins.choice import Auto, Majority
+from aggregation_hub_plugins.choice import Auto, DeepAggPlus, Majority
+from aggregation_hub_plugins.choice.auto import Opinions
 from tests.crowds import answers, table
 from tests.plugins.choice import planted
 
@@ -148,8 +149,8 @@ def test_blocks_change_no_probability():
 
 
 def test_a_large_panel_who_all_answer_everything_is_checked_for_shared_errors():
-    (note,) = Auto().aggregate(planted.judges_in_two_families(0, 12).annotations(), Context()).notes
-    assert "err together" in note
+    blocks = Threads().split(planted.judges_in_two_families(0, 12).annotations())
+    assert Opinions.of(blocks).dependence.everywhere > 0.15
 
 
 def test_guessers_are_not_taken_for_sound_independent_workers():
@@ -168,3 +169,31 @@ def test_models_with_no_people_are_still_weighed_against_each_other():
     )
     assert list(as_models.values) == list(as_people.values)
     assert as_models.confidence.max() == pytest.approx(0.75)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "scenario",
+    [planted.five_workers_with_two_guessers, planted.a_class_of_one_percent],
+    ids=lambda each: each.__name__,
+)
+def test_stopping_early_changes_few_labels_and_is_the_same_in_any_blocks(scenario, monkeypatch):
+    annotations = scenario(0).annotations()
+    in_full = Auto().aggregate(annotations, Context())
+    monkeypatch.setattr("aggregation_hub_plugins.choice.auto.STOPS_EARLY_FROM", 0)
+    whole, cut = (
+        Auto().aggregate(annotations, Context(executor=Threads(count, len(annotations) // count)))
+        for count in (1, 3)
+    )
+    assert not np.array_equal(whole.confidence, in_full.confidence)
+    assert (whole.values.codes == in_full.values.codes).mean() > 0.99
+    assert cut.probabilities == pytest.approx(whole.probabilities, abs=1e-9)
+
+
+def test_the_network_gives_the_same_on_many_columns_as_on_few():
+    annotations = simulate_choices(items=2000, workers=10).annotations()
+    whole, cut = (
+        DeepAggPlus().aggregate(annotations, Context(executor=Threads(1, size)))
+        for size in (len(annotations), len(annotations) // 4)
+    )
+    assert cut.probabilities == pytest.approx(whole.probabilities, abs=1e-9)

@@ -172,14 +172,24 @@ def _matrix_evidence(
     crowd = _look_up(model.crowd_confusion, cells)
     when_right = accuracy / model.accuracy
     when_wrong = (1 - accuracy) / (1 - model.accuracy)
-    expected = (crowd * (when_wrong + chosen * (when_right - when_wrong))).clip(0, 1)
+    # Tables of slots by answers are changed in place, to keep them in the cache.
+    expected = chosen * (when_right - when_wrong)
+    expected += when_wrong
+    expected *= crowd
+    expected.clip(0, 1, out=expected)
     prior_answers = 2 + min(labels, 30) / 2  # A longer row takes more answers to learn.
 
     this_answer = _look_up(posterior, block.items)
-    own = at_least(0, _look_up(model.confusion, cells) - this_answer) + prior_answers * expected
-    own /= at_least(0, _look_up(model.row_totals, cells) - this_answer) + prior_answers
+    own, total = _look_up(model.confusion, cells), _look_up(model.row_totals, cells)
+    for counts in (own, total):
+        counts -= this_answer
+        at_least(0, counts)
+    expected *= prior_answers
+    own += expected
+    total += prior_answers
+    own /= total
 
-    priors = _look_up(prior, block.items)
+    priors = prior[:, :1] if layout.slots.complete else _look_up(prior, block.items)
     by_worker, by_crowd = _against_prior(own, priors), _against_prior(crowd, priors)
     return _MatrixEvidence(
         by_worker=by_worker,
@@ -196,8 +206,13 @@ def _look_up(table: FloatArray, columns: IntArray) -> FloatArray:
 
 
 def _against_prior(likelihood: FloatArray, prior: FloatArray) -> FloatArray:
-    """The logarithm of how much likelier each slot makes the answer than it is overall."""
-    return np.asarray(np.log(likelihood / np.einsum("sa,sa->a", likelihood, prior) + 1e-4))
+    """The logarithm of how much likelier each slot makes the answer than it is overall.
+
+    It takes the place of the likelihood. A prior that all answers share may be a single column.
+    """
+    likelihood /= np.einsum("sa,sa->a", likelihood, prior)
+    likelihood += 1e-4
+    return np.asarray(np.log(likelihood, out=likelihood))
 
 
 def _redundancy(layout: Layout, correlation: FloatArray) -> FloatArray:

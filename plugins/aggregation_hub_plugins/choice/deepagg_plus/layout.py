@@ -17,6 +17,7 @@ from aggregation_hub import (
     Shape,
 )
 from aggregation_hub_plugins.choice.ebcc import EBCC
+from aggregation_hub_plugins.choice.posterior import incidence
 from aggregation_hub_plugins.choice.slots import MAX_SLOTS, Slots
 
 MAX_CONFUSION_CELLS = 1 << 23
@@ -65,10 +66,16 @@ class Layout:
     regular_at: tuple[IntArray, IntArray]
     """For each of those, its position among such items, and its worker's among the regulars."""
     regular_count: int
+    answers_of: Any
+    """Sparse: items by answers."""
 
     @property
     def block(self) -> Annotations[Choices]:
         return self.slots.block
+
+    def sum_by_item(self, table: FloatArray) -> FloatArray:
+        """From slots by answers to slots by items, thrice as fast as `np.add.reduceat`."""
+        return np.array([self.answers_of @ row for row in table])
 
     @classmethod
     def of(
@@ -96,6 +103,7 @@ class Layout:
             regular=regular,
             regular_at=(place_among_shared[block.items[regular]], seat[block.workers[regular]]),
             regular_count=len(regulars),
+            answers_of=incidence(block, np.arange(len(block)), len(block), dtype),
         )
 
 

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from aggregation_hub import FloatArray
 from aggregation_hub_plugins.choice.deepagg_plus.features import (
     ANSWER_FEATURES,
     SLOT_FEATURES,
@@ -25,8 +26,9 @@ STEPS = 8
 _CONTEXT = 32
 """The length of the vector that describes the crowd to both MLPs."""
 _DRAFT_FEATURES = 4
-_COLUMNS_IN_CACHE = 8192
-"""The hidden layers of this many columns stay in the processor's cache, which saves a fifth."""
+_MANY_COLUMNS = 8192
+_COLUMNS_IN_CACHE = 1024
+"""The hidden layers of this many columns stay in the processor's cache."""
 _BASE_TRUST = 0.3
 """The weight of each worker model where the MLP gives 0, so that training starts from a vote."""
 
@@ -74,11 +76,10 @@ def _weigh_answers(
     outputs = _mlp(weights, "answer", features.answers, context, xp)
     bias, on_accuracy, on_worker, on_crowd, remark = outputs
     vote = bias + (_BASE_TRUST + on_accuracy) * features.log_odds
-    evidence = sum_by_item(
-        features.chosen * vote
-        + (_BASE_TRUST + on_worker) * features.by_worker
-        + on_crowd * features.by_crowd
-    )
+    by_answer = features.chosen * vote
+    by_answer += (_BASE_TRUST + on_worker) * features.by_worker
+    by_answer += on_crowd * features.by_crowd
+    evidence = sum_by_item(by_answer)
     draft = _log_softmax(evidence + features.log_prior + features.empty, xp)
     return draft, _asinh(sum_by_item(features.chosen * remark), xp)
 
@@ -104,16 +105,39 @@ def _calibrate(
 
 def _mlp(weights: Mapping[str, Any], name: str, values: Any, context: Any, xp: ModuleType) -> Any:
     """Three layers over the columns of `values`, with biases that depend on the crowd."""
-    if xp is np and values.shape[1] > _COLUMNS_IN_CACHE:
-        cuts = range(_COLUMNS_IN_CACHE, values.shape[1], _COLUMNS_IN_CACHE)
-        parts = np.split(values, cuts, axis=1)
-        return np.hstack([_mlp(weights, name, part, context, xp) for part in parts])
-    for layer in ("first", "second", "last"):
-        values = weights[f"{name}.{layer}"] @ values
-        values += (weights[f"{name}.{layer}_bias"] @ context)[:, None]
-        if layer != "last":
+    layers = [
+        (weights[f"{name}.{layer}"], (weights[f"{name}.{layer}_bias"] @ context)[:, None])
+        for layer in ("first", "second", "last")
+    ]
+    if xp is np and values.shape[1] > _MANY_COLUMNS:
+        return _mlp_in_cache(layers, values)
+    for depth, (matrix, bias) in enumerate(layers):
+        if depth:
             values = at_least(0, values) if xp is np else xp.relu(values)
+        values = matrix @ values + bias
     return values
+
+
+def _mlp_in_cache(layers: list[tuple[FloatArray, FloatArray]], values: FloatArray) -> FloatArray:
+    """The same as `_mlp`, a few columns at a time, in little over half the time.
+
+    As max(x + b, 0) is max(x, -b) + b, each bias can be passed on to the next layer's, which saves
+    a pass over the hidden layers.
+    """
+    (first, first_bias), (second, second_bias), (last, last_bias) = layers
+    second_bias = second_bias + second @ first_bias
+    first_floor, second_floor = (
+        np.repeat(-bias, _COLUMNS_IN_CACHE, axis=1) for bias in (first_bias, second_bias)
+    )
+    outputs = np.empty((len(last), values.shape[1]), values.dtype)
+    for start in range(0, values.shape[1], _COLUMNS_IN_CACHE):
+        columns = np.s_[:, start : start + _COLUMNS_IN_CACHE]
+        hidden = first @ values[columns]
+        width = hidden.shape[1]
+        hidden = second @ np.maximum(hidden, first_floor[:, :width], out=hidden)
+        np.matmul(last, np.maximum(hidden, second_floor[:, :width], out=hidden), outputs[columns])
+    outputs += last_bias + last @ second_bias
+    return outputs
 
 
 def _asinh(values: Any, xp: ModuleType) -> Any:

@@ -44,11 +44,13 @@ def infer(
     *,
     consult: bool,
     seat_ties: bool = False,
+    stop_early: bool = False,
 ) -> tuple[Blocks[State], WorkerModel]:
     """The posteriors and the worker model of a network that may `consult` EBCC."""
     dtype = working_precision(blocks.shape)
     network = partial(in_numpy, {name: array.astype(dtype) for name, array in weights.items()})
-    return refine(*lay_out(blocks, dtype, consult=consult, seat_ties=seat_ties), network, dtype)
+    layouts, census = lay_out(blocks, dtype, consult=consult, seat_ties=seat_ties)
+    return refine(layouts, census, network, dtype, stop_early)
 
 
 def decide(states: Blocks[State], model: WorkerModel) -> Blocks[Consensus[Choices]]:

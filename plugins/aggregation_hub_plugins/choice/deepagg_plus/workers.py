@@ -16,6 +16,9 @@ from aggregation_hub_plugins.choice.deepagg_plus.summaries import (
 )
 from aggregation_hub_plugins.choice.deepagg_plus.sums import Sums, error_correlation
 
+_ANSWERS_BY_CHANCE = 30
+"""Imagined answers that agree only by chance, so that a few items make no high kappa."""
+
 
 @dataclass(frozen=True, eq=False)
 class WorkerModel:
@@ -28,7 +31,7 @@ class WorkerModel:
     accuracy: float
     """The crowd's."""
     kappa: float
-    """Fleiss' kappa: how far the answers to an item agree beyond chance."""
+    """Fleiss' kappa: how far the answers to an item agree beyond chance, shrunk toward 0."""
     prior: FloatArray
     """By label: its share of the true labels."""
     drift: FloatArray
@@ -52,12 +55,11 @@ def build_model(sums: Sums, census: Census, shape: Shape, step: int, dtype: Any)
     side = matrix_side(len(shape.labels))
     of_workers = summarize_workers(sums, census, shape, crowd, confusions)
     of_crowd = summarize_crowd(sums, census, shape, crowd, confusions, step)
-    by_chance = crowd.frequency @ crowd.frequency
     return WorkerModel(
         answers=census.answers.astype(dtype),
         right=sums.right.astype(dtype),
         accuracy=float(crowd.accuracy),
-        kappa=float((crowd.agreement - by_chance) / (1 - by_chance)),
+        kappa=_kappa(census, crowd),
         prior=crowd.prior.astype(dtype),
         drift=np.log(crowd.prior / crowd.frequency).astype(dtype),
         confusion=sums.confusion.astype(dtype),
@@ -68,6 +70,12 @@ def build_model(sums: Sums, census: Census, shape: Shape, step: int, dtype: Any)
         worker_features=np.array(of_workers, dtype),
         crowd_features=np.array(of_crowd, dtype),
     )
+
+
+def _kappa(census: Census, crowd: Crowd) -> float:
+    by_chance, overlapping = crowd.frequency @ crowd.frequency, census.overlapping.sum()
+    beyond_chance = census.agreement.sum() - by_chance * overlapping
+    return float(beyond_chance / (1 - by_chance) / (overlapping + _ANSWERS_BY_CHANCE))
 
 
 def _estimate_crowd(sums: Sums, census: Census, shape: Shape) -> Crowd:
