@@ -90,6 +90,7 @@ class _Indexed(NamedTuple):
     block: Annotations[Choices]
     given: Any
     """Sparse: items by (worker, label given)."""
+    transposed: Any
 
 
 class _Counts(NamedTuple):
@@ -119,7 +120,10 @@ class _Model(NamedTuple):
 def _index(block: Annotations[Choices], dtype: Any) -> _Indexed:
     labels = len(block.values.labels)
     columns = block.workers * labels + block.values.codes
-    return _Indexed(block, incidence(block, columns, block.worker_count * labels, dtype))
+    # In the order of the workers, a step reads and writes their matrices from end to end, which is
+    # a third faster once those outgrow the cache.
+    given = incidence(block, columns, block.worker_count * labels, dtype).tocsc().tocoo()
+    return _Indexed(block, given, given.T)
 
 
 def _imagined_answers(by_vote: _Counts) -> FloatArray:
@@ -155,7 +159,7 @@ def _expect(indexed: _Indexed, model: _Model) -> FloatArray:
 def _count(indexed: _Indexed, model: _Model | None) -> _Counts:
     posterior = vote_shares(indexed.block) if model is None else _expect(indexed, model)
     posterior = with_gold(posterior.astype(indexed.given.dtype, copy=False), indexed.block)
-    return _Counts(indexed.given.T @ posterior, np.einsum("it->t", posterior))
+    return _Counts(indexed.transposed @ posterior, np.einsum("it->t", posterior))
 
 
 def _decide(indexed: _Indexed, model: _Model, converged: bool) -> Consensus[Choices]:
