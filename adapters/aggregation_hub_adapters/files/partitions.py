@@ -9,12 +9,13 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, TypeAlias
 
 import pandas as pd
 
 from aggregation_hub import Annotations, Dataset, InputError, Question, RunError, counted
 from aggregation_hub.provisional import AnyPath, stamp
+from aggregation_hub_adapters.files.large import piece_readers
 from aggregation_hub_adapters.files.writing import write_parquet
 from aggregation_hub_adapters.formats.columns import question_key
 from aggregation_hub_adapters.formats.gold import read_gold
@@ -22,6 +23,7 @@ from aggregation_hub_adapters.formats.items import with_item_table
 from aggregation_hub_adapters.formats.labels import tidy
 from aggregation_hub_adapters.formats.layout import key_of
 from aggregation_hub_adapters.formats.loading import blamed_on, load, suffix
+from aggregation_hub_adapters.formats.loading.pieces import DELIMITED, JSON_LINES
 from aggregation_hub_adapters.formats.misreadings import warn_of_misreadings
 from aggregation_hub_adapters.formats.options import FileOptions
 from aggregation_hub_adapters.formats.reading import read_files
@@ -29,11 +31,17 @@ from aggregation_hub_adapters.formats.reading import read_files
 ROWS_PER_PART = 1_000_000
 """Of a table that is written as a folder, for a cluster to read in turn."""
 
+PIECE_BYTES = 32_000_000
+"""A file of text that is over twice as large is read in pieces of at most about this size."""
+
+_SUFFIXES = (".parquet", *DELIMITED, *JSON_LINES)
 _PART = re.compile(r"part-\d+\.parquet")
+
+_Reader: TypeAlias = Callable[[Mapping[str, Question], Callable[[str], None]], Dataset]
 
 
 @dataclass(frozen=True)
-class ParquetFiles:
+class PartitionedFiles:
     """The files of a source, each of which can be read without the others."""
 
     description: str
@@ -45,26 +53,30 @@ class ParquetFiles:
     @classmethod
     def of(cls, options: FileOptions, list_files: Callable[[], Sequence[AnyPath]]) -> Self:
         if options.table is not None or not options.paths:
-            raise InputError(
-                "a cluster reads Parquet files. Name them, or their folder, in `paths`."
-            )
+            raise InputError("a cluster reads files. Name them, or their folder, in `paths`.")
         for name in ("ground_truth", "worker_from_file", "config"):
             if (given := getattr(options, name)) is not None and given is not False:
                 raise InputError(
                     f"a cluster cannot use the option `{name}`. Remove it, or remove `executor`."
                 )
         files = {file: _stamp(file) for file in list_files()}
-        if other := next((file for file in files if suffix(file) != ".parquet"), None):
+        if other := next((file for file in files if suffix(file) not in _SUFFIXES), None):
             raise InputError(
-                f"{other}: a cluster reads only Parquet. Save the answers as Parquet files, or "
-                "remove `executor`."
+                f"{other}: a cluster reads only Parquet, CSV and JSON Lines. Save the answers as "
+                "one of those, or remove `executor`."
             )
         first, *more = options.paths
         place = f"{first} and {len(more):,} more" if more else first
         for_each = options.model_copy(update={"paths": (), "gold": None, "items": None})
+        readers = [
+            _File(file.absolute(), version, read)
+            for file, version in files.items()
+            for read in _readers(file.absolute(), version[0], for_each)
+        ]
+        pieces = f" in {len(readers):,} pieces" if len(readers) > len(files) else ""
         return cls(
-            f"{place}, {counted(len(files), 'Parquet file')}",
-            [_File(file.absolute(), stamp, for_each) for file, stamp in files.items()],
+            f"{place}, {counted(len(files), 'file')}{pieces}",
+            readers,
             partial(warn_of_misreadings, files=len(files)),
             options,
         )
@@ -105,9 +117,11 @@ class ParquetFiles:
 
 @dataclass(frozen=True)
 class _File:
+    """Reads a file or a piece of one, as long as the file stays as it was."""
+
     path: AnyPath
     stamp: tuple[int, str]
-    options: FileOptions
+    read: _Reader
 
     def __call__(self, questions: Mapping[str, Question], warn: Callable[[str], None]) -> Dataset:
         with blamed_on(str(self.path)):
@@ -115,21 +129,47 @@ class _File:
                 raise InputError(
                     "the cluster cannot see this file. All its machines need it under this path."
                 )
-        files = load(self.path)
-        # A file is read again if a process dies, and must then give the same answers.
-        if _stamp(self.path) != self.stamp:
-            raise RunError(f"{self.path} changed during the run. Run again once it is complete.")
-        # Whatever writes partitioned Parquet leaves a file for an empty partition too.
-        if files[0].is_empty:
-            return Dataset(str(self.path), ())
-        return read_files(files, str(self.path), self.options, questions, warn)
+        try:
+            return self.read(questions, warn)
+        finally:
+            # A file is read again if a process dies, and must then give the same answers.
+            if _stamp(self.path) != self.stamp:
+                raise RunError(
+                    f"{self.path} changed during the run. Run again once it is complete."
+                )
+
+
+def _readers(path: AnyPath, size: int, options: FileOptions) -> Sequence[_Reader]:
+    is_large = size > 2 * PIECE_BYTES and suffix(path) != ".parquet"
+    pieces = piece_readers(path, options, PIECE_BYTES) if is_large else []
+    return pieces or [partial(_read_whole, path, options, is_large)]
+
+
+def _read_whole(
+    path: AnyPath,
+    options: FileOptions,
+    is_large: bool,
+    questions: Mapping[str, Question],
+    warn: Callable[[str], None],
+) -> Dataset:
+    if is_large:
+        warn(
+            f"One Dask worker had to read all of {path}. Only uncompressed UTF-8 with a row for "
+            "each answer is read in pieces."
+        )
+    files = load(path, options.encoding)
+    # Whatever writes partitioned Parquet leaves a file for an empty partition too.
+    if files[0].is_empty:
+        return Dataset(str(path), ())
+    return read_files(files, str(path), options, questions, warn)
 
 
 def _stamp(path: AnyPath) -> tuple[int, str]:
     with blamed_on(str(path)):
-        size, version = stamp(path)
-    # The machines of a network file system may round a time differently.
-    return size, version[:-9] if isinstance(path, Path) else version
+        if isinstance(path, Path):
+            # The machines of a network file system may round a time differently.
+            return path.stat().st_size, str(int(path.stat().st_mtime))
+        return stamp(path)
 
 
 def count_parts(table: pd.DataFrame) -> int:

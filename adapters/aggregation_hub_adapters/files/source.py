@@ -13,7 +13,7 @@ from aggregation_hub import Context, Dataset, InputError, Question, quoted
 from aggregation_hub.provisional import AnyPath, draft_review, stamp
 from aggregation_hub_adapters.files.content import suggest_content
 from aggregation_hub_adapters.files.folders import files_at
-from aggregation_hub_adapters.files.partitions import ParquetFiles
+from aggregation_hub_adapters.files.partitions import PartitionedFiles
 from aggregation_hub_adapters.formats.items import with_item_table
 from aggregation_hub_adapters.formats.loading import (
     SUFFIXES,
@@ -76,9 +76,9 @@ class FilesSource(FileOptions):
         """For the host: a plain table, such as one of decisions."""
         return read_table(path)
 
-    def partitions(self) -> ParquetFiles:
+    def partitions(self) -> PartitionedFiles:
         """For a cluster: the files, to be read one by one."""
-        return ParquetFiles.of(self, self._files)
+        return PartitionedFiles.of(self, self._files)
 
     @classmethod
     def draft_spec(cls, target: str, folder: Path, context: Context) -> str | None:
