@@ -48,7 +48,7 @@ def _polygon_ious(corners: FloatArray, other_corners: FloatArray) -> FloatArray:
     import shapely
 
     ones, others = shapely.polygons(corners), shapely.polygons(other_corners)
-    areas, other_areas = shapely.area(ones), shapely.area(others)
+    areas, other_areas = np.asarray(shapely.area(ones)), np.asarray(shapely.area(others))
     same = (corners == other_corners).all(axis=(1, 2))
     ious = same.astype(float)
     to_cut = ~same & (areas > 0) & (other_areas > 0)

@@ -257,7 +257,7 @@ def _match_f1(
     is_second = side_of_place >= len(ones)
     drawn = np.bincount(pair_of_place, minlength=len(ones))
     if is_second.all() or not is_second.any():
-        return (drawn == 0).astype(float)
+        return np.where(drawn, 0.0, 1.0)
 
     classes = _codes((each.label, page_of(each) if each.attributes else 0) for each in regions)
     first, second = touching_pairs(
@@ -267,7 +267,7 @@ def _match_f1(
         np.flatnonzero(is_second),
     )
     if not len(first):
-        return (drawn == 0).astype(float)
+        return np.where(drawn, 0.0, 1.0)
     match = kind.overlaps(regions, region_of_place[first], region_of_place[second]) >= MATCH_OVERLAP
     graph = csr_array((match[match], (first[match], second[match])), shape=(len(is_second),) * 2)
     has_partner = csgraph.maximum_bipartite_matching(graph, perm_type="column") >= 0

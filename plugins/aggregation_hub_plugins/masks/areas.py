@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 import shapely
+from shapely.geometry.base import BaseGeometry
 
 from aggregation_hub import FloatArray, IntArray
 from aggregation_hub_plugins.masks import outlines, runs
@@ -43,11 +44,11 @@ def _pixels(masks: Sequence[Mask], size: tuple[float, ...]) -> IntArray:
     return runs.covered([mask.edges(size) for mask in masks], np.ones(len(masks)), 1)
 
 
-def _area(masks: Sequence[Mask]) -> shapely.Geometry:
+def _area(masks: Sequence[Mask]) -> BaseGeometry:
     return shapely.union_all([mask.area() for mask in masks])
 
 
-def _polygon(area: shapely.Geometry, like: Sequence[Mask]) -> Mask | None:
+def _polygon(area: BaseGeometry, like: Sequence[Mask]) -> Mask | None:
     """An area as one polygon, in the first mask's units, with about as many corners as theirs."""
     if not area.area:
         return None

@@ -5,8 +5,8 @@ from functools import cache
 from typing import Any
 
 import numpy as np
-import shapely
 from numpy.random import Generator
+from shapely.geometry.base import BaseGeometry
 
 from aggregation_hub import TIE_TOLERANCE, FloatArray, IntArray
 from aggregation_hub.provisional import Outline, first_object, region_note
@@ -60,7 +60,7 @@ class Masks(SimulatedRegions[Mask]):
 
     def overlaps(self, regions: Sequence[Mask], ones: IntArray, others: IntArray) -> FloatArray:
         @cache
-        def area(position: int) -> shapely.Geometry:
+        def area(position: int) -> BaseGeometry:
             return regions[position].area()
 
         def iou(one: int, other: int) -> float:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-import shapely
+from shapely.geometry.base import BaseGeometry
 
 from aggregation_hub import FloatArray, IntArray
 from aggregation_hub.provisional import Attribute, RegionChoices, parse_image_size, parse_number
@@ -50,7 +50,7 @@ class Mask(NamedTuple):
             return ellipses.corners(self.ellipse * self.ellipse_scale())
         return np.asarray(self.points * self.scale())
 
-    def area(self) -> shapely.Geometry:
+    def area(self) -> BaseGeometry:
         """What the mask covers, in pixels. For a set of pixels it is only good enough to draw."""
         if self.pixels:
             return runs.to_area(self.edges(self.image_size), int(self.image_size[1]))

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 import shapely
+from shapely.geometry.base import BaseGeometry
 
 from aggregation_hub import FloatArray
 
@@ -13,7 +14,7 @@ _SLIVER = 0.01
 """A hole or an island under this share of an area is left over from the vote, and goes."""
 
 
-def enclosed(corners: FloatArray) -> shapely.Geometry:
+def enclosed(corners: FloatArray) -> BaseGeometry:
     """The area inside a polygon by the even-odd rule. It is empty if the polygon is a line."""
     polygon = shapely.Polygon(corners)
     if polygon.is_valid:
@@ -22,15 +23,13 @@ def enclosed(corners: FloatArray) -> shapely.Geometry:
     return shapely.MultiPolygon(parts[shapely.area(parts) > 0].tolist())
 
 
-def iou(area: shapely.Geometry, other: shapely.Geometry) -> float:
+def iou(area: BaseGeometry, other: BaseGeometry) -> float:
     """What two areas share, over what they cover together."""
     shared = area.intersection(other).area
     return min(shared / (area.area + other.area - shared), 1.0) if shared else 0.0
 
 
-def covered(
-    areas: Sequence[shapely.Geometry], weights: FloatArray, needed: float
-) -> shapely.Geometry:
+def covered(areas: Sequence[BaseGeometry], weights: FloatArray, needed: float) -> BaseGeometry:
     """Where the areas that lie on top of each other weigh at least `needed`."""
     # All the outlines cut the plane into cells, of which each is wholly in or out of every area.
     cells = shapely.get_parts(shapely.polygonize([shapely.union_all(shapely.boundary(areas))]))
@@ -40,17 +39,17 @@ def covered(
     return shapely.coverage_union_all(cells[weight >= needed])
 
 
-def rings(area: shapely.Geometry, most_corners: int) -> list[FloatArray]:
+def rings(area: BaseGeometry, most_corners: int) -> list[FloatArray]:
     """The corners of an area's outlines and holes, largest first, with at most about so many."""
     all_rings = shapely.get_rings(shapely.get_parts(area))
-    sizes = shapely.area(shapely.polygons(all_rings))
+    sizes = np.asarray(shapely.area(shapely.polygons(all_rings)))
     order = np.argsort(-sizes, kind="stable")
     kept = all_rings[order[sizes[order] >= _SLIVER * sizes.max()]]
     tolerance = _FINEST_DETAIL * area.area**0.5
     while True:
         corners = [shapely.get_coordinates(ring)[:-1] for ring in shapely.simplify(kept, tolerance)]
         if sum(map(len, corners)) <= most_corners:
-            return corners
+            return list(corners)
         if tolerance**2 > _SLIVER * area.area:
             return [_without_flat_corners(ring, tolerance) for ring in corners]
         tolerance *= 1.5

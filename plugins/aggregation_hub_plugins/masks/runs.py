@@ -8,6 +8,7 @@ from collections.abc import Sequence
 
 import numpy as np
 import shapely
+from shapely.geometry.base import BaseGeometry
 
 from aggregation_hub import FloatArray, IntArray
 
@@ -52,7 +53,7 @@ def decompress(text: str) -> list[int]:
     return counts
 
 
-def from_area(area: shapely.Geometry, width: int, height: int) -> IntArray:
+def from_area(area: BaseGeometry, width: int, height: int) -> IntArray:
     """The pixels of an image whose centres lie in an area."""
     points, ring = shapely.get_coordinates(
         shapely.get_rings(shapely.get_parts(area)), return_index=True
@@ -66,7 +67,7 @@ def from_area(area: shapely.Geometry, width: int, height: int) -> IntArray:
     return _cancel_pairs(column * height + _next_centre(y, height))
 
 
-def to_area(edges: IntArray, height: int) -> shapely.Geometry:
+def to_area(edges: IntArray, height: int) -> BaseGeometry:
     """About the area that a set covers, for drawing it. A wide set is traced in coarse steps."""
     left, _, right, _ = bounds(edges, height)
     step = -((left - right) // _DRAWN_COLUMNS)
@@ -126,12 +127,12 @@ def covered(sets: Sequence[IntArray], weights: FloatArray, needed: float) -> Int
 def _cancel_pairs(edges: IntArray) -> IntArray:
     """Sorted edges without empty runs and empty gaps."""
     distinct, counts = np.unique(edges, return_counts=True)
-    return distinct[counts % 2 == 1]
+    return np.asarray(distinct[counts % 2 == 1])
 
 
 def _next_centre(coordinates: FloatArray, count: int) -> IntArray:
     """The first of `count` pixels whose centre is not before each coordinate, or else `count`."""
-    return np.ceil(coordinates - 0.5).clip(0, count).astype(np.int64)
+    return np.asarray(np.ceil(coordinates - 0.5).clip(0, count), np.int64)
 
 
 def _ranges(starts: IntArray, stops: IntArray) -> IntArray:

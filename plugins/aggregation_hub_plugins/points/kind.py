@@ -161,4 +161,5 @@ def _heavy_tailed_mean(
 
 
 def _pixels_per_unit(points: Sequence[Point]) -> FloatArray:
-    return np.reshape([point.image_size or _NO_SCALING for point in points], (-1, 2)) / 100
+    sizes = np.array([point.image_size or _NO_SCALING for point in points], dtype=float)
+    return sizes.reshape(-1, 2) / 100

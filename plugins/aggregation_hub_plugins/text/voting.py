@@ -106,7 +106,8 @@ def _changes(draft: Keys, answer: Keys) -> Iterator[tuple[_Slot, str]]:
     """Each slot where the answer departs from the draft, with its word there, or "" for none."""
     last_position, before = -1, 0
     # From the end, since added words are counted back from the draft's next word.
-    for tag, position, own in reversed(Levenshtein.editops(draft, answer).as_list()):
+    for edit in reversed(Levenshtein.editops(draft, answer).as_list()):
+        tag, position, own = edit[:3]
         if tag == "insert":
             last_position, before = position, (before if position == last_position else 0) - 1
             yield (position, before), answer[own]
