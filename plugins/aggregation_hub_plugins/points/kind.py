@@ -162,4 +162,4 @@ def _heavy_tailed_mean(
 
 def _pixels_per_unit(points: Sequence[Point]) -> FloatArray:
     sizes = np.array([point.image_size or _NO_SCALING for point in points], dtype=float)
-    return sizes.reshape(-1, 2) / 100
+    return np.asarray(sizes.reshape(-1, 2) / 100)
