@@ -30,7 +30,7 @@ from aggregation_hub.model.annotations import MIN_TO_CHECK_A_MODEL
 from aggregation_hub.model.content import Content
 from aggregation_hub.model.figures import Dot, Entry, Figure, Highlight, Outline, Period, Words
 from aggregation_hub.model.form import Condition, Display
-from aggregation_hub.model.review import DONE, ITEM_STATUSES, ReviewPolicy, Roster
+from aggregation_hub.model.review import DONE, ITEM_STATUSES, ReviewPolicy, Roster, suggested_audit
 from aggregation_hub.plugins.partitioned import BlockwiseFilter, Itemwise
 from aggregation_hub.plugins.roles import SpecPathOrUrl
 from aggregation_hub.reading.decisions import decision_rows
@@ -98,6 +98,7 @@ __all__ = [
     "robust_mean",
     "same_file",
     "stamp",
+    "suggested_audit",
     "trend_of",
     "weighted_median",
     "with_relations",

@@ -95,7 +95,7 @@ class Roster:
         workers = everyone[~policy.are_reviewers(everyone)]
         served = self.served[self.served["worker"].isin(workers)]
         seen_by = served.groupby("item")["worker"].nunique().reindex(items, fill_value=0)
-        return len(workers) - seen_by.to_numpy(np.int64)
+        return np.asarray(len(workers) - seen_by, np.int64)
 
 
 @dataclass(frozen=True, eq=False)

@@ -169,4 +169,5 @@ def _recode(codes: IntArray, new_codes: IntArray) -> IntArray:
 
 
 def _index(texts: pa.Array) -> "pd.Index[str]":
-    return pd.Index(pd.array(texts, dtype=TEXT_DTYPE))
+    index: pd.Index[str] = pd.Index(pd.array(texts, dtype=TEXT_DTYPE))
+    return index

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from aggregation_hub import counted, quoted
-from aggregation_hub.provisional import GOOD_ALPHA
+from aggregation_hub.provisional import GOOD_ALPHA, suggested_audit
 from aggregation_hub_adapters.report.section import Section
 
 _FEWEST_CONFUSED, _LEAST_CONFUSED_SHARE = 5, 0.05
@@ -43,8 +43,9 @@ def next_steps(sections: Sequence[Section]) -> Iterator[Step]:
     yield from _about_workers(sections)
     yield from _about_guidelines(sections)
     if not any(quality["calibrated"] or quality["audit"]["open"] for quality in qualities):
+        share = suggested_audit(sum(qualities[0]["progress"].values()))
         yield Step(
-            "Check a random sample, with an audit (--audit 0.05) or with 50 or more gold items.",
+            f"Check a random sample, with an audit (--audit {share}) or with gold items.",
             "It turns estimates into a measured accuracy.",
         )
 

@@ -57,7 +57,7 @@ class ModelAssessment:
         if self.label_shares["share"].isna().any():
             yield (
                 f"The labels' shares in the whole set need {MIN_SAMPLE} or more items that people "
-                "labelled and that were picked at random. Add gold, or an audit (--audit 0.05)."
+                "labelled and that were picked at random. Add gold, or an audit (--audit)."
             )
 
 

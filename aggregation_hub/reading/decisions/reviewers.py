@@ -61,9 +61,9 @@ def warn_of_busy_reviewers(
     """Points out a reviewer who seems to be labelling as a worker."""
     is_reviewer = policy.are_reviewers(annotations.worker_ids)
     is_busy = annotations.answers_per_worker > max(_MOST * annotations.item_count, _ENOUGH_TO_TELL)
-    for worker in np.flatnonzero(is_reviewer & is_busy):
+    for worker in annotations.worker_ids[is_reviewer & is_busy]:
         warn(
-            f"The reviewer {quoted(annotations.worker_ids[worker])} has answered most items of "
+            f"The reviewer {quoted(worker)} has answered most items of "
             f"{quoted(annotations.question)}, and each of those answers is final. If they label "
             "like everyone else, name another account as the reviewer."
         )

@@ -71,12 +71,14 @@ class DecisionTable:
     def labels_for(self, annotations: Annotations[Any]) -> dict[int, Any]:
         """The decided label of each of one question's items that has one, by the item's code."""
         rows = self.rows[self.rows["question"] == annotations.question]
-        reader, labels, first_row = _RowReader(annotations), {}, {}
+        reader = _RowReader(annotations)
+        labels: dict[int, Any] = {}
+        first_row: dict[int, int] = {}
         for row, item_id, text in zip(rows.index, rows["item"], rows["decision"], strict=True):
             try:
                 item, label = reader.read(item_id, text)
-            except InputError as fault:
-                raise self._error(row, str(fault)) from None
+            except InputError as error:
+                raise self._error(row, str(error)) from None
             if labels.setdefault(item, label) != label:
                 fault = f"row {first_row[item]} decides the item {quoted(item_id)} otherwise."
                 raise self._error(row, f"{fault} Keep one of the two.")

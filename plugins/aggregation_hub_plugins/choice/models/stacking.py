@@ -80,7 +80,7 @@ class Stack:
     """Features by labels."""
 
     @classmethod
-    def fit(cls, inputs: Inputs, targets: FloatArray) -> Self:
+    def fit(cls, inputs: Inputs, targets: FloatArray) -> "Stack":
         """The likeliest regression, given the chance of each label for each item of `inputs`."""
         from scipy.optimize import minimize
 
@@ -88,7 +88,7 @@ class Stack:
         unchecked = np.log(_UNCHECKED_ODDS * (width - 1))
 
         # Each parameter is in units of its prior's spread, so that the priors are all alike.
-        def stack_of(parameters: FloatArray) -> Self:
+        def stack_of(parameters: FloatArray) -> "Stack":
             shared, own, coefficients = np.split(parameters, [1, 1 + model_count])
             weights = unchecked + _SHARED_WEIGHT_SPREAD * shared + _OWN_WEIGHT_SPREAD * own
             return cls(weights, coefficients.reshape(-1, width))

@@ -86,7 +86,7 @@ def _melted(table: pd.DataFrame, kept: list[str], columns: Sequence[str]) -> pd.
     column, row = np.divmod(filled, len(table))
     melted = table[kept].take(row).reset_index(drop=True)
     labels = rewritten(pd.Series(cells.array.take(filled)), _in_one_form)
-    melted[_COLUMN], melted[_LABEL] = pd.Index(columns, dtype=TEXT_DTYPE)[column], labels
+    melted[_COLUMN], melted[_LABEL] = pd.Index(list(columns), dtype=TEXT_DTYPE)[column], labels
     return melted
 
 

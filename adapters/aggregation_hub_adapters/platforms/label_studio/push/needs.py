@@ -57,5 +57,6 @@ def _unanswered(result: RunResult, statuses: "pd.Series[str]") -> "pd.Index[str]
     """
     dataset = result.dataset
     assert dataset.roster is not None
-    items = pd.Index(dataset.origins.index, dtype=TEXT_DTYPE).difference(statuses.index)
+    items: pd.Index[str] = pd.Index(dataset.origins.index, dtype=TEXT_DTYPE)
+    items = items.difference(statuses.index)
     return items[dataset.roster.workers_left(items, review_policy(result)) > 0]
