@@ -94,7 +94,8 @@ def _require_kind(question: str, values_type: type[Values[Any]]) -> None:
 def _refusal(chain: Chain, position: int, step: Plugin, kind: str) -> InputError:
     remedy, subject = "Leave it out", f'the {step.role} "{step.name}"'
     if isinstance(step, Aggregator):
-        kind = kind if issubclass(KINDS[kind], step.values_type()) else step.values_type().kind
+        served = (name for name in (kind, *KINDS) if issubclass(KINDS[name], step.values_type()))
+        kind = next(served, kind)
         names = {each.plugin.name for each in chain.registry.entries if kind in each.kinds}
         usable = sorted(
             name
