@@ -3,6 +3,8 @@ theme:
   name: material
   font: false
   features: [content.code.copy, navigation.sections]
+# MkDocs does not rewrite the paths in <img> tags, so each page must stay in its source's folder.
+use_directory_urls: false
 exclude_docs: "*.py"
 validation:
   omitted_files: warn
