@@ -1,5 +1,7 @@
 """One status for each item, from `target`, `max_answers` and `audit`."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -111,3 +113,11 @@ def test_new_columns_leave_the_items_own_alone(team):
     assert set(result.review["hub_decision"]) == {""}
     assert set(result.consensus["item_status"]) == {"live"}
     assert set(result.consensus["hub_item_status"]) == {"settled", "needs_review"}
+
+
+def test_deciding_a_small_teams_whole_queue_reopens_few_items():
+    demo = Path(__file__).parents[2] / "examples" / "demo"
+    truth = pd.read_csv(demo / "truth.csv", dtype=str, index_col="item")["label"]
+    first = aggregate(demo / "export.json")
+    second = aggregate(demo / "export.json", decisions=truth[first.review["item"]])
+    assert second.record["progress"]["settled"] >= 0.9 * first.record["progress"]["settled"]

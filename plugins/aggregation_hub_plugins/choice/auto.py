@@ -31,6 +31,8 @@ from aggregation_hub_plugins.choice.majority import Majority
 
 STOPS_EARLY_FROM = 500_000
 """In answers. On fewer, all the network's steps take only seconds."""
+_FEW_DECISIONS = 0.01
+"""On a smaller share of the items, decisions hardly move the tests of the crowd."""
 
 
 class Auto(BlockwiseAggregator[Choices]):
@@ -68,6 +70,19 @@ class Opinions(NamedTuple):
 
     @classmethod
     def of(cls, blocks: Blocks[Annotations[Choices]]) -> Self:
+        """Decided items teach about the workers, but do not say how far to trust each model.
+
+        They were picked for being hard, so they would make any crowd look unlike the textbook's.
+        """
+        opinions = cls._fit(blocks)
+        if blocks.sum(_count_decisions) < _FEW_DECISIONS * blocks.shape.item_count:
+            return opinions
+        undecided = cls._fit(blocks.map(_without_decisions))
+        textbook = opinions.textbook._replace(credence=undecided.textbook.credence)
+        return opinions._replace(dependence=undecided.dependence, textbook=textbook)
+
+    @classmethod
+    def _fit(cls, blocks: Blocks[Annotations[Choices]]) -> Self:
         states, model = infer(
             FORMAT.read(SHIPPED),
             blocks,
@@ -81,6 +96,14 @@ class Opinions(NamedTuple):
     def combine(self, design: Design) -> Blocks[Consensus[Choices]]:
         hedged = hedge(self.states, self.dependence, self.textbook, self.model.kappa, design)
         return decide(hedged, self.model)
+
+
+def _count_decisions(block: Annotations[Choices]) -> int:
+    return len(block.decided) if block.decided else 0
+
+
+def _without_decisions(block: Annotations[Choices]) -> Annotations[Choices]:
+    return replace(block, decided=None)
 
 
 def _consults(shape: Shape) -> bool:
