@@ -56,6 +56,7 @@ nav:
       - reference/stored-formats.md
   - Explanations:
       - explanations/default-method.md
+      - explanations/review-loop.md
       - explanations/kinds.md
       - explanations/reliability.md
       - explanations/content-and-models.md
