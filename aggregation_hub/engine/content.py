@@ -27,7 +27,7 @@ def with_content_and_models(
         replace(
             annotations,
             content=_content(items, spec.content_for(annotations.question)),
-            named_models=spec.models,
+            named_models=None if spec.cluster else spec.models,
         )
         for annotations in questions
     ]

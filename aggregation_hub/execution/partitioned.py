@@ -187,6 +187,7 @@ def _with_known(
         values=recoded(part.values, like=labels),
         gold=gold_between(gold, *items),
         decided=gold_between(decided, *items) if decided else None,
+        named_models=None,
     )
 
 

@@ -104,8 +104,8 @@ class Annotations(Generic[V]):
     """
     content: Content | None = None
     """The items' text or vectors, if the user has named a field for them."""
-    named_models: tuple[str, ...] = ()
-    """The workers that are models, beside those whose id starts with `model:`."""
+    named_models: tuple[str, ...] | None = ()
+    """The workers that are models, beside those whose id starts with `model:`. None: nobody is."""
 
     def __post_init__(self) -> None:
         freeze(self.items, self.workers, *self.columns.values())
@@ -145,6 +145,8 @@ class Annotations(Generic[V]):
     @cached_property
     def is_model(self) -> BoolArray:
         """For each worker, whether it is a model. Names are compared in any case."""
+        if self.named_models is None:
+            return np.zeros(self.worker_count, dtype=bool)
         names = self.worker_ids.str.lower()
         is_named = names.isin([name.lower() for name in self.named_models])
         return np.asarray(is_named | names.str.startswith(MODEL_PREFIX), dtype=bool)

@@ -5,6 +5,7 @@ from typing import Any, Protocol, runtime_checkable
 
 from aggregation_hub.errors import InputError
 from aggregation_hub.model import Annotations, Values
+from aggregation_hub.model.annotations import MODEL_PREFIX
 from aggregation_hub.plugins.partitioned import BlockwiseFilter, Itemwise, PartitionedSource
 from aggregation_hub.plugins.roles import (
     Aggregator,
@@ -61,16 +62,16 @@ def fit_to_cluster(
 def require_fit(
     annotations: Annotations[Any], chain: Chain, is_split: bool, warn: Callable[[str], None]
 ) -> None:
-    """Raises on the obstacles that only show in the answers: their kind, and who gave them.
+    """Raises on the obstacles that only show in the answers, such as their kind.
 
     Unless the answers are split into several partitions, a method may see them all at once.
     """
     _require_kind(annotations.question, type(annotations.values))
-    if annotations.is_model.any():
-        model = annotations.worker_ids[annotations.is_model][0]
-        raise InputError(
-            f"a cluster cannot weigh the answers of models, such as {quoted(model)}. "
-            "Rename them to count them as people, or remove `executor`."
+    workers = annotations.worker_ids
+    if len(models := workers[workers.str.lower().str.startswith(MODEL_PREFIX)]):
+        warn(
+            f"A cluster counts models, such as {quoted(models[0])}, as people. "
+            "To fit them to the people's answers, remove `executor`."
         )
     for position, step in enumerate(chain.steps(type(annotations.values))):
         if isinstance(step, _ON_CLUSTER):

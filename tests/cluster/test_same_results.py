@@ -262,7 +262,6 @@ def test_each_question_has_its_own_method_and_spellings_are_compared_across_file
         ({"label": ["a"]}, {}, "0.parquet: cannot tell which column holds the worker"),
         ({"worker": [1], "label": ["a"]}, {"reading": {"label": "tone"}}, 'no column "tone"'),
         ({"worker": [1], "label": [""]}, {}, "no answers in answers, 1 "),
-        ({"worker": ["model:x"], "label": ["a"]}, {}, 'answers of models, such as "model:x"'),
     ],
 )
 def test_what_only_the_files_show_is_refused_by_name(table, keys, message):
@@ -270,6 +269,13 @@ def test_what_only_the_files_show_is_refused_by_name(table, keys, message):
     with pytest.raises(InputError, match=message):
         run(there(ADDRESS, **keys))
     assert not Path("out").exists()
+
+
+def test_models_count_as_people_with_a_warning():
+    save({"item": [1, 1, 1], "worker": ["model:x", "model:y", "z"], "label": ["a", "a", "b"]})
+    result = run(there(ADDRESS, chain=["auto"]))
+    assert list(result.questions["label"].consensus.values) == ["a"]
+    assert any('models, such as "model:x", as people' in each for each in result.warnings)
 
 
 def test_a_sink_that_reads_the_answers_is_refused_and_never_finds_them_empty():
