@@ -85,7 +85,7 @@ def test_killing_a_dask_worker_midway_changes_nothing(client, there, monkeypatch
     killed = []
 
     def kill_the_fullest(activity, done, total):
-        if (activity, done) == moment:
+        if (activity, done) == moment and not killed:
             held = {address: len(keys) for address, keys in client.has_what().items()}
             fullest = max(held, key=held.get)
             os.kill(client.run(os.getpid, workers=[fullest])[fullest], signal.SIGKILL)
