@@ -7,6 +7,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
+from aggregation_hub.provisional import ReviewPolicy
 from examples.label_studio.member import Member
 from examples.label_studio.owner import choice_result
 from tests.adapters.platforms.label_studio.projects import VOTES, start_run, write_spec
@@ -47,13 +48,21 @@ def work(member, project, label="cat"):
     return list(iter(lambda: member.label_next(project.id, lambda _: label), None))
 
 
+def share_that_audits(count, project):
+    """The audit goes by the tasks' ids, which depend on the tests that ran before."""
+    ids = pd.Index([str(task["id"]) for task in project.tasks()])
+    shares = (percent / 100 for percent in range(1, 101))
+    return next(each for each in shares if ReviewPolicy(audit=each).are_audited(ids).sum() >= count)
+
+
 def test_the_loop_ends_with_every_task_done_though_the_hub_is_killed_at_random(
     hub, proxy, new_project, team, lead
 ):
     chance = random.Random(0)
     truth = {f"text {n}": chance.choice(["cat", "dog"]) for n in range(10)}
     project = new_project({text: {} for text in truth}, maximum_annotations=2)
-    review = {"reviewers": [lead.email], "max_answers": 3, "audit": 0.2, "target": 0.8}
+    audit = share_that_audits(3, project)
+    review = {"reviewers": [lead.email], "max_answers": 3, "audit": audit, "target": 0.8}
     write_spec(proxy.url, project.id, sink={**LOOP, "bot_annotations": True}, review=review)
     decisions, kills = {}, 0
 
