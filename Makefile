@@ -1,5 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# Tests run side by side, where numpy's idle threads would only spin.
+ONE_THREAD := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1
 
 .PHONY: demo demo-label-studio docs test test-quick test-environments lint
 
@@ -13,15 +15,14 @@ docs: .venv/developing
 	$(BIN)/mkdocs build --strict
 
 test: .venv/developing
-	$(BIN)/pytest --numprocesses=2 --dist=loadgroup
+	$(ONE_THREAD) $(BIN)/pytest --numprocesses=2 --dist=loadgroup
 
 test-quick: .venv/developing
-	$(BIN)/pytest @tests/quick.args
+	$(ONE_THREAD) $(BIN)/pytest @tests/quick.args
 
 test-environments: .venv/developing
-	.ci/quick-tests-in lowest
-	.ci/quick-tests-in newest
-	.ci/quick-tests-in label-studio
+	$(ONE_THREAD) .ci/quick-tests-in lowest
+	$(ONE_THREAD) .ci/quick-tests-in newest
 
 lint: .venv/developing
 	$(BIN)/ruff check

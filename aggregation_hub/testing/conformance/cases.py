@@ -80,6 +80,7 @@ def read(crowd: Crowd, answers: pd.DataFrame, gold: slice | None = None) -> Anno
     return read_answers(answers, kind=crowd.kind, question=crowd.kind, gold=table)
 
 
+@lru_cache(maxsize=2)  # Several checks use the same answers, and regions are slow to fuse.
 def vote(annotations: Annotations[Any]) -> Consensus[Any]:
     """What an earlier step of the chain might have decided."""
     majority = installed().aggregator("majority", type(annotations.values))
