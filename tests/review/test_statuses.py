@@ -117,7 +117,7 @@ def test_new_columns_leave_the_items_own_alone(team):
 
 def test_deciding_a_small_teams_whole_queue_reopens_few_items():
     demo = Path(__file__).parents[2] / "examples" / "demo"
-    truth = pd.read_csv(demo / "truth.csv", dtype=str, index_col="item")["label"]
+    truth = pd.read_csv(demo / "truth.csv", dtype=str).set_index("item")["label"]
     first = aggregate(demo / "export.json")
     second = aggregate(demo / "export.json", decisions=truth[first.review["item"]])
     assert second.record["progress"]["settled"] >= 0.9 * first.record["progress"]["settled"]

@@ -29,7 +29,7 @@ def queue_with_decisions(
             "`decisions` under `review` in a spec."
         )
     is_filled = _keys(queue).isin(_keys(decision_rows(filled, str(path))))
-    return pd.concat([queue[~is_filled].astype(object), filled], ignore_index=True)
+    return pd.concat([queue[~is_filled].astype(object), filled.astype(object)], ignore_index=True)
 
 
 def filled_rows(result: RunResult, path: AnyPath) -> pd.DataFrame:

@@ -34,6 +34,7 @@ def test_nine_in_ten_cheats_are_caught_and_at_most_one_in_fifty_honest_workers(
     assert shares["honest"] <= 0.02
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", KINDS)
 def test_a_guesser_is_caught_in_every_kind(kind):
     answers = team(kind, items=60 if kind == "boxes" else 150).answers
@@ -41,6 +42,7 @@ def test_a_guesser_is_caught_in_every_kind(kind):
     assert flags(newcomer(answers, guesses), kind) == {"new": "guessing"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", KINDS)
 def test_a_copier_is_caught_in_every_kind(kind):
     answers = team(kind, items=60 if kind == "boxes" else 150).answers
