@@ -81,21 +81,25 @@ class Consensus(Generic[V]):
 
     @classmethod
     def concatenate(cls, blocks: Sequence[Self]) -> Self:
-        """Joins the consensus of consecutive blocks of items, which share their workers."""
+        """Joins the consensus of consecutive blocks of items, which share their workers.
+
+        Each block may have labels of its own. The weights, the workers' columns and the tables
+        are those of the first.
+        """
         first = blocks[0]
         if len(blocks) == 1:
             return first
-        probabilities = [block.probabilities for block in blocks if block.probabilities is not None]
-        contested = [block.contested for block in blocks if block.contested is not None]
-        backed = [block.backed for block in blocks if block.backed is not None]
+        values, probabilities = _joined_labels(blocks)
         return replace(
             first,
-            values=first.values.concatenate([block.values for block in blocks]),
+            values=values,
             confidence=np.concatenate([block.confidence for block in blocks]),
             tied=np.concatenate([block.tied for block in blocks]),
-            probabilities=np.concatenate(probabilities) if probabilities else None,
-            contested=np.concatenate(contested) if contested else None,
-            backed=np.concatenate(backed) if backed else None,
+            probabilities=probabilities,
+            converged=all(block.converged for block in blocks),
+            notes=tuple(dict.fromkeys(note for block in blocks for note in block.notes)),
+            contested=_joined_flags(blocks, [block.contested for block in blocks]),
+            backed=_joined_flags(blocks, [block.backed for block in blocks]),
             item_columns={
                 name: np.concatenate([block.item_columns[name] for block in blocks])
                 for name in first.item_columns
@@ -116,6 +120,38 @@ class Consensus(Generic[V]):
             item_columns={name: column[items] for name, column in self.item_columns.items()},
             worker_columns={name: column[workers] for name, column in self.worker_columns.items()},
         )
+
+
+def _joined_labels(blocks: Sequence[Consensus[V]]) -> tuple[V, FloatArray | None]:
+    """The blocks' labels in one column, and their probabilities if each block has those."""
+    first, columns = blocks[0].values, [block.values for block in blocks]
+    tables = [block.probabilities for block in blocks if block.probabilities is not None]
+    if len(tables) < len(blocks):
+        return first.concatenate(columns), None
+    if all(column.labels == first.labels for column in columns):
+        return first.concatenate(columns), np.concatenate(tables)
+    every = first.of(label for column in columns for label in column.labels)
+    places = np.split(every.codes, np.cumsum([len(column.labels) for column in columns])[:-1])
+    codes, widened = [], []
+    for column, table, place in zip(columns, tables, places, strict=True):
+        codes.append(place[column.codes])
+        widened.append(np.zeros((len(table), len(every.labels)), table.dtype))
+        widened[-1][:, place] = table
+    return every.with_codes(np.concatenate(codes)), np.concatenate(widened)
+
+
+def _joined_flags(
+    blocks: Sequence[Consensus[V]], flags: Sequence[BoolArray | None]
+) -> BoolArray | None:
+    """A flag for each item, if any block has them. It is off in the blocks that do not."""
+    if all(each is None for each in flags):
+        return None
+    return np.concatenate(
+        [
+            np.zeros_like(block.tied) if each is None else each
+            for block, each in zip(blocks, flags, strict=True)
+        ]
+    )
 
 
 def pin(consensus: Consensus[V], known: Gold[V]) -> Consensus[V]:

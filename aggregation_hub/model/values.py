@@ -3,7 +3,7 @@
 import json
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, ClassVar, Generic, Self, TypeVar
 
@@ -31,6 +31,8 @@ class Values(ABC, Generic[Label]):
 
     codes: IntArray
     labels: tuple[Label, ...]
+    _yardstick: tuple[Label, ...] | None = field(default=None, kw_only=True, repr=False)
+    """That of the whole question, for a column that may have only some of its labels."""
 
     kind: ClassVar[str]
     """The kind's name, as specs and the command line spell it."""
@@ -140,6 +142,26 @@ class Values(ABC, Generic[Label]):
     def compare(self, one: Label, other: Label) -> float:
         """How alike two labels are, from 0 (nothing in common) to 1 (the same)."""
 
+    @classmethod
+    def pick_yardstick(cls, labels: Sequence[Label]) -> Iterable[Label]:
+        """For a kind that learns a scale from its labels: the few that are enough to learn it from.
+
+        They may be the extremes, or a sample by a fixed hash. A cluster picks from each part of a
+        question, and then from all those picks, which must give the same as picking from all.
+        """
+        return ()
+
+    @cached_property
+    def yardstick(self) -> tuple[Label, ...]:
+        """What `pick_yardstick` picks from the whole question, in sorted order.
+
+        Learn a scale from this and not from `labels`, which in a block may be only its own.
+        """
+        if self._yardstick is not None:
+            return self._yardstick
+        picked: set[Any] = set(self.pick_yardstick(self.labels))
+        return tuple(sorted(picked))
+
     def similarity(self, other: Self) -> FloatArray:
         """`compare`, for each row of this column and the same row of `other`."""
         width, ones, others = len(other.labels), self.codes, other.codes
@@ -217,7 +239,7 @@ class Values(ABC, Generic[Label]):
 
     def with_codes(self, codes: IntArray) -> Self:
         """Another column over the same `labels`."""
-        column = replace(self, codes=codes)
+        column = replace(self, codes=codes, _yardstick=self.yardstick)
         object.__setattr__(column, "_comparisons", self._comparisons)
         return column
 

@@ -22,6 +22,7 @@ from aggregation_hub.execution import Blocks
 from aggregation_hub.kinds import Similarities
 from aggregation_hub.model import Annotations, Consensus, Dataset, Values
 from aggregation_hub.model.annotations import V
+from aggregation_hub.model.own_labels import with_own_labels
 from aggregation_hub.plugins.context import Context
 from aggregation_hub.remote import AnyPath, RemotePath, is_url, parse_url, refuse_url
 
@@ -117,6 +118,13 @@ class Aggregator(Plugin, Generic[V]):
 class BlockwiseAggregator(Aggregator[V], Generic[V]):
     """An aggregator that never needs all the answers in one place."""
 
+    needs_all_labels: ClassVar[bool] = True
+    """Whether every block must have all the question's labels, in the same codes.
+
+    Without that, a block of texts, regions or the like has only the labels that it uses, and
+    `blocks.shape.labels` is not to be read. Choices and ratings always share their labels.
+    """
+
     @abstractmethod
     def aggregate_blocks(
         self, blocks: Blocks[Annotations[V]], context: Context
@@ -125,6 +133,8 @@ class BlockwiseAggregator(Aggregator[V], Generic[V]):
 
     def aggregate(self, annotations: Annotations[V], context: Context) -> Consensus[V]:
         blocks = context.executor.split(annotations)
+        if not self.needs_all_labels:
+            blocks = blocks.map(with_own_labels)
         return Consensus.concatenate(self.aggregate_blocks(blocks, context).collect())
 
 
