@@ -1,12 +1,20 @@
 """The weighted vote on any kind."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from aggregation_hub import Aggregator, Annotations, Consensus, Context, FloatArray, Values
-from aggregation_hub_plugins.fallback.medoids import Candidates
-from aggregation_hub_plugins.numerics.agreement import confirmed
+from aggregation_hub import (
+    Annotations,
+    Blocks,
+    BlockwiseAggregator,
+    Consensus,
+    Context,
+    FloatArray,
+    Values,
+)
+from aggregation_hub_plugins.fallback.medoids import Candidates, find_candidates
+from aggregation_hub_plugins.numerics.agreement import confirm
 
 _ROUNDS = 10
 """How often workers are weighed again. Weights change little after the first few rounds."""
@@ -16,7 +24,7 @@ _SMALLEST_ERROR = 1e-6
 """Keeps weights finite when everyone agrees."""
 
 
-class Auto(Aggregator[Values[Any]]):
+class Auto(BlockwiseAggregator[Values[Any]]):
     """For a kind with no method of its own: picks the answer most like those of trusted workers.
 
     A worker's error is their answers' mean distance, 1 less the similarity, from the weighted
@@ -26,17 +34,33 @@ class Auto(Aggregator[Values[Any]]):
 
     name = "auto"
 
-    def aggregate(self, annotations: Annotations[Any], context: Context) -> Consensus[Any]:
-        candidates = Candidates.of(annotations)
-        gold_errors = _errors_against_gold(annotations)
-        weights: FloatArray = np.ones(annotations.worker_count)
+    def aggregate_blocks(
+        self, blocks: Blocks[Annotations[Any]], context: Context
+    ) -> Blocks[Consensus[Any]]:
+        candidates = find_candidates(blocks)
+        with_gold_errors = candidates.zip(blocks.map(_errors_against_gold))
+        weights: FloatArray = np.ones(blocks.shape.worker_count)
         for _ in range(_ROUNDS):
-            peer_errors = _errors_against_peers(annotations, candidates, weights)
-            errors = np.where(np.isnan(gold_errors), peer_errors, gold_errors)
-            weights = _worker_weights(annotations, errors)
-        winners, agreement, tied = candidates.medoids(weights[annotations.workers])
-        labels = annotations.values.with_codes(candidates.codes[winners])
-        return Consensus(labels, confirmed(annotations, agreement), tied, weights)
+            weights = _worker_weights(with_gold_errors.sum(_sum_errors, weights))
+        return confirm(blocks, candidates.map(Candidates.medoids, weights))
+
+
+class _Errors(NamedTuple):
+    """For each worker, the sum of the errors that could be measured, and their number."""
+
+    total: FloatArray
+    measured: FloatArray
+
+
+def _sum_errors(both: tuple[Candidates, FloatArray], weights: FloatArray) -> _Errors:
+    candidates, gold_errors = both
+    block = candidates.block
+    errors = np.where(
+        np.isnan(gold_errors), _errors_against_peers(candidates, weights), gold_errors
+    )
+    is_known = ~np.isnan(errors)
+    errors = np.where(is_known, np.maximum(errors, _SMALLEST_ERROR), 0.0)
+    return _Errors(block.sum_by_worker(errors), block.sum_by_worker(is_known))
 
 
 def _errors_against_gold(annotations: Annotations[Any]) -> FloatArray:
@@ -49,13 +73,12 @@ def _errors_against_gold(annotations: Annotations[Any]) -> FloatArray:
     return errors
 
 
-def _errors_against_peers(
-    annotations: Annotations[Any], candidates: Candidates, weights: FloatArray
-) -> FloatArray:
+def _errors_against_peers(candidates: Candidates, weights: FloatArray) -> FloatArray:
     """Each answer's weighted mean distance from the item's other answers, or NaN if it is alone.
 
     Leaving the answer itself out keeps a trusted worker from confirming themselves.
     """
+    annotations = candidates.block
     own = weights[annotations.workers]
     own_support = own * candidates.similarity.diagonal()[candidates.of_answer]
     peer_support = candidates.support(own)[candidates.of_answer] - own_support
@@ -65,13 +88,10 @@ def _errors_against_peers(
     return np.asarray(1 - np.divide(peer_support, peer_weight, out=unknown, where=has_peers))
 
 
-def _worker_weights(annotations: Annotations[Any], errors: FloatArray) -> FloatArray:
+def _worker_weights(errors: _Errors) -> FloatArray:
     """Each worker's precision, relative to that of a worker with the usual error."""
-    is_known = ~np.isnan(errors)
-    if not is_known.any():
-        return np.ones(annotations.worker_count)
-    errors = np.where(is_known, np.maximum(errors, _SMALLEST_ERROR), 0.0)
-    usual = errors[is_known].mean()
-    total = annotations.sum_by_worker(errors) + _PRIOR_ANSWERS * usual
-    mean_errors = total / (annotations.sum_by_worker(is_known) + _PRIOR_ANSWERS)
+    if not errors.measured.any():
+        return np.ones(len(errors.measured))
+    usual = errors.total.sum() / errors.measured.sum()
+    mean_errors = (errors.total + _PRIOR_ANSWERS * usual) / (errors.measured + _PRIOR_ANSWERS)
     return np.asarray((usual / mean_errors) ** 2)

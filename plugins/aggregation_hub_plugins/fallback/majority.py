@@ -4,12 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from aggregation_hub import Aggregator, Annotations, Consensus, Context, Values
-from aggregation_hub.provisional import Itemwise
-from aggregation_hub_plugins.fallback.medoids import Candidates
+from aggregation_hub import Annotations, Blocks, BlockwiseAggregator, Consensus, Context, Values
+from aggregation_hub_plugins.fallback.medoids import Candidates, find_candidates
 
 
-class Majority(Aggregator[Values[Any]], Itemwise):
+class Majority(BlockwiseAggregator[Values[Any]]):
     """For a kind with no vote of its own: picks the answer that is most like the item's others.
 
     A tie is flagged, and goes to the label that sorts first. The confidence is the answers' mean
@@ -18,8 +17,7 @@ class Majority(Aggregator[Values[Any]], Itemwise):
 
     name = "majority"
 
-    def aggregate(self, annotations: Annotations[Any], context: Context) -> Consensus[Any]:
-        candidates = Candidates.of(annotations)
-        winners, agreement, tied = candidates.medoids(np.ones(len(annotations)))
-        labels = annotations.values.with_codes(candidates.codes[winners])
-        return Consensus(labels, agreement, tied, np.ones(annotations.worker_count))
+    def aggregate_blocks(
+        self, blocks: Blocks[Annotations[Any]], context: Context
+    ) -> Blocks[Consensus[Any]]:
+        return find_candidates(blocks).map(Candidates.medoids, np.ones(blocks.shape.worker_count))

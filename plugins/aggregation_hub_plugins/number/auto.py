@@ -1,33 +1,32 @@
 """The default for numbers and ratings."""
 
 import math
-from dataclasses import replace
 
 import numpy as np
 from pydantic import PositiveInt
 
 from aggregation_hub import (
     TIE_TOLERANCE,
-    Aggregator,
     Annotations,
+    Blocks,
+    BlockwiseAggregator,
     BoolArray,
     Consensus,
     Context,
     FloatArray,
     Numbers,
-    Ratings,
 )
 from aggregation_hub.provisional import middle_two
-from aggregation_hub_plugins.number.errors import study_errors
+from aggregation_hub_plugins.number.errors import Errors, Sample, study_errors
 from aggregation_hub_plugins.number.majority import decide
-from aggregation_hub_plugins.number.model import fit_model
-from aggregation_hub_plugins.numerics.agreement import confirmed
+from aggregation_hub_plugins.number.model import Estimates, fit_model
+from aggregation_hub_plugins.numerics.agreement import confirm
 
 _VOTE_GAIN = 4
 """A worker's vote in the median is log(1 + this x precision), so no one worker can decide it."""
 
 
-class Auto(Aggregator[Numbers]):
+class Auto(BlockwiseAggregator[Numbers]):
     """Learns each worker's offset, use of the scale and noise, and takes a weighted mean.
 
     Where errors have heavy tails, as with typos, an answer counts for less the further off it is.
@@ -40,28 +39,42 @@ class Auto(Aggregator[Numbers]):
     max_iterations: PositiveInt = 200
     """The most steps to take."""
 
-    def aggregate(self, annotations: Annotations[Numbers], context: Context) -> Consensus[Numbers]:
-        errors = study_errors(annotations)
-        fit = fit_model(annotations, errors, self.max_iterations)
-        estimates = _within_answers(annotations, errors.restore(fit.truth))
-        if errors.often_exact:
-            # A mean would blur the exact answers with the wrong ones, so keep to the median.
-            votes = np.log1p(_VOTE_GAIN * fit.precision)[annotations.workers]
-            lower, upper = middle_two(annotations.items, annotations.values.numbers, votes)
-            estimates = estimates.clip(lower, upper)
-        tied, columns = np.zeros(annotations.item_count, dtype=bool), {}
-        if isinstance(annotations.values, Ratings):
-            columns = {"unrounded": estimates}
-            estimates, tied = _round(estimates, np.array(annotations.values.labels))
-        consensus = decide(
-            annotations,
-            estimates,
-            tied,
-            fit.precision,
-            converged=fit.converged,
-            item_columns=columns,
-        )
-        return replace(consensus, confidence=confirmed(annotations, consensus.confidence))
+    def aggregate_blocks(
+        self, blocks: Blocks[Annotations[Numbers]], context: Context
+    ) -> Blocks[Consensus[Numbers]]:
+        sample = Sample.of(blocks)
+        errors = study_errors(sample)
+        quartiles = np.quantile(errors.standardize(sample.numbers), [0.25, 0.75])
+        estimates, precision, converged = fit_model(blocks, errors, quartiles, self.max_iterations)
+        ratings = None
+        if sample.are_ratings:
+            ratings = np.unique(np.concatenate(blocks.map(_ratings_given).collect()))
+        return confirm(blocks, estimates.map(_decide, errors, precision, ratings, converged))
+
+
+def _ratings_given(block: Annotations[Numbers]) -> FloatArray:
+    return np.union1d(block.values.numbers, block.known.values.numbers)
+
+
+def _decide(
+    fitted: Estimates,
+    errors: Errors,
+    precision: FloatArray,
+    ratings: FloatArray | None,
+    converged: bool,
+) -> Consensus[Numbers]:
+    """A block's consensus, rounded to the scale of the question's `ratings` if it has any."""
+    block = fitted.block
+    estimates = _within_answers(block, errors.restore(fitted.truth))
+    if errors.often_exact:
+        # A mean would blur the exact answers with the wrong ones, so keep to the median.
+        votes = np.log1p(_VOTE_GAIN * precision[block.workers])
+        estimates = estimates.clip(*middle_two(block.items, block.values.numbers, votes))
+    tied, columns = np.zeros(block.item_count, dtype=bool), {}
+    if ratings is not None:
+        columns = {"unrounded": estimates}
+        estimates, tied = _round(estimates, ratings)
+    return decide(block, estimates, tied, precision, converged=converged, item_columns=columns)
 
 
 def _within_answers(annotations: Annotations[Numbers], estimates: FloatArray) -> FloatArray:

@@ -1,10 +1,21 @@
 """The shape of a crowd's errors, read from the gaps between answers to the same item."""
 
 from dataclasses import dataclass
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from aggregation_hub import Annotations, BoolArray, FloatArray, IntArray, Numbers, Ratings
+from aggregation_hub import (
+    Annotations,
+    Blocks,
+    BoolArray,
+    FloatArray,
+    IntArray,
+    Numbers,
+    Ratings,
+    Shape,
+)
+from aggregation_hub_plugins.numerics.sampling import sampled_items
 
 _NORMAL_RATIO = (2 / np.pi) ** 0.5
 """Geary's ratio, the mean gap over the root mean square gap, for normal errors."""
@@ -67,18 +78,41 @@ class Errors:
         return (1 + self.tails) / (1 + self.tails * squares)
 
 
-def study_errors(annotations: Annotations[Numbers]) -> Errors:
+class Sample(NamedTuple):
+    """The answers on a sample of the items, or on all of them if the question is not large."""
+
+    numbers: FloatArray
+    """Item after item."""
+    answers_per_item: IntArray
+    are_ratings: bool
+
+    @classmethod
+    def of(cls, blocks: Blocks[Annotations[Numbers]]) -> Self:
+        numbers, sizes, are_ratings = zip(*blocks.map(_sample, blocks.shape).collect(), strict=True)
+        return cls(np.concatenate(numbers), np.concatenate(sizes), are_ratings[0])
+
+
+def _sample(block: Annotations[Numbers], shape: Shape) -> Sample:
+    chosen = sampled_items(block, shape)
+    return Sample(
+        block.values.numbers[chosen[block.items]],
+        block.answers_per_item[chosen],
+        isinstance(block.values, Ratings),
+    )
+
+
+def study_errors(sample: Sample) -> Errors:
     """The errors' size, how heavy their tails are, and whether they grow with the numbers."""
-    numbers = _bend(annotations.values.numbers, None)
-    one, other = _partners(annotations)
+    numbers = _bend(sample.numbers, None)
+    one, other = _partners(sample)
     gaps = np.abs(numbers[one] - numbers[other])
     if not gaps.any():
         return Errors(float(np.median(numbers)))
 
-    exactness = _exactness(annotations, one, other)
+    exactness = _exactness(sample, one, other)
     ratio = _geary_ratio(gaps, exactness)
     # A bounded scale has no room for outliers, so there it takes a further fall to assume them.
-    heaviness = (_NORMAL_RATIO - ratio) / _HEAVY_FALL - _is_bounded(annotations)
+    heaviness = (_NORMAL_RATIO - ratio) / _HEAVY_FALL - _is_bounded(sample)
     tails = float(np.clip(heaviness, 0, 1)) * _HEAVIEST_TAILS
 
     knee = _find_knee(numbers, one, other) if ratio < _NORMAL_RATIO - _HEAVY_FALL else None
@@ -94,13 +128,15 @@ def study_errors(annotations: Annotations[Numbers]) -> Errors:
     return Errors(float(np.median(numbers)), size, tails, knee, often_exact)
 
 
-def find_outliers(annotations: Annotations[Numbers], answers: FloatArray) -> BoolArray:
-    """Which standardized answers are far from the bulk of all answers, and confirmed by no other.
+def find_outliers(
+    annotations: Annotations[Numbers], answers: FloatArray, quartiles: FloatArray
+) -> BoolArray:
+    """Which standardized answers are far beyond the crowd's quartiles, and confirmed by no other.
 
     They matter where they are half of an item's answers or more, and so would take its median.
     Every item keeps at least one answer.
     """
-    low, high = np.quantile(answers, [0.25, 0.75])
+    low, high = quartiles
     # One typical error is added to the range, which may be 0.
     far = np.abs(answers - (low + high) / 2) > _OUTLIER_FENCE * (high - low + 1)
     order = np.lexsort((answers, annotations.items))
@@ -128,9 +164,9 @@ def _find_knee(numbers: FloatArray, one: IntArray, other: IntArray) -> float | N
     return None
 
 
-def _exactness(annotations: Annotations[Numbers], one: IntArray, other: IntArray) -> float:
+def _exactness(sample: Sample, one: IntArray, other: IntArray) -> float:
     """How often these pairs of answers are the same, beyond chance."""
-    codes = annotations.values.codes
+    _, codes = np.unique(sample.numbers, return_inverse=True)
     # A popular answer makes workers agree by chance, and so does the end of a scale.
     inside = (codes > codes.min()) & (codes < codes.max())
     one, other = one[inside[one]], other[inside[one]]
@@ -141,19 +177,20 @@ def _exactness(annotations: Annotations[Numbers], one: IntArray, other: IntArray
     return max(float(((codes[one] == codes[other]).mean() - chance) / (1 - chance)), 0.0)
 
 
-def _is_bounded(annotations: Annotations[Numbers]) -> bool:
+def _is_bounded(sample: Sample) -> bool:
     """Whether the answers keep running into a lowest and a highest value."""
-    numbers = annotations.values.numbers
+    numbers = sample.numbers
     at_ends = min((numbers == numbers.min()).sum(), (numbers == numbers.max()).sum())
     by_chance = 1 + len(numbers) / _ANSWERS_PER_CHANCE_REPEAT
-    return isinstance(annotations.values, Ratings) or bool(at_ends > by_chance)
+    return sample.are_ratings or bool(at_ends > by_chance)
 
 
-def _partners(annotations: Annotations[Numbers]) -> tuple[IntArray, IntArray]:
+def _partners(sample: Sample) -> tuple[IntArray, IntArray]:
     """Pairs of answers to one item: all of them or, on a crowded item, an even sample."""
-    order = np.lexsort((annotations.values.codes, annotations.items))
-    starts = annotations.offsets[annotations.items]
-    sizes = annotations.answers_per_item[annotations.items]
+    per_item = sample.answers_per_item
+    items = np.repeat(np.arange(len(per_item)), per_item)
+    order = np.lexsort((sample.numbers, items))
+    starts, sizes = (np.cumsum(per_item) - per_item)[items], per_item[items]
     counts = np.minimum(sizes - 1, _MAX_PARTNERS)
     # Picture an item's sorted answers on a ring. Each takes partners at even steps around it.
     rows = np.repeat(np.arange(len(order)), counts)

@@ -11,14 +11,15 @@ from aggregation_hub import (
     TIE_TOLERANCE,
     Aggregator,
     Annotations,
-    BoolArray,
+    Blocks,
+    BlockwiseAggregator,
     Consensus,
     Context,
     FloatArray,
     InputError,
 )
 from aggregation_hub.provisional import Itemwise
-from aggregation_hub_plugins.numerics.agreement import confirmed
+from aggregation_hub_plugins.numerics.agreement import confirm
 from aggregation_hub_plugins.ranking.kind import (
     MOST_NAMES,
     UNSORTED,
@@ -54,12 +55,10 @@ class Majority(Aggregator[Rankings], Itemwise):
     def aggregate(
         self, annotations: Annotations[Rankings], context: Context
     ) -> Consensus[Rankings]:
-        weights = np.ones(annotations.worker_count)
-        values, tied = _rank_items(annotations, weights, points=lambda lead: lead)
-        return Consensus(values, _agreement(annotations, values), tied, weights)
+        return _rank_items(annotations, np.ones(annotations.worker_count), lambda lead: lead)
 
 
-class Auto(Aggregator[Rankings]):
+class Auto(BlockwiseAggregator[Rankings]):
     """Orders the names by their chances of winning their duels with the others.
 
     A clear win counts no more than a very clear one, so one worker who puts a name far from its
@@ -68,13 +67,18 @@ class Auto(Aggregator[Rankings]):
 
     name = "auto"
 
-    def aggregate(
-        self, annotations: Annotations[Rankings], context: Context
-    ) -> Consensus[Rankings]:
-        weights = _weigh_workers(annotations)
-        values, tied = _rank_items(annotations, weights, points=_squashed)
-        confidence = confirmed(annotations, _agreement(annotations, values))
-        return Consensus(values, confidence, tied, weights)
+    def aggregate_blocks(
+        self, blocks: Blocks[Annotations[Rankings]], context: Context
+    ) -> Blocks[Consensus[Rankings]]:
+        weights = _weigh_workers(blocks.sum(_sum_agreement))
+        return confirm(blocks, blocks.map(_rank_items, weights, _squashed))
+
+
+class _Agreement(NamedTuple):
+    """For each worker, the sum over the answers whose agreement is measured, and their number."""
+
+    total: FloatArray
+    measured: FloatArray
 
 
 class _Ranked(NamedTuple):
@@ -88,14 +92,17 @@ def _squashed(leads: FloatArray) -> FloatArray:
 
 def _rank_items(
     annotations: Annotations[Rankings], weights: FloatArray, points: _Points
-) -> tuple[Rankings, BoolArray]:
-    """Each item's ranking, and whether a tie decided it."""
+) -> Consensus[Rankings]:
+    """Each item's ranking. The confidence is its answers' mean similarity to it."""
     answers, votes = list(annotations.values), weights[annotations.workers]
     ranked = [
         _rank(answers[start:stop], votes[start:stop], points)
         for start, stop in pairwise(annotations.offsets.tolist())
     ]
-    return Rankings.of(each.ranking for each in ranked), np.array([each.tied for each in ranked])
+    values = Rankings.of(each.ranking for each in ranked)
+    similarity = annotations.values.similarity(values.take(annotations.items))
+    agreement = annotations.sum_by_item(similarity) / annotations.answers_per_item
+    return Consensus(values, agreement, np.array([each.tied for each in ranked]), weights)
 
 
 def _rank(answers: Sequence[Ranking], votes: FloatArray, points: _Points) -> _Ranked:
@@ -132,17 +139,15 @@ def _sort_into_buckets(
     return buckets, tied
 
 
-def _agreement(annotations: Annotations[Rankings], consensus: Rankings) -> FloatArray:
-    """For each item, its answers' mean similarity to its ranking."""
-    similarity = annotations.values.similarity(consensus.take(annotations.items))
-    return annotations.sum_by_item(similarity) / annotations.answers_per_item
+def _weigh_workers(agreement: _Agreement) -> FloatArray:
+    """For each worker, their number of votes: 1 if they agree with the others as well as usual."""
+    usual = agreement.total.sum() / max(agreement.measured.sum(), 1)
+    excess = agreement.total - usual * agreement.measured
+    return np.asarray(np.exp(_SHARPNESS * excess / (agreement.measured + _PRIOR_ANSWERS)))
 
 
-def _weigh_workers(annotations: Annotations[Rankings]) -> FloatArray:
-    """For each worker, their number of votes: 1 if they agree with the others as well as usual.
-
-    Agreement is the correlation of a worker's order with the others' or, if it is known, the truth.
-    """
+def _sum_agreement(annotations: Annotations[Rankings]) -> _Agreement:
+    """Agreement is the correlation of an answer's order with the others' or with a known truth."""
     answers = list(annotations.values)
     agreement = np.full(len(annotations), np.nan)
     for start, stop in pairwise(annotations.offsets.tolist()):
@@ -151,11 +156,8 @@ def _weigh_workers(annotations: Annotations[Rankings]) -> FloatArray:
     for item, truth in zip(annotations.known.items, annotations.known.values, strict=True):
         for row in range(*annotations.offsets[item : item + 2]):
             agreement[row] = _agreement_with_others([answers[row], truth])[0]
-    is_measured = ~np.isnan(agreement)
-    usual = agreement[is_measured].mean() if is_measured.any() else 0.0
-    excess = annotations.sum_by_worker(np.where(is_measured, agreement - usual, 0))
-    shrunk = excess / (annotations.sum_by_worker(is_measured) + _PRIOR_ANSWERS)
-    return np.exp(_SHARPNESS * shrunk)
+    by_worker = annotations.sum_by_worker
+    return _Agreement(by_worker(np.nan_to_num(agreement)), by_worker(~np.isnan(agreement)))
 
 
 def _agreement_with_others(answers: Sequence[Ranking]) -> list[float]:

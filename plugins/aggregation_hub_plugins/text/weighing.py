@@ -1,6 +1,6 @@
 """How far to trust each worker and each answer, from their word errors against a reference."""
 
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 from rapidfuzz.distance import Levenshtein
@@ -27,43 +27,78 @@ _MIN_SILENCE = 0.55
 """Over 1/2, so that two answers without a word always outvote one of equal weight that has it."""
 
 
+class WordErrors(NamedTuple):
+    """For each of a block's answers, against its item's reference."""
+
+    edits: FloatArray
+    lengths: FloatArray
+    """In words: what the edits are a share of."""
+    surplus: FloatArray
+    """How many more words it has than the reference, or fewer if this is negative."""
+
+    @classmethod
+    def of(
+        cls, block: Annotations[Texts], answers: list[Words], references: list[list[Keys]]
+    ) -> Self:
+        """`references` has one or more for each item."""
+        edits, wanted, given = _count_words(block, answers, references)
+        lengths = np.maximum(wanted, given)
+        # Where no answer leads, the longer ones must not seem to have a lower share of errors.
+        is_open = np.array([len(each) > 1 for each in references])[block.items]
+        mean_lengths = block.sum_by_item(lengths) / block.answers_per_item
+        return cls(edits, np.where(is_open, mean_lengths[block.items], lengths), given - wanted)
+
+
+class ErrorSums(NamedTuple):
+    edits: FloatArray
+    """For each worker, as are the `words`."""
+    words: FloatArray
+    dropped: float
+    added: float
+
+    @classmethod
+    def of(cls, block: Annotations[Texts], errors: WordErrors) -> Self:
+        return cls(
+            block.sum_by_worker(errors.edits),
+            block.sum_by_worker(errors.lengths),
+            dropped=np.maximum(-errors.surplus, 0).sum(),
+            added=np.maximum(errors.surplus, 0).sum(),
+        )
+
+
 class Trust(NamedTuple):
-    accuracy: FloatArray
-    """For each worker, 1 less their word error rate."""
-    weights: FloatArray
-    """For each answer, the log-odds that one of its words is right and not a given wrong one."""
+    """What the whole crowd's errors show.
+
+    Error rates have three levels, each shrunk toward the one above: crowd, worker and answer.
+    """
+
+    error_rates: FloatArray
+    """For each worker."""
+    wrong_words: float
+    """The number of ways to get one word wrong."""
     silence: float
     """What a vote for no word counts for, against a vote for a word."""
-    one_wording: float
-    """1 where the answers are versions of one text, and near 0 where many wordings are right."""
 
+    @classmethod
+    def of(cls, sums: ErrorSums) -> Self:
+        edits, words = sums.edits.sum(), sums.words.sum()
+        of_crowd = (edits + _CROWD_PRIOR_ERRORS) / (words + _CROWD_PRIOR_WORDS)
+        wrong_words = max(_WRONG_WORDS, _LEAST_TYPICAL_ODDS * of_crowd / (1 - of_crowd))
+        # The more often workers drop words rather than add them, the less a missing word proves.
+        dropped = (sums.dropped + _LENGTH_PRIOR_ERRORS) / (words + _LENGTH_PRIOR_WORDS)
+        added = (sums.added + _LENGTH_PRIOR_ERRORS) / (words + _LENGTH_PRIOR_WORDS)
+        silence = float(np.clip(np.log(dropped) / np.log(added), _MIN_SILENCE, 1))
+        return cls(_shrink(sums.edits, sums.words, of_crowd), wrong_words, silence)
 
-def weigh(
-    annotations: Annotations[Texts], answers: list[Words], references: list[list[Keys]]
-) -> Trust:
-    """The trust that the answers earn against `references`, which has one or more for each item."""
-    edits, wanted, given = _count_words(annotations, answers, references)
-    lengths = np.maximum(wanted, given)
-    # Where no answer leads, the longer ones must not seem to have a lower share of errors.
-    is_open = np.array([len(each) > 1 for each in references])[annotations.items]
-    mean_lengths = annotations.sum_by_item(lengths) / annotations.answers_per_item
-    lengths = np.where(is_open, mean_lengths[annotations.items], lengths)
+    @property
+    def one_wording(self) -> float:
+        """1 where the answers are versions of one text, and near 0 if many wordings are right."""
+        return _WRONG_WORDS / self.wrong_words
 
-    # Error rates at three levels, each shrunk toward the one above.
-    of_crowd = (edits.sum() + _CROWD_PRIOR_ERRORS) / (lengths.sum() + _CROWD_PRIOR_WORDS)
-    of_worker = _shrink(
-        annotations.sum_by_worker(edits), annotations.sum_by_worker(lengths), of_crowd
-    )
-    of_answer = _shrink(edits, lengths, of_worker[annotations.workers])
-    wrong_words = max(_WRONG_WORDS, _LEAST_TYPICAL_ODDS * of_crowd / (1 - of_crowd))
-    weights = np.log(wrong_words * (1 - of_answer) / of_answer).clip(_MIN_WEIGHT)
-
-    # The more often workers drop words rather than add them, the less a missing word proves.
-    words = lengths.sum() + _LENGTH_PRIOR_WORDS
-    dropped = (np.maximum(wanted - given, 0).sum() + _LENGTH_PRIOR_ERRORS) / words
-    added = (np.maximum(given - wanted, 0).sum() + _LENGTH_PRIOR_ERRORS) / words
-    silence = float(np.clip(np.log(dropped) / np.log(added), _MIN_SILENCE, 1))
-    return Trust(1 - of_worker, weights, silence, _WRONG_WORDS / wrong_words)
+    def weights(self, block: Annotations[Texts], errors: WordErrors) -> FloatArray:
+        """For each answer, the log-odds that a word of it is right and not a given wrong one."""
+        rates = _shrink(errors.edits, errors.lengths, self.error_rates[block.workers])
+        return np.asarray(np.log(self.wrong_words * (1 - rates) / rates).clip(_MIN_WEIGHT))
 
 
 def _count_words(

@@ -39,6 +39,7 @@ def test_gold_lets_one_careful_worker_outvote_two_who_err_together():
 
 
 def test_too_many_comparisons_are_refused(monkeypatch):
+    monkeypatch.setattr(medoids, "CROWDED", 2)
     monkeypatch.setattr(medoids, "MAX_COMPARISONS", 8)
     with pytest.raises(InputError, match="takes 9 comparisons"):
         Majority().aggregate(answers(["abc"], "choice"), Context())
