@@ -1,15 +1,19 @@
 """The kinds `number` and `rating`."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from numpy.random import Generator
 
 from aggregation_hub.arrays import FloatArray, IntArray
 from aggregation_hub.model.values import Values
+
+_YARDSTICK_SIZE = 100_000
+"""With more different numbers than this, the scale comes from a sample of them."""
 
 
 class Numbers(Values[float]):
@@ -45,10 +49,19 @@ class Numbers(Values[float]):
     def _distinct(self) -> FloatArray:
         return np.array(self.labels, dtype=float)
 
+    @classmethod
+    def pick_yardstick(cls, labels: Sequence[float]) -> Iterable[float]:
+        if len(labels) <= _YARDSTICK_SIZE:
+            return labels
+        numbers = np.unique(np.array(labels, dtype=float))
+        by_hash = np.argsort(pd.util.hash_array(numbers))
+        picked: list[float] = numbers[by_hash[:_YARDSTICK_SIZE]].tolist()
+        return picked
+
     @cached_property
     def scale(self) -> float:
         """Twice the middle half of the distinct answers: their range, but for wild guesses."""
-        lower, upper = np.quantile(self._distinct.clip(-1e300, 1e300), [0.25, 0.75])
+        lower, upper = np.quantile(np.clip(self.yardstick, -1e300, 1e300), [0.25, 0.75])
         return 2 * float(upper - lower) or 1.0
 
     def compare(self, one: float, other: float) -> float:

@@ -15,6 +15,7 @@ from aggregation_hub import (
     Context,
     FloatArray,
     Numbers,
+    Ratings,
 )
 from aggregation_hub.provisional import middle_two
 from aggregation_hub_plugins.number.errors import Errors, Sample, study_errors
@@ -35,6 +36,7 @@ class Auto(BlockwiseAggregator[Numbers]):
     """
 
     name = "auto"
+    needs_all_labels = False
 
     max_iterations: PositiveInt = 200
     """The most steps to take."""
@@ -46,24 +48,12 @@ class Auto(BlockwiseAggregator[Numbers]):
         errors = study_errors(sample)
         quartiles = np.quantile(errors.standardize(sample.numbers), [0.25, 0.75])
         estimates, precision, converged = fit_model(blocks, errors, quartiles, self.max_iterations)
-        ratings = None
-        if sample.are_ratings:
-            ratings = np.unique(np.concatenate(blocks.map(_ratings_given).collect()))
-        return confirm(blocks, estimates.map(_decide, errors, precision, ratings, converged))
-
-
-def _ratings_given(block: Annotations[Numbers]) -> FloatArray:
-    return np.union1d(block.values.numbers, block.known.values.numbers)
+        return confirm(blocks, estimates.map(_decide, errors, precision, converged))
 
 
 def _decide(
-    fitted: Estimates,
-    errors: Errors,
-    precision: FloatArray,
-    ratings: FloatArray | None,
-    converged: bool,
+    fitted: Estimates, errors: Errors, precision: FloatArray, converged: bool
 ) -> Consensus[Numbers]:
-    """A block's consensus, rounded to the scale of the question's `ratings` if it has any."""
     block = fitted.block
     estimates = _within_answers(block, errors.restore(fitted.truth))
     if errors.often_exact:
@@ -71,9 +61,9 @@ def _decide(
         votes = np.log1p(_VOTE_GAIN * precision[block.workers])
         estimates = estimates.clip(*middle_two(block.items, block.values.numbers, votes))
     tied, columns = np.zeros(block.item_count, dtype=bool), {}
-    if ratings is not None:
+    if isinstance(block.values, Ratings):
         columns = {"unrounded": estimates}
-        estimates, tied = _round(estimates, ratings)
+        estimates, tied = _round(estimates, np.array(block.values.labels))
     return decide(block, estimates, tied, precision, converged=converged, item_columns=columns)
 
 

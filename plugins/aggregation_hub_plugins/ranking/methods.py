@@ -66,6 +66,7 @@ class Auto(BlockwiseAggregator[Rankings]):
     """
 
     name = "auto"
+    needs_all_labels = False
 
     def aggregate_blocks(
         self, blocks: Blocks[Annotations[Rankings]], context: Context

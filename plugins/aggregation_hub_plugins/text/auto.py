@@ -35,6 +35,7 @@ class Auto(BlockwiseAggregator[Texts]):
     """
 
     name = "auto"
+    needs_all_labels = False
 
     def aggregate_blocks(
         self, blocks: Blocks[Annotations[Texts]], context: Context
