@@ -5,30 +5,28 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import ClassVar
 
-from aggregation_hub import Aggregator, Annotations, Consensus, Context
-from aggregation_hub.provisional import Itemwise, bare
+from aggregation_hub import Annotations, Blocks, BlockwiseAggregator, Consensus, Context
+from aggregation_hub.provisional import bare
 from aggregation_hub_plugins.masks.areas import left_over
 from aggregation_hub_plugins.masks.kind import Masks
 from aggregation_hub_plugins.masks.mask import Mask
 from aggregation_hub_plugins.regions import auto, majority
 from aggregation_hub_plugins.regions.amending import amended
+from aggregation_hub_plugins.regions.blockwise import combine
 
 
-class _Method(Aggregator[Masks]):
+class _Method(BlockwiseAggregator[Masks]):
+    needs_all_labels = False
     on_regions: ClassVar[type[auto.Auto | majority.Majority]]
 
-    def aggregate(self, annotations: Annotations[Masks], context: Context) -> Consensus[Masks]:
-        consensus = self.on_regions().decide(annotations, auto.Auto.min_overlap)
-        answers = list(annotations.values)
-        rows = pairwise(annotations.offsets.tolist())
-        labels = [
-            [*kept, *_unmatched_areas(kept, sorted(answers[start:stop]))]
-            for kept, (start, stop) in zip(consensus.values, rows, strict=True)
-        ]
-        return amended(consensus, labels, annotations)
+    def aggregate_blocks(
+        self, blocks: Blocks[Annotations[Masks]], context: Context
+    ) -> Blocks[Consensus[Masks]]:
+        decided = self.on_regions().decide(blocks, auto.Auto.min_overlap)
+        return combine(_with_unmatched_areas, blocks, decided)
 
 
-class Majority(_Method, Itemwise):
+class Majority(_Method):
     """Gives each object that more than half of an item's workers outlined the area that half gave.
 
     An area to which most workers gave one label is kept even if their objects do not match.
@@ -48,6 +46,17 @@ class Auto(_Method):
 
     name = "auto"
     on_regions = auto.Auto
+
+
+def _with_unmatched_areas(
+    block: Annotations[Masks], consensus: Consensus[Masks]
+) -> Consensus[Masks]:
+    answers, rows = list(block.values), pairwise(block.offsets.tolist())
+    labels = [
+        [*kept, *_unmatched_areas(kept, sorted(answers[start:stop]))]
+        for kept, (start, stop) in zip(consensus.values, rows, strict=True)
+    ]
+    return amended(consensus, labels, block)
 
 
 def _unmatched_areas(kept: Sequence[Mask], answers: Sequence[Sequence[Mask]]) -> Iterator[Mask]:

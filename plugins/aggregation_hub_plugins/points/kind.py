@@ -65,8 +65,16 @@ class Points(SimulatedRegions[Point]):
         """How far apart two points may be to count as the same."""
         if self.given_radius:
             return self.given_radius
-        far_corner = np.abs(in_pixels(list(chain(*self.labels)))).max(axis=0, initial=0)
+        far_corner = np.abs(in_pixels(list(chain(*self.yardstick)))).max(axis=0, initial=0)
         return _RADIUS_PER_DIAGONAL * float(np.hypot(*far_corner)) or 1.0
+
+    @classmethod
+    def pick_yardstick(cls, labels: Sequence[tuple[Point, ...]]) -> list[tuple[Point, ...]]:
+        """The label that reaches farthest across, and the one that reaches farthest down."""
+        label_of_point = np.repeat(np.arange(len(labels)), [*map(len, labels)] or 0)
+        reach = np.abs(in_pixels(list(chain.from_iterable(labels))))
+        farthest = (label_of_point[each == each.max(initial=0)].tolist() for each in reach.T)
+        return [min(labels[index] for index in tied) for tied in farthest if tied]
 
     @classmethod
     def recognises(cls, plain: Any) -> bool:

@@ -5,27 +5,28 @@ from typing import Annotated, ClassVar
 
 from pydantic import Field
 
-from aggregation_hub import Aggregator, Annotations, Consensus, Context
+from aggregation_hub import Annotations, Blocks, BlockwiseAggregator, Consensus, Context
 from aggregation_hub_plugins.points.kind import Points
-from aggregation_hub_plugins.points.matching import with_matching
+from aggregation_hub_plugins.points.matching import learn_radius, with_matching
 from aggregation_hub_plugins.regions import auto, majority
 
 _ANY_OVERLAP = 0.0
 """Points cluster wherever they overlap at all: within twice the radius, or as one landmark."""
 
 
-class _Method(Aggregator[Points]):
+class _Method(BlockwiseAggregator[Points]):
     radius: Annotated[float, Field(gt=0, allow_inf_nan=False)] | None = None
     """How many pixels a click may be from its target. By default it is learnt from the answers."""
 
+    needs_all_labels = False
     on_regions: ClassVar[type[auto.Auto | majority.Majority]]
 
-    def aggregate(self, annotations: Annotations[Points], context: Context) -> Consensus[Points]:
-        matched = with_matching(annotations, self.radius)
-        consensus = self.on_regions().decide(matched, _ANY_OVERLAP)
-        radius = f"a radius of {matched.values.radius:.3g} pixels"
-        note = f"Points were matched with {radius}. Change it with --set radius=N."
-        return consensus if self.radius else replace(consensus, notes=(note,))
+    def aggregate_blocks(
+        self, blocks: Blocks[Annotations[Points]], context: Context
+    ) -> Blocks[Consensus[Points]]:
+        radius = self.radius or learn_radius(blocks)
+        decided = self.on_regions().decide(with_matching(blocks, radius), _ANY_OVERLAP)
+        return decided if self.radius else decided.map(_with_note, radius)
 
 
 class Majority(_Method):
@@ -48,3 +49,8 @@ class Auto(_Method):
 
     name = "auto"
     on_regions = auto.Auto
+
+
+def _with_note(consensus: Consensus[Points], radius: float) -> Consensus[Points]:
+    matched = f"Points were matched with a radius of {radius:.3g} pixels."
+    return replace(consensus, notes=(f"{matched} Change it with --set radius=N.",))

@@ -1,14 +1,16 @@
 """The default for every kind of regions that has none of its own."""
 
-from typing import Any, ClassVar
+from operator import attrgetter, itemgetter
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from pydantic import PositiveInt
 
 from aggregation_hub import (
     TIE_TOLERANCE,
-    Aggregator,
     Annotations,
+    Blocks,
+    BlockwiseAggregator,
     BoolArray,
     Consensus,
     Context,
@@ -16,18 +18,29 @@ from aggregation_hub import (
     Regions,
 )
 from aggregation_hub.provisional import overlaps_between, overlaps_within
-from aggregation_hub_plugins.regions.clusters import Cluster, cluster
-from aggregation_hub_plugins.regions.confusions import weigh_labels
-from aggregation_hub_plugins.regions.detection import detect, worth_keeping
-from aggregation_hub_plugins.regions.fusion import decide, fuse, label_codes, marks_of, name
-from aggregation_hub_plugins.regions.marks import Proposals, encode
-from aggregation_hub_plugins.regions.placement import weigh_placement
+from aggregation_hub_plugins.regions.blockwise import combine
+from aggregation_hub_plugins.regions.clusters import Cluster, Clustering, cluster
+from aggregation_hub_plugins.regions.conclusion import Draft, conclude
+from aggregation_hub_plugins.regions.confusions import Labelling, weigh_labels
+from aggregation_hub_plugins.regions.cutoff import best_cutoff, worth_keeping
+from aggregation_hub_plugins.regions.detection import Found, detect
+from aggregation_hub_plugins.regions.fusion import (
+    Naming,
+    draft,
+    fuse,
+    labels_of_marks,
+    marks_of,
+    name,
+)
+from aggregation_hub_plugins.regions.marks import Proposals
+from aggregation_hub_plugins.regions.placement import Placement, weigh_placement
+from aggregation_hub_plugins.regions.survey import Candidates
 
 _RIVAL_OVERLAP = 0.1
 """Two things with one label that overlap less than this are neighbours, whoever drew them."""
 
 
-class Auto(Aggregator[Regions[Any]]):
+class Auto(BlockwiseAggregator[Regions[Any]]):
     """Learns how often each worker misses a thing, invents one, mislabels it or draws it loosely.
 
     It keeps the clusters of regions that are likely to be real and well placed, and fuses each with
@@ -36,51 +49,80 @@ class Auto(Aggregator[Regions[Any]]):
     """
 
     name = "auto"
+    needs_all_labels = False
     min_overlap: ClassVar[float] = 1 / 3
     """Regions cluster from this overlap: the IoU of two that each cover half of the other."""
 
     max_iterations: PositiveInt = 500
     """The most steps to take."""
 
-    def aggregate(
-        self, annotations: Annotations[Regions[Any]], context: Context
-    ) -> Consensus[Regions[Any]]:
-        return self.decide(annotations, self.min_overlap)
+    def aggregate_blocks(
+        self, blocks: Blocks[Annotations[Regions[Any]]], context: Context
+    ) -> Blocks[Consensus[Regions[Any]]]:
+        return self.decide(blocks, self.min_overlap)
 
-    def decide(self, annotations: Annotations[Any], min_overlap: float) -> Consensus[Any]:
+    def decide(
+        self, blocks: Blocks[Annotations[Any]], min_overlap: float
+    ) -> Blocks[Consensus[Any]]:
         """The consensus, if regions are of the same thing from this overlap."""
-        clusters, overlap = cluster(annotations, min_overlap)
-        known_real, known_labels = _known_from_gold(clusters, min_overlap)
-        found = detect(
-            clusters,
-            encode([regions[0].label for regions in clusters.things]),
-            known_real,
-            drawn_freely=True,
-            max_iterations=self.max_iterations,
+        clusterings = blocks.map(cluster, min_overlap)
+        posed = clusterings.map(_pose, min_overlap)
+        detection = detect(
+            posed.map(itemgetter(0)), drawn_freely=True, max_iterations=self.max_iterations
         )
-        labels = weigh_labels(
-            clusters.marked,
-            label_codes(clusters),
-            clusters.workers,
-            known_labels,
-            worker_count=annotations.worker_count,
-            max_iterations=self.max_iterations,
+        labels = weigh_labels(posed.map(itemgetter(1)), max_iterations=self.max_iterations)
+        weighed = combine(
+            _weigh, clusterings, detection.found, labels.chances, weigh_placement(clusterings)
         )
-        placement = weigh_placement(clusters, overlap)
-        naming = name(clusters, labels.chances)
-        chances = found.real * placement.chances * naming.scores
-        kept, tied = _one_version_each(clusters, chances, worth_keeping(clusters, chances))
-        return decide(
-            clusters,
-            fuse(clusters, naming.labels, kept, placement.precision),
-            marks_of,
-            confidence=clusters.confidence(chances, kept, found.missed),
-            tied=tied | (naming.tied & kept),
-            weights=found.weights * labels.accuracy,
-            support=naming.support,
-            worker_columns=found.columns,
-            converged=found.converged and labels.converged,
+        cutoff = best_cutoff(weighed.map(attrgetter("chances")))
+        weights = detection.weights * labels.accuracy
+        return conclude(
+            weighed.map(_draft, cutoff, weights),
+            weights,
+            worker_columns=detection.columns,
+            converged=detection.converged and labels.converged,
         )
+
+
+class _Weighed(NamedTuple):
+    clusters: Proposals[Cluster]
+    naming: Naming
+    precision: FloatArray
+    """For each mark."""
+    chances: FloatArray
+    """For each cluster, the chance that it is real, well placed and rightly named."""
+    missed: FloatArray
+
+
+def _pose(clustering: Clustering, min_overlap: float) -> tuple[Candidates, Labelling]:
+    """The two things to find out: which clusters are real, and what their labels are."""
+    clusters = clustering.clusters
+    known_real, known_labels = _known_from_gold(clusters, min_overlap)
+    return (
+        Candidates(clusters, [regions[0].label for regions in clusters.things], known_real),
+        Labelling(clusters.marked, labels_of_marks(clusters), clusters.workers, known_labels),
+    )
+
+
+def _weigh(
+    clustering: Clustering, found: Found, label_chances: FloatArray, placement: Placement
+) -> _Weighed:
+    naming = name(clustering.clusters, label_chances)
+    chances = found.real * placement.chances * naming.scores
+    return _Weighed(clustering.clusters, naming, placement.precision, chances, found.missed)
+
+
+def _draft(weighed: _Weighed, cutoff: float, weights: FloatArray) -> Draft:
+    clusters, naming, precision, chances, missed = weighed
+    kept, tied = _one_version_each(clusters, chances, worth_keeping(clusters, chances, cutoff))
+    return draft(
+        clusters,
+        fuse(clusters, naming.labels, kept, precision),
+        marks_of,
+        tied=tied | (naming.tied & kept),
+        weights=weights,
+        support=naming.support,
+    )._replace(chances=chances, missed=missed)
 
 
 def _one_version_each(

@@ -4,15 +4,21 @@ Nobody proposes the things that everyone missed, so the places without a proposa
 is what lets the miss rate be estimated, as in a capture-recapture survey.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import scipy
 
-from aggregation_hub import BoolArray, FloatArray, IntArray
-from aggregation_hub_plugins.regions.marks import Proposals
-from aggregation_hub_plugins.regions.rates import Prior, Rates, class_log_odds
-from aggregation_hub_plugins.regions.survey import Survey
+from aggregation_hub import Blocks, FloatArray
+from aggregation_hub_plugins.regions.rates import (
+    ClassCounts,
+    PairSums,
+    Prior,
+    Rates,
+    WorkerCounts,
+    class_log_odds,
+)
+from aggregation_hub_plugins.regions.survey import Candidates, Survey, take_census
 
 _TOLERANCE = 1e-3
 """Loose, because with one or two answers an item the rates could drift for ever."""
@@ -28,11 +34,17 @@ _TINY = 1e-99
 """Keeps a sum that underflowed from being a divisor of zero."""
 
 
-class Detection(NamedTuple):
+class Found(NamedTuple):
+    """What was detected in one block."""
+
     real: FloatArray
     """For each proposal, the chance that it is real."""
     missed: FloatArray
     """For each item, the number of real things to expect that nobody proposed."""
+
+
+class Detection(NamedTuple):
+    found: Blocks[Found]
     weights: FloatArray
     """For each worker, the F1 that their marks can expect."""
     columns: dict[str, FloatArray]
@@ -40,73 +52,105 @@ class Detection(NamedTuple):
     converged: bool
 
 
-def detect(
-    proposals: Proposals[Any],
-    classes: IntArray,
-    known: FloatArray,
-    *,
-    drawn_freely: bool,
-    max_iterations: int,
-) -> Detection:
+class _Belief(NamedTuple):
+    survey: Survey
+    real: FloatArray
+    moved: float = 0.0
+    """By how much the last step changed `real`, in all."""
+
+
+def detect(blocks: Blocks[Candidates], *, drawn_freely: bool, max_iterations: int) -> Detection:
     """EM for a hit rate and a false alarm rate, each with an effect per worker and per class.
 
     Args:
-        classes: For each proposal, its class, counted from 0.
-        known: For each proposal, 1 or 0 where gold tells whether it is real, and otherwise NaN.
         drawn_freely: Whether an item has room for many things of a class, rather than for one.
             Then things may also differ in how easily they are found. Among a few classes that
             cannot be learnt, since a subtle right class looks just like a tempting wrong one.
     """
-    if not len(proposals):
-        ones = np.ones(proposals.annotations.worker_count)
-        missed = np.zeros(proposals.annotations.item_count)
-        return Detection(np.empty(0), missed, ones, {"precision": ones, "recall": ones}, True)
-    survey = Survey.of(proposals, classes, drawn_freely)
-    places = survey.by_class(None) + survey.unmarked.sum(axis=0)
-    real = np.where(np.isnan(known), proposals.shares, known)
+    census, surveys = take_census(blocks, drawn_freely)
+    if not len(census.proposed):
+        ones = np.ones(blocks.shape.worker_count)
+        return Detection(surveys.map(_nothing), ones, {"precision": ones, "recall": ones}, True)
+    places = census.proposed + census.unmarked.sum(axis=0)
+    beliefs = surveys.map(_from_votes)
+    if_real, if_false, _ = beliefs.sum(_count_by_class)
     # The chance that a place without a proposal holds a thing, by size of item and by class.
-    hidden: FloatArray = np.zeros(survey.unmarked.shape)
+    hidden: FloatArray = np.zeros(census.unmarked.shape)
     for _ in range(max_iterations):
-        things = survey.by_class(real) + (survey.unmarked * hidden).sum(axis=0)
+        things = if_real.places + (census.unmarked * hidden).sum(axis=0)
         prior = class_log_odds(things, places, _PRESENCE_PRIOR)
-        hits = Rates.fit(survey, real, hidden, _HIT_PRIOR)
-        if_real = hits.likelihood(hits.unevenness() if drawn_freely else 0.0)
-        if_false = Rates.fit(survey, 1 - real, 1 - hidden, _FALSE_ALARM_PRIOR).likelihood(0.0)
-        chances = scipy.special.expit(prior[classes] + if_real.proposed - if_false.proposed)
-        previous, real = real, np.where(np.isnan(known), chances, known)
-        hidden = scipy.special.expit(prior + if_real.unmarked - if_false.unmarked)
-        if converged := bool(np.abs(real - previous).mean() < _TOLERANCE):
+        hits = Rates.of_classes(census, if_real, hidden, _HIT_PRIOR)
+        alarms = Rates.of_classes(census, if_false, 1 - hidden, _FALSE_ALARM_PRIOR)
+        hit_counts, alarm_counts = beliefs.sum(_count_by_worker, hits, alarms)
+        hits, alarms = hits.with_workers(hit_counts), alarms.with_workers(alarm_counts)
+        if drawn_freely:
+            hits = hits.with_unevenness(beliefs.sum(_sum_over_pairs, hits))
+
+        beliefs = beliefs.map(_revised, prior, hits, alarms)
+        log_odds = prior + hits.log_chance_of_no_mark() - alarms.log_chance_of_no_mark()
+        hidden = scipy.special.expit(log_odds)
+        if_real, if_false, moved = beliefs.sum(_count_by_class)
+        if converged := bool(moved < _TOLERANCE * census.proposed.sum()):
             break
-    unseen = (survey.unmarked * hidden).sum(axis=1)
-    precision, recall = _precision_and_recall(survey, real, unseen)
+    return _detection(beliefs, (census.unmarked * hidden).sum(axis=1), converged)
+
+
+def _nothing(survey: Survey) -> Found:
+    return Found(np.empty(0), np.zeros(survey.proposals.annotations.item_count))
+
+
+def _from_votes(survey: Survey) -> _Belief:
+    return _Belief(survey, np.where(np.isnan(survey.known), survey.proposals.shares, survey.known))
+
+
+def _count_by_class(belief: _Belief) -> tuple[ClassCounts, ClassCounts, float]:
+    survey, real, moved = belief
+    return ClassCounts.of(survey, real), ClassCounts.of(survey, 1 - real), moved
+
+
+def _count_by_worker(
+    belief: _Belief, hits: Rates, alarms: Rates
+) -> tuple[WorkerCounts, WorkerCounts]:
+    survey, real, _ = belief
+    return hits.worker_counts(survey, real), alarms.worker_counts(survey, 1 - real)
+
+
+def _sum_over_pairs(belief: _Belief, hits: Rates) -> PairSums:
+    return hits.pair_sums(belief.survey, belief.real)
+
+
+def _revised(belief: _Belief, prior: FloatArray, hits: Rates, alarms: Rates) -> _Belief:
+    survey = belief.survey
+    if_real, if_false = hits.log_chance_of_marks(survey), alarms.log_chance_of_marks(survey)
+    chances = scipy.special.expit(prior[survey.classes] + if_real - if_false)
+    real = np.where(np.isnan(survey.known), chances, survey.known)
+    return _Belief(survey, real, float(np.abs(real - belief.real).sum()))
+
+
+def _detection(beliefs: Blocks[_Belief], unseen: FloatArray, converged: bool) -> Detection:
+    """`unseen` counts the things that nobody proposed, by size of item."""
+    right_marks, marks, things = beliefs.sum(_count_finds, unseen)
+    precision, recall = _smoothed_share(right_marks, marks), _smoothed_share(right_marks, things)
+    miss_rates = (1 - recall).clip(_LEAST_MISS_RATE)
+    # The unseen things are shared among items, by the chance that all of an item's workers miss.
+    unseen_per_chance = unseen / beliefs.sum(_all_miss_by_size, miss_rates)
     return Detection(
-        real=real,
-        missed=_missed_by_item(survey, unseen, recall),
+        found=beliefs.map(_found, miss_rates, unseen_per_chance),
         weights=2 * precision * recall / (precision + recall),
         columns={"precision": precision, "recall": recall},
         converged=converged,
     )
 
 
-def worth_keeping(proposals: Proposals[Any], chances: FloatArray) -> BoolArray:
-    """The proposals that raise the F1 to be expected, and any that all the item's workers made.
-
-    A proposal raises it if its chance is over half of the best F1.
-    """
-    ordered = np.sort(chances)[::-1]
-    expected = 2 * np.cumsum(ordered) / (np.arange(len(ordered)) + 1 + ordered.sum())
-    return np.asarray((chances > expected.max(initial=0) / 2) | (proposals.shares == 1))
-
-
-def _precision_and_recall(
-    survey: Survey, real: FloatArray, unseen: FloatArray
-) -> tuple[FloatArray, FloatArray]:
-    """Both for each worker. `unseen` counts the things that nobody proposed, by size of item."""
-    real_by_look = real[survey.looked_at]
-    found = survey.by_worker(real_by_look * survey.seen)
-    marks = survey.by_worker(survey.seen.astype(float))
-    things = survey.by_worker(real_by_look, unseen)
-    return _smoothed_share(found, marks), _smoothed_share(found, things)
+def _count_finds(belief: _Belief, unseen: FloatArray) -> tuple[FloatArray, FloatArray, FloatArray]:
+    """For each worker: their marks on real things, all their marks, and the things to be found."""
+    survey = belief.survey
+    real_by_look = belief.real[survey.looked_at]
+    return (
+        survey.by_worker(real_by_look * survey.seen),
+        survey.by_worker(survey.seen.astype(float)),
+        survey.by_worker(real_by_look, unseen),
+    )
 
 
 def _smoothed_share(parts: FloatArray, totals: FloatArray) -> FloatArray:
@@ -115,10 +159,19 @@ def _smoothed_share(parts: FloatArray, totals: FloatArray) -> FloatArray:
     return np.asarray((parts + crowd) / (totals + 1))
 
 
-def _missed_by_item(survey: Survey, unseen: FloatArray, recall: FloatArray) -> FloatArray:
-    """Shares the things that nobody proposed among items, by the chance that all workers miss."""
+def _all_miss(survey: Survey, miss_rates: FloatArray) -> FloatArray:
+    """For each item, the chance that all its workers miss a thing."""
     annotations = survey.proposals.annotations
-    miss_rates = (1 - recall).clip(_LEAST_MISS_RATE)
-    all_miss = np.exp(annotations.sum_by_item(np.log(miss_rates)[annotations.workers]))
-    totals = np.bincount(survey.size_of_item, all_miss + _TINY)
-    return np.asarray(all_miss * (unseen / totals)[survey.size_of_item])
+    return np.exp(annotations.sum_by_item(np.log(miss_rates)[annotations.workers]))
+
+
+def _all_miss_by_size(belief: _Belief, miss_rates: FloatArray) -> FloatArray:
+    survey = belief.survey
+    chances = _all_miss(survey, miss_rates) + _TINY
+    return np.asarray(np.bincount(survey.size_of_item, chances, len(survey.census.sizes)), float)
+
+
+def _found(belief: _Belief, miss_rates: FloatArray, unseen_per_chance: FloatArray) -> Found:
+    survey = belief.survey
+    missed = _all_miss(survey, miss_rates) * unseen_per_chance[survey.size_of_item]
+    return Found(belief.real, missed)

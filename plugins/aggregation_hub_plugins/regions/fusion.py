@@ -1,4 +1,4 @@
-"""From the proposals that are kept to a consensus: their labels, shapes and attributes."""
+"""From the proposals that are kept to each item's label: their labels, shapes and attributes."""
 
 from collections.abc import Callable, Iterable, Mapping
 from itertools import compress
@@ -6,11 +6,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from aggregation_hub import TIE_TOLERANCE, BoolArray, Consensus, FloatArray, IntArray
+from aggregation_hub import TIE_TOLERANCE, BoolArray, FloatArray
 from aggregation_hub.provisional import Region, with_relations
 from aggregation_hub_plugins.regions.attributes import Version, has_attributes, with_attributes
 from aggregation_hub_plugins.regions.clusters import Cluster
-from aggregation_hub_plugins.regions.marks import Proposals, encode
+from aggregation_hub_plugins.regions.conclusion import Draft
+from aggregation_hub_plugins.regions.marks import Proposals
 from aggregation_hub_plugins.regions.relations import vote_on_relations
 
 
@@ -25,9 +26,8 @@ class Naming(NamedTuple):
     """For each cluster, how many of its marks have its label."""
 
 
-def label_codes(clusters: Proposals[Cluster]) -> IntArray:
-    """For each mark, the code of its label."""
-    return encode([region.label for regions in clusters.things for region in regions])
+def labels_of_marks(clusters: Proposals[Cluster]) -> list[str]:
+    return [region.label for regions in clusters.things for region in regions]
 
 
 def name(clusters: Proposals[Cluster], scores: FloatArray) -> Naming:
@@ -68,30 +68,27 @@ def marks_of(clusters: Proposals[Cluster], index: int) -> Iterable[tuple[Region,
     return zip(clusters.things[index], clusters.answers_of[index], strict=True)
 
 
-def decide(
+def draft(
     proposals: Proposals[Any],
     regions: Mapping[int, Region],
     drawn: Callable[[Proposals[Any], int], Iterable[tuple[Region, int]]],
     *,
-    confidence: FloatArray,
     tied: BoolArray,
     weights: FloatArray,
     support: FloatArray | None = None,
-    **more: Any,
-) -> Consensus[Any]:
-    """The consensus of `regions`, each with the attributes that those who gave its label vote for.
+) -> Draft:
+    """The draft of `regions`, each with the attributes that those who gave its label vote for.
 
     Args:
         regions: The region of each proposal that is kept, by the proposal's position.
         drawn: Gives the regions that workers drew for one proposal, each with its answer.
-        confidence: For each item.
         tied: For each proposal, whether a tie decided it.
         weights: For each worker.
         support: For each proposal, how many answers agree with its label, if not all that mark it.
     """
     annotations, tied = proposals.annotations, tied.copy()
     support = proposals.votes() if support is None else support.copy()
-    if has_attributes(annotations.values.labels):
+    if has_attributes(annotations.values):
         versions = {
             index: [
                 Version(region, answer, weights[annotations.workers[answer]])
@@ -112,5 +109,5 @@ def decide(
     items = proposals.items.tolist()
     for index, region in regions.items():
         labels[items[index]].add(region)
-    in_order = (tuple(sorted(label)) for label in labels)
-    return proposals.decide(in_order, confidence, tied, weights, support, **more)
+    kept = np.isin(np.arange(len(proposals)), list(regions))
+    return Draft(proposals, [tuple(sorted(label)) for label in labels], kept, tied, support)

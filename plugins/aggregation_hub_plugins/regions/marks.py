@@ -8,16 +8,11 @@ from typing import Any, Generic, TypeVar
 
 import numpy as np
 
-from aggregation_hub import Annotations, BoolArray, Consensus, FloatArray, IntArray
+from aggregation_hub import Annotations, BoolArray, FloatArray, IntArray
 from aggregation_hub.provisional import expand
-from aggregation_hub_plugins.numerics.agreement import confirmed
-from aggregation_hub_plugins.regions.disputes import contested_items
 
 Thing = TypeVar("Thing")
 Part = TypeVar("Part")
-
-_LEAST_DOUBT = 1e-9
-"""No proposal counts as surer than this, so that the logarithm of its doubt is finite."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,12 +36,13 @@ class Proposals(Generic[Thing]):
         annotations: Annotations[Any], parts: Callable[[Any], Iterable[Part]]
     ) -> "Proposals[Part]":
         """One proposal for each distinct part of an item's answers, in sorted order."""
-        by_label: list[Any] = [set(parts(label)) for label in annotations.values.labels]
+        used, label_of_answer = np.unique(annotations.values.codes, return_inverse=True)
+        by_label: list[Any] = [set(parts(label)) for label in annotations.values.with_codes(used)]
         distinct = sorted(set().union(*by_label))
         code_of = {part: code for code, part in enumerate(distinct)}
         codes = np.array([code_of[part] for label in by_label for part in label], dtype=np.int64)
         offsets = np.cumsum([0, *map(len, by_label)])
-        answers, positions = expand(offsets, annotations.values.codes)
+        answers, positions = expand(offsets, label_of_answer)
         cells = annotations.items[answers] * len(distinct) + codes[positions]
         cells, marked = np.unique(cells, return_inverse=True)
         items, codes = np.divmod(cells, len(distinct) or 1)
@@ -108,59 +104,3 @@ class Proposals(Generic[Thing]):
     def per_proposal(self, per_mark: FloatArray) -> FloatArray:
         """For each proposal, the mean over its marks."""
         return self.votes(per_mark) / self.votes()
-
-    def agreement(self, kept: BoolArray) -> FloatArray:
-        """For each item, about how well its answers match the kept proposals, as an F1."""
-        best = np.zeros(self.annotations.item_count)
-        np.maximum.at(best, self.items, self.shares)
-        return self._expected_f1(self.shares, kept, 0.0, if_empty=1 - best)
-
-    def confidence(
-        self, chances: FloatArray, kept: BoolArray, missed: FloatArray | float = 0.0
-    ) -> FloatArray:
-        """For each item, the mean of the F1 that the chances promise and of the agreement.
-
-        Real workers share mistakes, so a model that takes them as independent is too sure by
-        itself. `missed` is the number of real things to expect that nobody proposed.
-        """
-        all_false = self.sum_by_item(np.log((1 - chances).clip(_LEAST_DOUBT)))
-        promised = self._expected_f1(chances, kept, missed, if_empty=np.exp(all_false - missed))
-        return (promised + confirmed(self.annotations, self.agreement(kept))) / 2
-
-    def decide(
-        self,
-        labels: Iterable[Any],
-        confidence: FloatArray,
-        tied: BoolArray,
-        weights: FloatArray | None = None,
-        support: FloatArray | None = None,
-        **more: Any,
-    ) -> Consensus[Any]:
-        """The consensus, from each item's label and confidence, and the proposals that are tied.
-
-        `support` is the number of answers that agree with each proposal in full. By default, all
-        that mark it do.
-        """
-        support = self.votes() if support is None else support
-        return Consensus(
-            values=self.annotations.values.of(labels),
-            confidence=confidence.clip(0, 1),
-            tied=self.sum_by_item(tied) > 0,
-            contested=contested_items(self.annotations.answers_per_item, self.items, support),
-            weights=np.ones(self.annotations.worker_count) if weights is None else weights,
-            **more,
-        )
-
-    def _expected_f1(
-        self, chances: FloatArray, kept: BoolArray, missed: FloatArray | float, if_empty: FloatArray
-    ) -> FloatArray:
-        """For each item, the F1 that its kept proposals can expect, or `if_empty` without any."""
-        sizes, real = self.sum_by_item(kept), self.sum_by_item(chances) + missed
-        f1 = 2 * self.sum_by_item(chances * kept) / (sizes + real).clip(1)
-        return np.where(sizes > 0, f1, if_empty)
-
-
-def encode(names: Sequence[Any]) -> IntArray:
-    """For each of `names`, its rank among the distinct ones."""
-    code_of = {name: code for code, name in enumerate(sorted(set(names)))}
-    return np.array([code_of[name] for name in names], dtype=np.int64)

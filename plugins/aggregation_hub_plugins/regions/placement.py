@@ -3,14 +3,14 @@
 A region's error is its distance from the truth, measured as 1 less their overlap.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import scipy
 
-from aggregation_hub import FloatArray
+from aggregation_hub import Blocks, FloatArray
 from aggregation_hub.provisional import MATCH_OVERLAP
-from aggregation_hub_plugins.regions.marks import Proposals
+from aggregation_hub_plugins.regions.clusters import Clustering
 
 _PRIOR_MISMATCH = 0.1
 """The crowd starts with one squared mismatch of this size: an overlap of about 0.7."""
@@ -29,19 +29,31 @@ class Placement(NamedTuple):
     """For each cluster, the chance that its fused region matches the true one."""
 
 
-def weigh_placement(clusters: Proposals[Any], overlap: FloatArray) -> Placement:
+def weigh_placement(clusterings: Blocks[Clustering]) -> Blocks[Placement]:
     """Estimates both from each mark's mean overlap with the others of its cluster."""
-    workers, worker_count = clusters.workers, clusters.annotations.worker_count
-    has_peers = (clusters.votes()[clusters.marked] > 1).astype(float)
-    mismatch = has_peers * (1 - overlap) ** 2
-    of_crowd = (mismatch.sum() + _PRIOR_MISMATCH) / (has_peers.sum() + 1)
-    of_worker = (np.bincount(workers, mismatch, worker_count) + _PRIOR_REGIONS * of_crowd) / (
-        np.bincount(workers, has_peers, worker_count) + _PRIOR_REGIONS
-    )
+    mismatch, marks = clusterings.sum(_mismatch_by_worker)
+    of_crowd = (mismatch.sum() + _PRIOR_MISMATCH) / (marks.sum() + 1)
+    of_worker = (mismatch + _PRIOR_REGIONS * of_crowd) / (marks + _PRIOR_REGIONS)
     # A mismatch is the sum of two workers' errors, and half of the usual one is the other's.
     variance = np.maximum(of_worker - of_crowd / 2, of_crowd / _MOST_PRECISE)
-    precision = 1 / variance[workers]
+    return clusterings.map(_placement, variance)
 
+
+def _mismatch(clustering: Clustering) -> tuple[FloatArray, FloatArray]:
+    """For each mark, its squared mismatch with the rest of its cluster, and 1 if there is any."""
+    clusters, overlap = clustering
+    has_peers = (clusters.votes()[clusters.marked] > 1).astype(float)
+    return has_peers * (1 - overlap) ** 2, has_peers
+
+
+def _mismatch_by_worker(clustering: Clustering) -> tuple[FloatArray, ...]:
+    workers, count = clustering.clusters.workers, clustering.clusters.annotations.worker_count
+    return tuple(np.bincount(workers, each, count).astype(float) for each in _mismatch(clustering))
+
+
+def _placement(clustering: Clustering, variance: FloatArray) -> Placement:
+    clusters, (mismatch, has_peers) = clustering.clusters, _mismatch(clustering)
+    precision = 1 / variance[clusters.workers]
     # Regions that agree less than their workers usually do are of something hard to outline.
     difficulty = (clusters.votes(mismatch * precision / 2) + 1) / (clusters.votes(has_peers) + 1)
     error = np.sqrt(difficulty / clusters.votes(precision))

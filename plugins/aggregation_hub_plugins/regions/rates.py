@@ -4,15 +4,16 @@ A rate's log-odds are the sum of an effect of the class and one of the worker. E
 toward zero by a normal prior.
 """
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Self
 
 import numpy as np
 import scipy
 from numpy.polynomial.hermite_e import hermegauss
 
-from aggregation_hub import FloatArray
-from aggregation_hub_plugins.regions.survey import Survey
+from aggregation_hub import FloatArray, IntArray
+from aggregation_hub_plugins.regions.survey import Census, Survey
 
 _WORKER_VARIANCE = 1.0
 """How much workers' rates are thought to differ, in log-odds, before any answer is seen."""
@@ -42,91 +43,131 @@ class Prior(NamedTuple):
         return np.asarray((events + self.events) / (trials + sum(self)))
 
 
-class Likelihood(NamedTuple):
-    proposed: FloatArray
-    """For each proposal, the log-chance of its marks."""
-    unmarked: FloatArray
-    """By size of item and by class, the log-chance of no mark."""
+class ClassCounts(NamedTuple):
+    """For each class, what to expect of its proposed places that are in one state."""
+
+    places: FloatArray
+    looks: FloatArray
+    marks: FloatArray
+
+    @classmethod
+    def of(cls, survey: Survey, proposed: FloatArray) -> Self:
+        """`proposed` has, here and below, each proposal's chance of being in the state."""
+        proposals = survey.proposals
+        return cls(
+            survey.by_class(proposed),
+            survey.by_class(proposed * proposals.annotations.answers_per_item[proposals.items]),
+            survey.by_class(proposed * proposals.votes()),
+        )
+
+
+class WorkerCounts(NamedTuple):
+    """For each worker, on all places in one state."""
+
+    marks: FloatArray
+    expected: FloatArray
+    """The marks that a typical worker would have made."""
+    looks: FloatArray
+
+
+class PairSums(NamedTuple):
+    """Over all pairs of looks at one proposed place, of the residuals of the looks."""
+
+    covariance: float
+    variance: float
 
 
 @dataclass(frozen=True, eq=False)
 class Rates:
-    """The log-odds of a mark on places in one state: those that hold a thing, or the empty ones."""
+    """The log-odds of a mark on places in one state: those that hold a thing, or the empty ones.
 
-    survey: Survey
+    They are fitted in stages: `of_classes`, `with_workers` and perhaps `with_unevenness`.
+    """
+
+    sizes: IntArray
+    """Each number of answers that some item has."""
     proposed: FloatArray
-    """For each proposal, the chance that it is in the state."""
+    """For each class, the expected number of proposed places in the state."""
     unmarked: FloatArray
     """The expected number of unmarked places in the state, by size of item and by class."""
     by_class: FloatArray
     """For each class, the log-odds of a mark by a typical worker."""
-    by_look: FloatArray
-    """For each look, the log-odds of a mark by its worker."""
+    by_worker: FloatArray = field(default_factory=lambda: np.empty(0))
+    """For each worker, what they add to that."""
+    unevenness: float = 0.0
+    """How much places differ in ease, as a standard deviation of their log-odds."""
 
     @classmethod
-    def fit(
-        cls,
-        survey: Survey,
-        proposed: FloatArray,
-        unmarked: FloatArray,
-        prior: Prior,
+    def of_classes(
+        cls, census: Census, counts: ClassCounts, unmarked: FloatArray, prior: Prior
     ) -> Self:
-        """The rates, given each proposed and each unmarked place's chance of being in the state."""
-        proposals, places = survey.proposals, survey.unmarked * unmarked
-        looks = survey.by_class(proposed * proposals.annotations.answers_per_item[proposals.items])
-        marks = survey.by_class(proposed * proposals.votes())
-        by_class = class_log_odds(marks, looks + survey.sizes @ places, prior)
-        rates, weights = scipy.special.expit(by_class), proposed[survey.looked_at]
+        """`unmarked` has the chance that a place without a proposal is in the state."""
+        places = census.unmarked * unmarked
+        by_class = class_log_odds(counts.marks, counts.looks + census.sizes @ places, prior)
+        return cls(census.sizes, counts.places, places, by_class)
+
+    def worker_counts(self, survey: Survey, proposed: FloatArray) -> WorkerCounts:
+        rates, weights = scipy.special.expit(self.by_class), proposed[survey.looked_at]
         expected_marks = (proposed * rates[survey.classes])[survey.looked_at]
-        by_worker = _shift(
-            events=survey.by_worker(weights * survey.seen),
-            expected=survey.by_worker(expected_marks, places @ rates),
-            trials=survey.by_worker(weights, places.sum(axis=1)),
-            variance=_WORKER_VARIANCE,
+        return WorkerCounts(
+            marks=survey.by_worker(weights * survey.seen),
+            expected=survey.by_worker(expected_marks, self.unmarked @ rates),
+            looks=survey.by_worker(weights, self.unmarked.sum(axis=1)),
         )
-        by_look = by_class[survey.classes][survey.looked_at] + by_worker[survey.lookers]
-        return cls(survey, proposed, places, by_class, by_look)
 
-    def unevenness(self) -> float:
-        """How much places differ in ease, as a standard deviation of their log-odds.
+    def with_workers(self, counts: WorkerCounts) -> Self:
+        return replace(self, by_worker=_shift(*counts, _WORKER_VARIANCE))
 
-        It is the one under which two looks at a place would correlate as much as they do.
-        """
-        weights = self.survey.by_class(self.proposed) + _TINY
-        usual = float(np.average(self.by_class, weights=weights))
+    def pair_sums(self, survey: Survey, proposed: FloatArray) -> PairSums:
+        def sum_over_pairs(per_look: FloatArray) -> float:
+            products = survey.by_proposal(per_look) ** 2 - survey.by_proposal(per_look**2)
+            return float(proposed @ products)
+
+        chances = scipy.special.expit(self._by_look(survey))
+        deviations = np.sqrt(chances * (1 - chances))
+        return PairSums(sum_over_pairs(survey.seen - chances), sum_over_pairs(deviations))
+
+    def with_unevenness(self, sums: PairSums) -> Self:
+        """It is the one under which two looks at a place would correlate as much as they do."""
+        usual = float(np.average(self.by_class, weights=self.proposed + _TINY))
         by_level = scipy.special.expit(_at_level(usual, _UNEVENNESS_GRID[:, None], _LEVELS))
         mean = by_level @ _SHARES
         correlations = (by_level**2 @ _SHARES - mean**2) / (mean * (1 - mean))
-        return float(np.interp(self._correlation_of_looks(), correlations, _UNEVENNESS_GRID))
+        unevenness = np.interp(self._correlation_of_looks(sums), correlations, _UNEVENNESS_GRID)
+        return replace(self, unevenness=float(unevenness))
 
-    def likelihood(self, unevenness: float) -> Likelihood:
-        """The log-chance of what was seen, if places' own log-odds have this standard deviation."""
-        survey, proposed, unmarked = self.survey, [], []
-        for level, share in zip(_LEVELS, _SHARES, strict=True) if unevenness else [(0.0, 1.0)]:
-            by_look, by_class = (
-                _at_level(log_odds, unevenness, level) for log_odds in (self.by_look, self.by_class)
-            )
-            per_look = by_look * survey.seen - np.log1p(np.exp(by_look))
-            proposed.append(np.log(share) + survey.by_proposal(per_look))
-            unmarked.append(np.log(share) - np.outer(survey.sizes, np.logaddexp(0, by_class)))
-        return Likelihood(np.logaddexp.reduce(proposed), np.logaddexp.reduce(unmarked))
+    def log_chance_of_marks(self, survey: Survey) -> FloatArray:
+        """For each proposal."""
+        by_level = [
+            log_share + survey.by_proposal(by_look * survey.seen - np.log1p(np.exp(by_look)))
+            for log_share, by_look in self._at_each_level(self._by_look(survey))
+        ]
+        return np.asarray(np.logaddexp.reduce(by_level))
 
-    def _correlation_of_looks(self) -> float:
+    def log_chance_of_no_mark(self) -> FloatArray:
+        """By size of item and by class."""
+        by_level = [
+            log_share - np.outer(self.sizes, np.logaddexp(0, by_class))
+            for log_share, by_class in self._at_each_level(self.by_class)
+        ]
+        return np.asarray(np.logaddexp.reduce(by_level))
+
+    def _by_look(self, survey: Survey) -> FloatArray:
+        """For each look, the log-odds of a mark by its worker."""
+        return self.by_class[survey.classes][survey.looked_at] + self.by_worker[survey.lookers]
+
+    def _at_each_level(self, log_odds: FloatArray) -> Iterator[tuple[float, FloatArray]]:
+        """For each level of ease, the log of its share of the places, and the log-odds there."""
+        levels = zip(_LEVELS, _SHARES, strict=True) if self.unevenness else [(0.0, 1.0)]
+        for level, share in levels:
+            yield np.log(share), _at_level(log_odds, self.unevenness, level)
+
+    def _correlation_of_looks(self, sums: PairSums) -> float:
         """The correlation of the residuals of two looks at one place, over all such pairs."""
-        survey, chances, rates = (
-            self.survey,
-            scipy.special.expit(self.by_look),
-            scipy.special.expit(self.by_class),
-        )
-
-        def sum_over_pairs(per_look: FloatArray) -> float:
-            products = survey.by_proposal(per_look) ** 2 - survey.by_proposal(per_look**2)
-            return float(self.proposed @ products)
-
-        unmarked_pairs = (survey.sizes * (survey.sizes - 1)) @ self.unmarked
-        covariance = sum_over_pairs(survey.seen - chances) + unmarked_pairs @ rates**2
-        deviations = np.sqrt(chances * (1 - chances))
-        variance = sum_over_pairs(deviations) + unmarked_pairs @ (rates * (1 - rates))
+        rates = scipy.special.expit(self.by_class)
+        unmarked_pairs = (self.sizes * (self.sizes - 1)) @ self.unmarked
+        covariance = sums.covariance + unmarked_pairs @ rates**2
+        variance = sums.variance + unmarked_pairs @ (rates * (1 - rates))
         return float(covariance / (variance + _PRIOR_PAIRS))
 
 

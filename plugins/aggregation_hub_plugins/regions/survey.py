@@ -1,59 +1,87 @@
 """Every chance that a worker had to mark something, whether or not they took it."""
 
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from aggregation_hub import BoolArray, FloatArray, IntArray
+from aggregation_hub import Blocks, BoolArray, FloatArray, IntArray
 from aggregation_hub.provisional import expand
+from aggregation_hub_plugins.regions.blockwise import encode, numbering
 from aggregation_hub_plugins.regions.marks import Proposals
 
 _ROOM = 100
 """Places per proposal where things can be drawn freely: inventions then rarely coincide."""
 
 
+class Candidates(NamedTuple):
+    """A block's proposals, of which it is to be found out which are real."""
+
+    proposals: Proposals[Any]
+    classes: Sequence[Any]
+    """For each proposal, the name of its class."""
+    known: FloatArray
+    """For each proposal, 1 or 0 where gold tells whether it is real, and otherwise NaN."""
+
+
+@dataclass(frozen=True, eq=False)
+class Census:
+    """The places of the whole question, by class and by the size of their item."""
+
+    sizes: IntArray
+    """Each number of answers that some item has."""
+    items: IntArray
+    """For each size, the number of its items."""
+    proposed: FloatArray
+    """For each class, the number of its proposals."""
+    unmarked: FloatArray
+    """Places without a proposal, by size and by class."""
+
+
 @dataclass(frozen=True, eq=False)
 class Survey:
-    """Every look that an answer had at a proposal, and a count of the places that none marked."""
+    """Every look that one of a block's answers had at a proposal."""
 
+    census: Census
     proposals: Proposals[Any]
     classes: IntArray
     """For each proposal, its class."""
+    known: FloatArray
     looked_at: IntArray
     """For each look, its proposal."""
     lookers: IntArray
     """For each look, its worker."""
     seen: BoolArray
     """For each look, whether it ended in a mark."""
-    sizes: IntArray
-    """Each number of answers that some item has."""
     size_of_item: IntArray
-    """For each item, the position of its number of answers in `sizes`."""
-    unmarked: FloatArray
-    """Places without a proposal, by the size of their item and by class."""
+    """For each item, the position of its number of answers in the census's `sizes`."""
 
     @classmethod
-    def of(cls, proposals: Proposals[Any], classes: IntArray, drawn_freely: bool) -> Self:
-        """The survey of these proposals. The arguments are as for `detect`."""
-        annotations, items, marked = proposals.annotations, proposals.items, proposals.marked
-        looked_at, answers = expand(annotations.offsets, items)
+    def of(cls, candidates: Candidates, census: Census, code_of: Mapping[Any, int]) -> Self:
+        proposals, classes, known = candidates
+        annotations = proposals.annotations
+        looked_at, answers = expand(annotations.offsets, proposals.items)
         # A proposal's looks are its item's answers in order, so a mark's answer locates its look.
-        first_look = np.searchsorted(looked_at, marked)
+        first_look = np.searchsorted(looked_at, proposals.marked)
         seen = np.zeros(len(answers), dtype=bool)
         seen[first_look + proposals.answers - answers[first_look]] = True
-        sizes, size_of_item = np.unique(annotations.answers_per_item, return_inverse=True)
-        taken = np.zeros((len(sizes), classes.max() + 1))
-        np.add.at(taken, (size_of_item[items], classes), 1)
-        proposals_per_item = np.maximum(taken.sum(axis=0) / annotations.item_count, 1)
-        places_per_item = _ROOM * proposals_per_item if drawn_freely else 1
-        unmarked = (np.bincount(size_of_item)[:, None] * places_per_item - taken).clip(0)
-        workers = annotations.workers[answers]
-        return cls(proposals, classes, looked_at, workers, seen, sizes, size_of_item, unmarked)
+        return cls(
+            census,
+            proposals,
+            encode(classes, code_of),
+            known,
+            looked_at,
+            annotations.workers[answers],
+            seen,
+            np.searchsorted(census.sizes, annotations.answers_per_item),
+        )
 
-    def by_class(self, per_proposal: FloatArray | None) -> FloatArray:
-        """For each class, the sum over its proposals, or else their number."""
-        return np.asarray(np.bincount(self.classes, per_proposal), dtype=float)
+    def by_class(self, per_proposal: FloatArray) -> FloatArray:
+        """For each class, the sum over its proposals."""
+        sums = np.bincount(self.classes, per_proposal, len(self.census.proposed))
+        return np.asarray(sums, dtype=float)
 
     def by_proposal(self, per_look: FloatArray) -> FloatArray:
         """For each proposal, the sum over its looks."""
@@ -64,6 +92,28 @@ class Survey:
         annotations = self.proposals.annotations
         sums = np.bincount(self.lookers, per_look, annotations.worker_count)
         if per_size is not None:
-            per_item = (per_size / np.bincount(self.size_of_item))[self.size_of_item]
+            per_item = (per_size / self.census.items)[self.size_of_item]
             return np.asarray(sums + annotations.sum_by_worker(per_item[annotations.items]))
         return np.asarray(sums, dtype=float)
+
+
+def take_census(blocks: Blocks[Candidates], drawn_freely: bool) -> tuple[Census, Blocks[Survey]]:
+    """The census of all blocks, and each block's survey. `drawn_freely` is as for `detect`."""
+    items_by_size, proposals_by_size_and_class = blocks.sum(_count)
+    row_of = numbering(items_by_size)
+    code_of = numbering(name for _, name in proposals_by_size_and_class)
+    items = np.array([items_by_size[size] for size in row_of])
+    taken = np.zeros((len(row_of), len(code_of)))
+    for (size, name), count in proposals_by_size_and_class.items():
+        taken[row_of[size], code_of[name]] = count
+    proposed = taken.sum(axis=0)
+    places_per_item = _ROOM * np.maximum(proposed / items.sum(), 1) if drawn_freely else 1
+    unmarked = (items[:, None] * places_per_item - taken).clip(0)
+    census = Census(np.array(list(row_of)), items, proposed, unmarked)
+    return census, blocks.map(Survey.of, census, code_of)
+
+
+def _count(candidates: Candidates) -> tuple[Counter[int], Counter[tuple[int, Any]]]:
+    sizes = candidates.proposals.annotations.answers_per_item
+    size_of_proposal = sizes[candidates.proposals.items].tolist()
+    return Counter(sizes.tolist()), Counter(zip(size_of_proposal, candidates.classes, strict=True))

@@ -18,13 +18,9 @@ from aggregation_hub.provisional import (
     parse_number,
     region_note,
 )
-from aggregation_hub_plugins.regions.marks import encode
+from aggregation_hub_plugins.regions.blockwise import encode
 from aggregation_hub_plugins.regions.simulation import SimulatedRegions
-
-_INSTANT_PER_GAP = 0.5
-"""An instant is compared as if it lasted this share of the usual time from one end to the next."""
-_INSTANT_PER_TIMELINE = 0.1
-"""It lasts no more than this share of the time from the first end of all to the last."""
+from aggregation_hub_plugins.segments.pace import length_of_instant, telling_labels
 
 
 class Segment(NamedTuple):
@@ -130,15 +126,13 @@ class Segments(SimulatedRegions[Segment]):
         start, end = sorted(ends.round(2).tolist())
         return region._replace(start=start, end=end)
 
+    @classmethod
+    def pick_yardstick(cls, labels: Sequence[tuple[Segment, ...]]) -> list[tuple[Segment, ...]]:
+        return telling_labels(labels)
+
     @cached_property
     def _instant(self) -> float:
-        """How long an instant is taken to last, so that two that are close can match."""
-        answers = [np.unique(_ends(label)) for label in self.labels if label]
-        if not answers:
-            return 0.0
-        longest = _INSTANT_PER_TIMELINE * float(np.ptp(np.concatenate(answers)))
-        gaps = np.concatenate([np.diff(ends) for ends in answers])
-        return min(_INSTANT_PER_GAP * float(np.median(gaps)), longest) if len(gaps) else longest
+        return length_of_instant(self.yardstick)
 
     def _extents(self, segments: Sequence[Segment]) -> tuple[FloatArray, FloatArray]:
         """The starts and the ends, with some time on both sides of each instant."""

@@ -5,39 +5,34 @@ from typing import Annotated, ClassVar
 
 from pydantic import Field
 
-from aggregation_hub import Aggregator, Annotations, Consensus, Context
-from aggregation_hub.provisional import Itemwise
+from aggregation_hub import Annotations, Blocks, BlockwiseAggregator, Consensus, Context
 from aggregation_hub_plugins.regions import auto, majority
 from aggregation_hub_plugins.regions.amending import amended
+from aggregation_hub_plugins.regions.blockwise import combine
 from aggregation_hub_plugins.segments.kind import Segments
-from aggregation_hub_plugins.segments.timeline import lanes_of, tidy
+from aggregation_hub_plugins.segments.timeline import Lane, lanes_of, tidy
 
 _MIN_OVERLAP = 0.2
 """Workers differ more on when an event starts and ends than on the edges of a thing they see."""
 
 
-class _Method(Aggregator[Segments]):
+class _Method(BlockwiseAggregator[Segments]):
     threshold: Annotated[float, Field(ge=0, lt=1)] = 0.5
     """All the time that more than this share of an item's workers marked is in the consensus."""
 
+    needs_all_labels = False
     on_regions: ClassVar[type[auto.Auto | majority.Majority]]
 
-    def aggregate(
-        self, annotations: Annotations[Segments], context: Context
-    ) -> Consensus[Segments]:
-        consensus = self.on_regions().decide(annotations, _MIN_OVERLAP)
-        if (lane := lanes_of(annotations.values)) is None:
-            return consensus
-        answers = list(annotations.values)
-        rows = pairwise(annotations.offsets.tolist())
-        labels = [
-            tidy(kept, answers[start:stop], lane, self.threshold)
-            for kept, (start, stop) in zip(consensus.values, rows, strict=True)
-        ]
-        return amended(consensus, labels, annotations)
+    def aggregate_blocks(
+        self, blocks: Blocks[Annotations[Segments]], context: Context
+    ) -> Blocks[Consensus[Segments]]:
+        decided = self.on_regions().decide(blocks, _MIN_OVERLAP)
+        if (lane := lanes_of(blocks)) is None:
+            return decided
+        return combine(_tidied, blocks, decided, lane=lane, threshold=self.threshold)
 
 
-class Majority(_Method, Itemwise):
+class Majority(_Method):
     """Gives the median ends of each event that more than half of an item's workers marked.
 
     Where the events then overlap although no worker's do, or leave out time that most workers
@@ -58,3 +53,14 @@ class Auto(_Method):
 
     name = "auto"
     on_regions = auto.Auto
+
+
+def _tidied(
+    block: Annotations[Segments], consensus: Consensus[Segments], lane: Lane, threshold: float
+) -> Consensus[Segments]:
+    answers, rows = list(block.values), pairwise(block.offsets.tolist())
+    labels = [
+        tidy(kept, answers[start:stop], lane, threshold)
+        for kept, (start, stop) in zip(consensus.values, rows, strict=True)
+    ]
+    return amended(consensus, labels, block)

@@ -12,7 +12,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from aggregation_hub import FloatArray
+from aggregation_hub import Annotations, Blocks, FloatArray
 from aggregation_hub.provisional import Region, bare
 from aggregation_hub_plugins.regions.amending import relinked
 from aggregation_hub_plugins.segments.kind import Segment, Segments
@@ -25,14 +25,20 @@ _MOST_OVERLAPS = 0.05
 _NOBODY = -1
 
 
-def lanes_of(values: Segments) -> Lane | None:
+def lanes_of(blocks: Blocks[Annotations[Segments]]) -> Lane | None:
     """Whether the workers keep all of a channel's segments apart, or each label's, or none."""
     for lane in (attrgetter("channel"), attrgetter("channel", "label")):
-        lanes = [each for answer in values for each in _by_lane(answer, lane).values()]
-        overlaps = sum(one.end > other.start for each in lanes for one, other in pairwise(each))
-        if overlaps <= _MOST_OVERLAPS * sum(map(len, lanes)):
+        overlaps, segments = blocks.sum(_count_overlaps, lane)
+        if overlaps <= _MOST_OVERLAPS * segments:
             return lane
     return None
+
+
+def _count_overlaps(block: Annotations[Segments], lane: Lane) -> tuple[int, int]:
+    """How many segments run into the next one on their lane, and how many are on a lane."""
+    lanes = [each for answer in block.values for each in _by_lane(answer, lane).values()]
+    overlaps = sum(one.end > other.start for each in lanes for one, other in pairwise(each))
+    return overlaps, sum(map(len, lanes))
 
 
 def tidy(

@@ -6,13 +6,26 @@ from operator import attrgetter
 import numpy as np
 from pydantic import PositiveInt
 
-from aggregation_hub import Aggregator, Annotations, Consensus, Context, FloatArray, Span, Spans
-from aggregation_hub_plugins.regions.confusions import weigh_labels
-from aggregation_hub_plugins.regions.detection import detect, worth_keeping
-from aggregation_hub_plugins.regions.marks import Proposals, encode
-from aggregation_hub_plugins.regions.rivals import weigh_rivals
+from aggregation_hub import (
+    Annotations,
+    Blocks,
+    BlockwiseAggregator,
+    Consensus,
+    Context,
+    FloatArray,
+    Span,
+    Spans,
+)
+from aggregation_hub_plugins.regions.blockwise import combine, encode
+from aggregation_hub_plugins.regions.conclusion import Draft, conclude
+from aggregation_hub_plugins.regions.confusions import Labelling, weigh_labels
+from aggregation_hub_plugins.regions.cutoff import best_cutoff, worth_keeping
+from aggregation_hub_plugins.regions.detection import Found, detect
+from aggregation_hub_plugins.regions.marks import Proposals
+from aggregation_hub_plugins.regions.rivals import Votes, weigh_rivals
+from aggregation_hub_plugins.regions.survey import Candidates
 from aggregation_hub_plugins.spans.drawn import keep, propose
-from aggregation_hub_plugins.spans.versions import Versions
+from aggregation_hub_plugins.spans.versions import Versions, gather_versions
 
 _WRONG_ENDS = 4
 """Either end of a span can be too early or too late."""
@@ -20,7 +33,7 @@ _ends = attrgetter("start", "end")
 _label = attrgetter("label")
 
 
-class Auto(Aggregator[Spans]):
+class Auto(BlockwiseAggregator[Spans]):
     """Asks whether something is there, then where it starts and ends, then what it is.
 
     Overlapping spans are versions of one thing, unless workers draw such spans together. Each
@@ -29,49 +42,63 @@ class Auto(Aggregator[Spans]):
     """
 
     name = "auto"
+    needs_all_labels = False
 
     max_iterations: PositiveInt = 500
     """The most steps to take."""
 
-    def aggregate(self, annotations: Annotations[Spans], context: Context) -> Consensus[Spans]:
-        spans = propose(annotations)
-        versions = Versions.of(spans)
-        things, thing_of = versions.things, versions.thing_of
-        found = detect(
-            things,
-            encode([thing.label for thing in things.things]),
-            _touches_gold(things),
-            drawn_freely=True,
-            max_iterations=self.max_iterations,
-        )
+    def aggregate_blocks(
+        self, blocks: Blocks[Annotations[Spans]], context: Context
+    ) -> Blocks[Consensus[Spans]]:
+        versions, steps = gather_versions(blocks.map(propose)), self.max_iterations
+        detection = detect(versions.map(_candidates), drawn_freely=True, max_iterations=steps)
         ends = weigh_rivals(
-            thing_of[spans.marked],
-            encode([_ends(span) for span in spans.things])[spans.marked],
-            spans.workers,
-            _known(spans, _ends),
-            voter_count=annotations.worker_count,
-            wrong_options=_WRONG_ENDS,
-            max_iterations=self.max_iterations,
+            versions.map(_votes_on_ends),
+            voter_count=blocks.shape.worker_count,
+            max_iterations=steps,
         )
-        labels = weigh_labels(
-            thing_of[spans.marked],
-            encode([span.label for span in spans.things])[spans.marked],
-            spans.workers,
-            _known(spans, _label),
-            worker_count=annotations.worker_count,
-            max_iterations=self.max_iterations,
+        labels = weigh_labels(versions.map(_labelling), max_iterations=steps)
+        chances = combine(_chances, versions, detection.found, ends.chances, labels.chances)
+        weights = detection.weights * ends.accuracy * labels.accuracy
+        drafts = combine(
+            _draft, versions, detection.found, chances, cutoff=best_cutoff(chances), weights=weights
         )
-        chances = found.real[thing_of] * spans.per_proposal(ends.chances * labels.chances)
-        kept, tied = versions.choose(chances, worth_keeping(spans, chances))
-        return keep(
-            spans,
-            kept,
-            confidence=spans.confidence(chances, kept, found.missed),
-            tied=tied,
-            weights=found.weights * ends.accuracy * labels.accuracy,
-            worker_columns=found.columns,
-            converged=found.converged and ends.converged and labels.converged,
+        return conclude(
+            drafts,
+            weights,
+            worker_columns=detection.columns,
+            converged=detection.converged and ends.converged and labels.converged,
         )
+
+
+def _candidates(versions: Versions) -> Candidates:
+    things = versions.things
+    return Candidates(things, [thing.label for thing in things.things], _touches_gold(things))
+
+
+def _votes_on_ends(versions: Versions) -> Votes:
+    spans = versions.spans
+    ends = encode([_ends(span) for span in spans.things])[spans.marked]
+    things = versions.thing_of[spans.marked]
+    return Votes(things, ends, spans.workers, _known(spans, _ends), _WRONG_ENDS)
+
+
+def _labelling(versions: Versions) -> Labelling:
+    spans = versions.spans
+    labels = [spans.things[index].label for index in spans.marked.tolist()]
+    return Labelling(versions.thing_of[spans.marked], labels, spans.workers, _known(spans, _label))
+
+
+def _chances(versions: Versions, found: Found, ends: FloatArray, labels: FloatArray) -> FloatArray:
+    """For each span, the chance that its thing is real and has its ends and its label."""
+    return found.real[versions.thing_of] * versions.spans.per_proposal(ends * labels)
+
+
+def _draft(
+    versions: Versions, found: Found, chances: FloatArray, cutoff: float, weights: FloatArray
+) -> Draft:
+    kept, tied = versions.choose(chances, worth_keeping(versions.spans, chances, cutoff))
+    return keep(versions.spans, kept, tied, weights)._replace(chances=chances, missed=found.missed)
 
 
 def _touches_gold(spans: Proposals[Span]) -> FloatArray:

@@ -1,13 +1,13 @@
 """From the spans that workers drew to proposals, and back."""
 
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 
-from aggregation_hub import Annotations, BoolArray, Consensus, Span, Spans
+from aggregation_hub import Annotations, BoolArray, FloatArray, Span, Spans
 from aggregation_hub.provisional import bare
-from aggregation_hub_plugins.regions.fusion import decide
+from aggregation_hub_plugins.regions.conclusion import Draft
+from aggregation_hub_plugins.regions.fusion import draft
 from aggregation_hub_plugins.regions.marks import Proposals
 
 
@@ -16,10 +16,10 @@ def propose(annotations: Annotations[Spans]) -> Proposals[Span]:
     return Proposals.of(annotations, lambda label: map(bare, label))
 
 
-def keep(spans: Proposals[Span], kept: BoolArray, **details: Any) -> Consensus[Spans]:
-    """The consensus of the kept spans, as they were drawn. `details` are as for `decide`."""
+def keep(spans: Proposals[Span], kept: BoolArray, tied: BoolArray, weights: FloatArray) -> Draft:
+    """The draft of the kept spans, as they were drawn. `weights` has one for each worker."""
     regions = {index: spans.things[index] for index in np.flatnonzero(kept).tolist()}
-    return decide(spans, regions, _drawn, **details)
+    return draft(spans, regions, _drawn, tied=tied, weights=weights)
 
 
 def _drawn(spans: Proposals[Span], index: int) -> Iterator[tuple[Span, int]]:

@@ -1,13 +1,13 @@
 """Gathers the spans that are different workers' versions of one thing."""
 
-from collections import defaultdict
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from collections.abc import Container, Iterator
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
-from aggregation_hub import TIE_TOLERANCE, BoolArray, FloatArray, IntArray, Span
+from aggregation_hub import TIE_TOLERANCE, Blocks, BoolArray, FloatArray, IntArray, Span
 from aggregation_hub_plugins.regions.marks import Proposals
 
 
@@ -15,6 +15,7 @@ from aggregation_hub_plugins.regions.marks import Proposals
 class Versions:
     """Overlapping spans are rivals, unless workers draw such spans together."""
 
+    spans: Proposals[Span]
     things: Proposals[Span]
     """The things, each represented by its most drawn version."""
     thing_of: IntArray
@@ -23,10 +24,10 @@ class Versions:
     """For each span, those that cannot be right along with it."""
 
     @classmethod
-    def of(cls, spans: Proposals[Span]) -> Self:
+    def of(cls, spans: Proposals[Span], nesting: Container[frozenset[str]]) -> Self:
         """The most drawn span founds a thing, and each next one joins the nearest rival's."""
         overlap = spans.annotations.values.overlap
-        rivals, founder_of = _rivals(spans), [-1] * len(spans)
+        rivals, founder_of = _rivals(spans, nesting), [-1] * len(spans)
         for index in np.argsort(-spans.votes(), kind="stable").tolist():
             founder_of[index] = max(
                 (rival for rival in rivals[index] if founder_of[rival] == rival),
@@ -39,7 +40,7 @@ class Versions:
         marked, answers = np.divmod(np.unique(thing_of[spans.marked] * size + spans.answers), size)
         names = [spans.things[founder] for founder in founders.tolist()]
         things = Proposals(spans.annotations, names, spans.items[founders], answers, marked)
-        return cls(things, thing_of, rivals)
+        return cls(spans, things, thing_of, rivals)
 
     def choose(self, chances: FloatArray, wanted: BoolArray) -> tuple[BoolArray, BoolArray]:
         """The likeliest wanted spans of which no two are rivals, and those that lost by a tie."""
@@ -52,39 +53,47 @@ class Versions:
         return kept, tied
 
 
-def _rivals(spans: Proposals[Span]) -> list[list[int]]:
-    """For each span, those that overlap it, were never drawn with it and do not nest with it."""
-    drawn_by = [set(answers) for answers in spans.answers_of]
-    pairs = {
-        (one, other): frozenset((spans.things[one].label, spans.things[other].label))
-        for one, other in _overlapping(spans)
-    }
-    nesting = _nesting_labels(spans, pairs, drawn_by)
-    rivals: list[list[int]] = [[] for _ in range(len(spans))]
-    for (one, other), labels in pairs.items():
-        if labels not in nesting and drawn_by[one].isdisjoint(drawn_by[other]):
-            rivals[one].append(other)
-            rivals[other].append(one)
-    return rivals
+def gather_versions(blocks: Blocks[Proposals[Span]]) -> Blocks[Versions]:
+    """Each block's versions, once it is known which labels nest.
 
-
-def _nesting_labels(
-    spans: Proposals[Span], pairs: dict[tuple[int, int], frozenset[str]], drawn_by: list[set[int]]
-) -> set[frozenset[str]]:
-    """The pairs of labels whose spans are meant to overlap, as a city's name in a club's does.
-
-    Such labels overlap as often within one answer as between two answers, and rival labels only
-    between answers. The line is drawn halfway.
+    The spans of some labels are meant to overlap, as a city's name in a club's does. Such labels
+    overlap as often within one answer as between two answers, and rival labels only between
+    answers. The line is drawn halfway.
     """
+    within, between = blocks.sum(_overlaps_of_labels)
+    nesting = {
+        both
+        for both in within
+        if len(both) == 2 and within[both] > between[both] / 2 * (1 + TIE_TOLERANCE)
+    }
+    return blocks.map(Versions.of, nesting)
+
+
+def _overlaps_of_labels(spans: Proposals[Span]) -> tuple[Counter[Any], Counter[Any]]:
+    """For each pair of labels, how often their spans overlap in one answer, and between two."""
+    drawn_by = [set(answers) for answers in spans.answers_of]
     answer_counts = spans.annotations.answers_per_item[spans.items].tolist()
-    within: defaultdict[frozenset[str], float] = defaultdict(float)
-    between: defaultdict[frozenset[str], float] = defaultdict(float)
-    for (one, other), labels in pairs.items():
+    within: Counter[Any] = Counter()
+    between: defaultdict[Any, float] = defaultdict(float)
+    for one, other in _overlapping(spans):
+        labels = frozenset((spans.things[one].label, spans.things[other].label))
         together = len(drawn_by[one] & drawn_by[other])
         apart = len(drawn_by[one]) * len(drawn_by[other]) - together
         within[labels] += together
         between[labels] += apart / max(answer_counts[one] - 1, 1)
-    return {both for both in within if len(both) == 2 and within[both] > between[both] / 2}
+    return within, Counter(between)
+
+
+def _rivals(spans: Proposals[Span], nesting: Container[frozenset[str]]) -> list[list[int]]:
+    """For each span, those that overlap it, were never drawn with it and do not nest with it."""
+    drawn_by = [set(answers) for answers in spans.answers_of]
+    rivals: list[list[int]] = [[] for _ in range(len(spans))]
+    for one, other in _overlapping(spans):
+        labels = frozenset((spans.things[one].label, spans.things[other].label))
+        if labels not in nesting and drawn_by[one].isdisjoint(drawn_by[other]):
+            rivals[one].append(other)
+            rivals[other].append(one)
+    return rivals
 
 
 def _overlapping(spans: Proposals[Span]) -> Iterator[tuple[int, int]]:

@@ -1,13 +1,15 @@
 """The default for taxonomies."""
 
 from collections import Counter
+from typing import NamedTuple
 
 import numpy as np
 from pydantic import PositiveInt
 
 from aggregation_hub import (
-    Aggregator,
     Annotations,
+    Blocks,
+    BlockwiseAggregator,
     BoolArray,
     Consensus,
     Context,
@@ -15,13 +17,16 @@ from aggregation_hub import (
     IntArray,
     Taxonomies,
 )
-from aggregation_hub_plugins.regions.detection import detect
-from aggregation_hub_plugins.regions.marks import Proposals, encode
-from aggregation_hub_plugins.regions.rivals import Verdict, weigh_rivals
+from aggregation_hub_plugins.regions.blockwise import Distinct, combine
+from aggregation_hub_plugins.regions.conclusion import Draft, conclude
+from aggregation_hub_plugins.regions.detection import Found, detect
+from aggregation_hub_plugins.regions.marks import Proposals
+from aggregation_hub_plugins.regions.rivals import Votes, weigh_rivals
+from aggregation_hub_plugins.regions.survey import Candidates
 from aggregation_hub_plugins.taxonomy.tree import Node, back_off, paths
 
 
-class Auto(Aggregator[Taxonomies]):
+class Auto(BlockwiseAggregator[Taxonomies]):
     """Backs off to the deepest node that is more likely right than wrong.
 
     At each node, the workers who came that far vote on a child or on stopping, and each counts by
@@ -30,70 +35,95 @@ class Auto(Aggregator[Taxonomies]):
     """
 
     name = "auto"
+    needs_all_labels = False
 
     max_iterations: PositiveInt = 500
     """The most steps to take."""
 
-    def aggregate(
-        self, annotations: Annotations[Taxonomies], context: Context
-    ) -> Consensus[Taxonomies]:
-        nodes = Proposals.of(annotations, Taxonomies.nodes)
-        known = nodes.known(lambda node, gold: node in Taxonomies.nodes(gold))
-        parents = _parents(nodes)
-        forks = self._weigh_forks(nodes, parents, known)
-        given_parent = nodes.per_proposal(forks.chances[: len(nodes.marked)])
-        support = _downward(np.multiply, given_parent, nodes, parents)
-        converged = forks.converged
-        branches = np.array([len(label) > 1 for label in annotations.values.labels])
-        several = annotations.sum_by_item(branches[annotations.values.codes]) > 0
-        if several.any():
-            found = detect(
-                nodes,
-                encode(nodes.things),
-                known,
-                drawn_freely=False,
-                max_iterations=self.max_iterations,
-            )
-            one_by_one = _downward(np.minimum, found.real, nodes, parents)
-            support = np.where(several[nodes.items], one_by_one, support)
-            converged &= found.converged
-        kept, tied = back_off(nodes, support)
-        return nodes.decide(
-            paths(nodes, kept),
-            nodes.confidence(support, kept),
-            tied,
-            forks.accuracy[: annotations.worker_count],
-            converged=converged,
-        )
-
-    def _weigh_forks(self, nodes: Proposals[Node], parents: IntArray, known: FloatArray) -> Verdict:
-        """The chance that each vote at a fork of the tree is right.
-
-        The votes are first each mark, which turns from its parent to its node, and then each stop,
-        where an answer ends at a node that has children.
-        """
-        marked, worker_count = nodes.marked, nodes.annotations.worker_count
-        children = Counter(node[:-1] for node in set(nodes.things))
-        wrong_stops = np.array([children[node] for node in nodes.things])
-        # A turn's rivals are its siblings and stopping, but nobody can stop at the root.
-        wrong_turns = np.array([children[node[:-1]] for node in nodes.things]) - (parents < 0)
-
-        # Each item's root is a fork too, numbered after the nodes.
-        forks = np.where(parents[marked] < 0, len(nodes) + nodes.items[marked], parents[marked])
-        is_stop = _ends_a_path(nodes, parents) & (wrong_stops[marked] > 0)
-        stops = marked[is_stop]
-        right_turns, right_stops = _known_moves(parents, known)
-        # A worker who often stops early may still choose well, so stopping has its own accuracy.
-        return weigh_rivals(
-            np.concatenate([forks, stops]),
-            np.concatenate([marked, stops]),
-            np.concatenate([nodes.workers, nodes.workers[is_stop] + worker_count]),
-            np.concatenate([right_turns[marked], right_stops[stops]]),
+    def aggregate_blocks(
+        self, blocks: Blocks[Annotations[Taxonomies]], context: Context
+    ) -> Blocks[Consensus[Taxonomies]]:
+        trees, worker_count = blocks.map(_tree), blocks.shape.worker_count
+        nodes, with_several_paths = trees.sum(_nodes_and_items_with_several_paths)
+        forks = weigh_rivals(
+            trees.map(_votes_at_forks, Counter(node[:-1] for node in nodes)),
             voter_count=2 * worker_count,
-            wrong_options=np.concatenate([wrong_turns[marked], wrong_stops[stops]]),
             guesswork=True,
             max_iterations=self.max_iterations,
         )
+        converged = forks.converged
+        if with_several_paths:
+            detection = detect(
+                trees.map(_candidates), drawn_freely=False, max_iterations=self.max_iterations
+            )
+            drafts = combine(_draft, trees, forks.chances, detection.found)
+            converged &= detection.converged
+        else:
+            drafts = combine(_draft, trees, forks.chances)
+        return conclude(drafts, forks.accuracy[:worker_count], converged=converged)
+
+
+class _Tree(NamedTuple):
+    """The nodes that workers chose on the items of a block."""
+
+    nodes: Proposals[Node]
+    parents: IntArray
+    known: FloatArray
+    has_several_paths: BoolArray
+    """For each item, whether any of its answers has."""
+
+
+def _tree(block: Annotations[Taxonomies]) -> _Tree:
+    nodes = Proposals.of(block, Taxonomies.nodes)
+    known = nodes.known(lambda node, gold: node in Taxonomies.nodes(gold))
+    branches = np.array([len(label) > 1 for label in block.values])
+    return _Tree(nodes, _parents(nodes), known, block.sum_by_item(branches) > 0)
+
+
+def _nodes_and_items_with_several_paths(tree: _Tree) -> tuple[Distinct, int]:
+    return Distinct(tree.nodes.things), int(tree.has_several_paths.sum())
+
+
+def _candidates(tree: _Tree) -> Candidates:
+    return Candidates(tree.nodes, tree.nodes.things, tree.known)
+
+
+def _votes_at_forks(tree: _Tree, children: Counter[Node]) -> Votes:
+    """The votes at the forks of the tree, in which each node has so many `children`.
+
+    The votes are first each mark, which turns from its parent to its node, and then each stop,
+    where an answer ends at a node that has children.
+    """
+    nodes, parents, known, _ = tree
+    marked, worker_count = nodes.marked, nodes.annotations.worker_count
+    wrong_stops = np.array([children[node] for node in nodes.things])
+    # A turn's rivals are its siblings and stopping, but nobody can stop at the root.
+    wrong_turns = np.array([children[node[:-1]] for node in nodes.things]) - (parents < 0)
+
+    # Each item's root is a fork too, numbered after the nodes.
+    forks = np.where(parents[marked] < 0, len(nodes) + nodes.items[marked], parents[marked])
+    is_stop = _ends_a_path(nodes, parents) & (wrong_stops[marked] > 0)
+    stops = marked[is_stop]
+    right_turns, right_stops = _known_moves(parents, known)
+    # A worker who often stops early may still choose well, so stopping has its own accuracy.
+    return Votes(
+        contests=np.concatenate([forks, stops]),
+        options=np.concatenate([marked, stops]),
+        voters=np.concatenate([nodes.workers, nodes.workers[is_stop] + worker_count]),
+        known=np.concatenate([right_turns[marked], right_stops[stops]]),
+        wrong_options=np.concatenate([wrong_turns[marked], wrong_stops[stops]]),
+    )
+
+
+def _draft(tree: _Tree, at_forks: FloatArray, found: Found | None = None) -> Draft:
+    nodes, parents, _, has_several_paths = tree
+    given_parent = nodes.per_proposal(at_forks[: len(nodes.marked)])
+    support = _downward(np.multiply, given_parent, nodes, parents)
+    if found is not None:
+        one_by_one = _downward(np.minimum, found.real, nodes, parents)
+        support = np.where(has_several_paths[nodes.items], one_by_one, support)
+    kept, tied = back_off(nodes, support)
+    return Draft(nodes, list(paths(nodes, kept)), kept, tied, chances=support)
 
 
 def _ends_a_path(nodes: Proposals[Node], parents: IntArray) -> BoolArray:
@@ -123,11 +153,11 @@ def _parents(nodes: Proposals[Node]) -> IntArray:
 
 
 def _downward(
-    combine: np.ufunc, per_node: FloatArray, nodes: Proposals[Node], parents: IntArray
+    merge: np.ufunc, per_node: FloatArray, nodes: Proposals[Node], parents: IntArray
 ) -> FloatArray:
     """Combines a number for each node with those of all the nodes above it."""
     combined, depths = per_node.copy(), np.array([len(node) for node in nodes.things])
     for depth in range(2, depths.max() + 1):
         level = depths == depth
-        combined[level] = combine(combined[level], combined[parents[level]])
+        combined[level] = merge(combined[level], combined[parents[level]])
     return combined
