@@ -12,7 +12,7 @@ from aggregation_hub.arrays import BoolArray, IntArray, renumber
 from aggregation_hub.errors import InputError
 from aggregation_hub.model import Annotations, Values
 from aggregation_hub.reading import pairs, sortings
-from aggregation_hub.reading.cells import Encoded, as_array, encode_columns
+from aggregation_hub.reading.cells import Encoded, as_array, encode, encode_columns
 from aggregation_hub.reading.gold import build_gold, match_gold
 from aggregation_hub.reading.labels import read_labels, take_scattered, without_unused_labels
 from aggregation_hub.reading.repeats import latest_answers
@@ -56,10 +56,12 @@ def read_answers(
         alike, declared_labels = None, ()
     _require_columns(table, values_type)
     if values_type.on_pairs:
-        table = pairs.as_items(table, values_type)
+        table, items, texts, members = pairs.encode_pairs(table, values_type)
+        workers = encode(table["worker"])
+    else:
+        members = None
+        items, workers, texts = encode_columns(table, "item", "worker", "label")
 
-    items, workers, texts = encode_columns(table, "item", "worker", "label")
-    members = pairs.encode_members(table) if values_type.on_pairs else None
     known = match_gold(gold, items.texts, values_type, warn, has_rows=len(table) > 0)
     labels = read_labels(
         texts, table, known, values_type, alike=alike, declared=declared_labels, warn=warn

@@ -72,14 +72,18 @@ def join_key(columns: Sequence["pd.Series[Any]"]) -> "pd.Series[str]":
     >>> join_key([pd.Series([1, "a|b"]), pd.Series([12, "c"])]).tolist()
     ['1|12', 'a\\\\|b|c']
     """
-    first, *others = (
-        as_text(column).str.replace("\\", "\\\\", regex=False).str.replace("|", "\\|", regex=False)
-        for column in columns
-    )
+    first, *others = map(key_part, columns)
     key = first
     for part in others:
         key = key + "|" + part
     return key.where(key != "|" * len(others), "")
+
+
+def key_part(cells: "pd.Series[Any]") -> "pd.Series[str]":
+    """Cells as the text that they have in a key of `join_key`."""
+    return (
+        as_text(cells).str.replace("\\", "\\\\", regex=False).str.replace("|", "\\|", regex=False)
+    )
 
 
 def _encode_text(cells: "pd.Series[Any]") -> Encoded:

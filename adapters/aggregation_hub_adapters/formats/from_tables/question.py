@@ -133,9 +133,7 @@ def _keys(part: Part, values: type[Values[Any]], asked: Question) -> pd.DataFram
         key = [name for name in layout.item if name != POSITION]
         pair = find_all(list(rows.columns), asked.items or (), "items")
         pair = pair or next((each for each in (key, sides) if len(each) == 2), ())
-        given = set(as_text(rows[part.label]).str.lower().unique()) - {""}
-        is_verdict = bool(given) and given.issubset(_VERDICTS)
-        if not pair and (values.picks_a_side or len(key) > 2 or is_verdict):
+        if not pair and (values.picks_a_side or len(key) > 2 or _are_verdicts(rows[part.label])):
             raise InputError(
                 f"a {values.kind} is about two things. Name them with --item LEFT,RIGHT."
             )
@@ -144,6 +142,11 @@ def _keys(part: Part, values: type[Values[Any]], asked: Question) -> pd.DataFram
         keys["item"] = key_of(rows, layout.item)
     facts = {name: fact for name, fact in layout.facts.items() if fact.notna().any()}
     return pd.DataFrame(keys | {"worker": rows[layout.worker]}, copy=False).assign(**facts)
+
+
+def _are_verdicts(cells: "pd.Series[Any]") -> bool:
+    given = set(as_text(cells).str.lower().unique()) - {""}
+    return bool(given) and given.issubset(_VERDICTS)
 
 
 def _stacked(tables: Sequence[pd.DataFrame]) -> pd.DataFrame:

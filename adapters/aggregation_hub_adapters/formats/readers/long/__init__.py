@@ -39,8 +39,8 @@ QUESTION = ("question", "question_id")
 
 _SECONDS = ("seconds", "lead_time", "time_spent", "work_time", "work_time_in_seconds")
 _TIMESTAMP = ("timestamp", "updated_at", "submitted_at", "submit_time", "created_at", "datetime")
-_FIRST_ROWS = 50_000
-"""Workers nearly always differ somewhere in this many rows, which saves reading them all."""
+_FIRST_ROWS = (1_000, 50_000)
+"""Workers mostly differ somewhere in so many rows, which saves reading them all."""
 _TELLING_AGREEMENTS = 6
 _REFUSALS: dict[str, tuple[str, ...]] = {
     "rejected": ("rejected",),
@@ -170,10 +170,10 @@ def _shortest_key(table: pd.DataFrame, key: Sequence[str]) -> list[str]:
 
 def _label(table: pd.DataFrame, item: Sequence[str], columns: Sequence[str]) -> str:
     """The label's column: one with a clear name, or else the one on which workers differ."""
-    key = key_of(table, item)
     clear = guess(columns, "label", slice(1))
-    if clear and not _is_unanimous(table[clear], key):
+    if clear and not _is_unanimous(table, clear, item):
         return clear
+    key = key_of(table, item)
     columns = [name for name in columns if not is_aside(name) and not named([name], *TRUTH)]
     columns = [name for name in columns if plain(name) != "id"]
     candidates = [name for name in columns if not is_constant(table[name], key)]
@@ -199,12 +199,12 @@ def _label(table: pd.DataFrame, item: Sequence[str], columns: Sequence[str]) -> 
     )
 
 
-def _is_unanimous(cells: "pd.Series[Any]", key: "pd.Series[Any]") -> bool:
+def _is_unanimous(table: pd.DataFrame, label: str, item: Sequence[str]) -> bool:
     """Whether workers always agree, on more answers than chance would explain."""
-    first = slice(_FIRST_ROWS)
-    if not is_constant(cells.iloc[first], key.iloc[first]):
-        return False
-    return key.duplicated().sum() >= _TELLING_AGREEMENTS and is_constant(cells, key)
+    for rows in (*map(table.head, _FIRST_ROWS), table):
+        if not is_constant(rows[label], key := key_of(rows, item)):
+            return False
+    return bool(key.duplicated().sum() >= _TELLING_AGREEMENTS)
 
 
 def _name(
