@@ -60,6 +60,8 @@ def as_array(cells: "pd.Series[Any]") -> NDArray[Any]:
 
 def as_text(cells: "pd.Series[Any]") -> "pd.Series[str]":
     """Cells as the trimmed text that `encode` sees, with "" for an empty one."""
+    if cells.dtype == TEXT_DTYPE:
+        return _in_place_of(cells, pc.utf8_trim_whitespace(pa.array(cells.array)).fill_null(""))
     if isinstance(cells.dtype, pd.StringDtype):
         return cells.str.strip().fillna("").astype(TEXT_DTYPE)
     codes, texts = encode(cells)
@@ -81,9 +83,12 @@ def join_key(columns: Sequence["pd.Series[Any]"]) -> "pd.Series[str]":
 
 def key_part(cells: "pd.Series[Any]") -> "pd.Series[str]":
     """Cells as the text that they have in a key of `join_key`."""
-    return (
-        as_text(cells).str.replace("\\", "\\\\", regex=False).str.replace("|", "\\|", regex=False)
-    )
+    texts = pc.replace_substring(pa.array(as_text(cells).array), "\\", "\\\\")
+    return _in_place_of(cells, pc.replace_substring(texts, "|", "\\|"))
+
+
+def _in_place_of(cells: "pd.Series[Any]", texts: pa.Array) -> "pd.Series[str]":
+    return pd.Series(pd.array(texts, dtype=TEXT_DTYPE), cells.index, name=cells.name, copy=False)
 
 
 def _encode_text(cells: "pd.Series[Any]") -> Encoded:
@@ -130,7 +135,9 @@ def _encode_serial_ids(cells: "pd.Series[Any]") -> Encoded | None:
     if not isinstance(cells.dtype, pd.StringDtype):
         return None
     texts, prefix = pa.array(cells), cells.iloc[0].rstrip(string.digits)
-    if not _is_mostly_distinct(texts) or (serials := _serial_numbers(texts, prefix)) is None:
+    if not cells.iloc[-1].startswith(prefix) or not _is_mostly_distinct(texts):
+        return None
+    if (serials := _serial_numbers(texts, prefix)) is None:
         return None
     codes, distinct = rank(serials)
     digits = pa.array(distinct).cast(pa.large_string())
@@ -138,8 +145,13 @@ def _encode_serial_ids(cells: "pd.Series[Any]") -> Encoded | None:
 
 
 def _is_mostly_distinct(texts: pa.Array) -> bool:
-    sample = {texts[row].as_py() for row in range(0, len(texts), len(texts) // _SAMPLE_SIZE)}
-    return len(sample) >= _MOSTLY_DISTINCT * _SAMPLE_SIZE
+    rows = range(0, len(texts), len(texts) // _SAMPLE_SIZE)
+    sample, most_repeats = set(), len(rows) - _MOSTLY_DISTINCT * _SAMPLE_SIZE
+    for drawn, row in enumerate(rows, 1):
+        sample.add(texts[row].as_py())
+        if drawn - len(sample) > most_repeats:
+            return False
+    return True
 
 
 def _serial_numbers(texts: pa.Array, prefix: str) -> IntArray | None:

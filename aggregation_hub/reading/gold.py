@@ -23,7 +23,7 @@ def match_gold(
 ) -> pd.DataFrame:
     """The rows of gold that are about these items, as `item`, `label` and `swapped`."""
     if gold is None or gold.empty:
-        return pd.DataFrame({"item": [], "label": [], "swapped": []}).astype({"swapped": bool})
+        return pd.DataFrame({"item": [], "label": [], "swapped": np.empty(0, dtype=bool)})
     known = _by_item(gold) if "item" in gold else _by_pair(gold, item_ids, values_type)
     known = known[known["label"] != ""]
     found = known["item"].isin(item_ids)

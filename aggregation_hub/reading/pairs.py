@@ -110,7 +110,7 @@ def _encode_items(members: Members) -> tuple[Encoded, BoolArray]:
     mostly_backwards = np.bincount(pairs, is_backwards) * 2 > np.bincount(pairs)
     lower, higher = np.divmod(distinct, code_count)
     firsts, seconds = _turned(lower - 1, higher - 1, mostly_backwards)
-    parts = key_part(pd.Series(ids)).array
+    parts: Any = key_part(pd.Series(ids)).array  # The stubs do not know that texts add up.
     names = parts.take(firsts, allow_fill=True) + "|" + parts.take(seconds, allow_fill=True)
     codes, texts = encode(pd.Series(names))
     return Encoded(codes[pairs], texts), is_backwards != mostly_backwards[pairs]

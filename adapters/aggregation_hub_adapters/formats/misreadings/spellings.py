@@ -23,13 +23,15 @@ _FEW_LABELS = 30
 """With more classes than this, two workers may share none by chance."""
 _MAX_WORKER_WARNINGS = 3
 _MAX_ALIAS_FLAGS = 10
+_ENDING = re.compile(r"(?<=\d)\.0+$|(?<=\w)\.$")
+_GAP = re.compile(r"[\s\u200b\ufeff]|(?<=[^\W\d])[_-](?=\w)")
 
 
 def warn_of_spellings(annotations: Annotations[Any], warn: Callable[[str], None]) -> None:
     """Tells of labels, and of workers, that differ only in case, spacing or form."""
     if annotations.worker_count <= _FEW_WORKERS:
         for usual, other in islice(
-            _near_duplicates(Counter(annotations.worker_ids)), _MAX_WORKER_WARNINGS
+            _near_duplicates(Counter(annotations.worker_ids.tolist())), _MAX_WORKER_WARNINGS
         ):
             warn(
                 f"{quoted(usual)} and {quoted(other)} count as two workers. If one, edit the name."
@@ -84,8 +86,7 @@ def _near_duplicates(uses: Counter[str]) -> Iterator[tuple[str, str]]:
     """Pairs of the most used spelling of a name and a rarer spelling of it."""
     usual: dict[str, str] = {}
     for name, _ in uses.most_common():
-        form = re.sub(r"(?<=\d)\.0+$|(?<=\w)\.$", "", normalize("NFKC", name).casefold())
-        form = re.sub(r"[\s\u200b\ufeff]|(?<=[^\W\d])[_-](?=\w)", "", form)
+        form = _GAP.sub("", _ENDING.sub("", normalize("NFKC", name).casefold()))
         if usual.setdefault(form, name) != name:
             yield usual[form], name
 

@@ -194,6 +194,8 @@ def without_placeholders(
     if pd.api.types.is_numeric_dtype(table[column]):
         return table
     is_suspect = table[column].isin(_NOBODY)
+    if not is_suspect.any():
+        return table
     for text, rows in table[is_suspect].groupby(column, observed=True):
         if as_text(key_of(rows, other)).is_unique:
             warn(f'"{text}" in {quoted(column)} was read as an id. If it means none, delete it.')
