@@ -1,7 +1,6 @@
 """The default for preferences."""
 
 import numpy as np
-import scipy
 from pydantic import PositiveInt
 
 from aggregation_hub import (
@@ -12,9 +11,10 @@ from aggregation_hub import (
     FloatArray,
     Preferences,
 )
-from aggregation_hub_plugins.preference.majority import LEFT, RIGHT, TIE
+from aggregation_hub_plugins.preference.majority import LEFT, RIGHT, TIE, tally
 from aggregation_hub_plugins.preference.ranking import ranking
-from aggregation_hub_plugins.preference.scores import WINS, Fit, fit_scores, sides_seen
+from aggregation_hub_plugins.preference.scores import Fit, fit_scores
+from aggregation_hub_plugins.preference.votes import Votes, chances_of
 
 _LEVEL = 1e-6
 """Margins and votes closer than this are equal, since the fit is no more precise."""
@@ -25,7 +25,9 @@ _PRIOR_EVIDENCE = 10
 _PAIR_VARIANCE_RANGE = (0.25, 25)
 """Keeps that estimate, which is noisy and may be negative, to deviations from 0.5 to 5."""
 _MARGIN_STEPS = 20
-"""A fixed number of steps is safe, since none of them can overshoot."""
+"""It is safe to stop after any number of steps, since none of them can overshoot."""
+_MARGIN_TOLERANCE = 1e-3
+"""In log-odds. Steps stop sooner if no margin moves by this much."""
 _PROBIT_SCALE = 1.7
 """expit(1.7 x) is within 0.01 of the normal distribution function."""
 
@@ -46,13 +48,10 @@ class Auto(Aggregator[Preferences]):
     def aggregate(
         self, annotations: Annotations[Preferences], context: Context
     ) -> Consensus[Preferences]:
-        fit = fit_scores(annotations, self.max_iterations)
-        margin, left_is_ahead = _margins(annotations, fit)
-        codes = annotations.values.codes
-        weights = fit.sharpness.clip(_MIN_VOTE)[annotations.workers]
-        votes = np.array(
-            [annotations.sum_by_item(weights * (codes == code)) for code in (LEFT, RIGHT, TIE)]
-        )
+        answers = Votes.of(annotations)
+        fit = fit_scores(annotations, answers, self.max_iterations)
+        margin, left_is_ahead = _margins(answers, fit)
+        votes = tally(annotations, fit.sharpness.clip(_MIN_VOTE).take(annotations.workers))
 
         # The margin picks a side, unless it is 0 or "tie" has the most votes.
         tie_lead = votes[TIE] - np.maximum(votes[LEFT], votes[RIGHT])
@@ -61,10 +60,8 @@ class Auto(Aggregator[Preferences]):
         undecided = (np.abs(tie_lead) <= _LEVEL) | (level & (tie_lead < 0))
 
         # Unanimous answers stand, whatever the scores say.
-        first = codes[annotations.offsets[:-1]]
-        like_first = annotations.sum_by_item(codes == first[annotations.items])
-        unanimous = like_first == annotations.answers_per_item
-        winners = np.where(unanimous, first, winners)
+        unanimous = np.count_nonzero(votes, axis=0) == 1
+        winners = np.where(unanimous, annotations.values.codes[annotations.offsets[:-1]], winners)
 
         draws = votes[TIE] / votes.sum(axis=0)
         chances = [left_is_ahead * (1 - draws), (1 - left_is_ahead) * (1 - draws), draws]
@@ -79,43 +76,41 @@ class Auto(Aggregator[Preferences]):
         )
 
 
-def _margins(annotations: Annotations[Preferences], fit: Fit) -> tuple[FloatArray, FloatArray]:
+def _margins(answers: Votes, fit: Fit) -> tuple[FloatArray, FloatArray]:
     """For each pair, the left member's lead and the chance that it is truly ahead.
 
     The lead is the difference in score plus a normal random effect of the pair.
     """
-    pairs, by_item = annotations.pairs, annotations.sum_by_item
-    assert pairs is not None
-    gaps = fit.scores[pairs.left] - fit.scores[pairs.right]
-    sharpness = fit.sharpness[annotations.workers]
-    lean = fit.bias[annotations.workers] * sides_seen(annotations)
+    gaps = answers.gaps(fit.scores)
+    sharpness, lean = answers.of_voters(fit.sharpness), answers.leans(fit.bias)
 
-    def derivatives(margins: FloatArray) -> tuple[FloatArray, FloatArray]:
-        """Each answer's gradient of the log-likelihood, and its Fisher information."""
-        chances = scipy.special.expit(sharpness * margins[annotations.items] + lean)
-        residuals = WINS[annotations.values.codes] - chances
-        return sharpness * residuals, sharpness**2 * chances * (1 - chances)
+    def chances_at(margins: FloatArray) -> FloatArray:
+        return chances_of(sharpness * answers.of_pairs(margins) + lean)
 
-    variance = _pair_variance(annotations, *derivatives(gaps))
+    variance = _pair_variance(answers, fit.sharpness, chances_at(gaps))
     # A logistic's curvature is at most 1/4, and a step that assumes as much cannot overshoot.
-    max_curvature = by_item(sharpness**2) / 4 + 1 / variance
+    max_curvature = answers.counts.by_pair(fit.sharpness**2) / 4 + 1 / variance
     margins = gaps
     for _ in range(_MARGIN_STEPS):
-        gradient, information = derivatives(margins)
-        margins = margins + (by_item(gradient) - (margins - gaps) / variance) / max_curvature
-    precision = by_item(information) + 1 / (variance + 1)
-    return margins, scipy.special.expit(_PROBIT_SCALE * margins * np.sqrt(precision))
+        chances = chances_at(margins)
+        gradient = answers.table(answers.wins - chances).by_pair(fit.sharpness)
+        step = (gradient - (margins - gaps) / variance) / max_curvature
+        margins = margins + step
+        if np.abs(step).max() < _MARGIN_TOLERANCE:
+            break
+    information = answers.table(chances * (1 - chances)).by_pair(fit.sharpness**2)
+    precision = information + 1 / (variance + 1)
+    return margins, chances_of(_PROBIT_SCALE * margins * np.sqrt(precision))
 
 
-def _pair_variance(
-    annotations: Annotations[Preferences], gradient: FloatArray, information: FloatArray
-) -> float:
+def _pair_variance(answers: Votes, sharpness: FloatArray, chances: FloatArray) -> float:
     """The variance of the pairs' random effects, from how answers to one pair err together."""
 
-    def cross_products(per_answer: FloatArray) -> float:
-        """The sum of products over every two different answers to the same pair."""
-        return float((annotations.sum_by_item(per_answer) ** 2).sum() - (per_answer**2).sum())
+    def cross_products(per_answer: FloatArray, per_worker: FloatArray) -> float:
+        """The sum over every two different answers to one pair, of both factors of both."""
+        sums = answers.table(per_answer).by_pair(per_worker)
+        return float(sums @ sums - answers.table(per_answer**2).by_pair(per_worker**2).sum())
 
-    observed = cross_products(gradient) + _PRIOR_EVIDENCE
-    expected_at_variance_1 = cross_products(information) + _PRIOR_EVIDENCE
+    observed = cross_products(answers.wins - chances, sharpness) + _PRIOR_EVIDENCE
+    expected_at_variance_1 = cross_products(chances * (1 - chances), sharpness**2) + _PRIOR_EVIDENCE
     return float(np.clip(observed / expected_at_variance_1, *_PAIR_VARIANCE_RANGE))

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from aggregation_hub import Aggregator, Annotations, Consensus, Context, Preferences
+from aggregation_hub import Aggregator, Annotations, Consensus, Context, FloatArray, Preferences
 from aggregation_hub_plugins.preference.ranking import ranking
 
 LEFT, RIGHT, TIE = range(3)
@@ -22,9 +22,7 @@ class Majority(Aggregator[Preferences]):
     ) -> Consensus[Preferences]:
         pairs, sizes = annotations.pairs, annotations.answers_per_item
         assert pairs is not None
-        votes = np.array(
-            [annotations.sum_by_item(annotations.values.codes == code) for code in range(3)]
-        )
+        votes = tally(annotations)
         members = np.concatenate([pairs.left, pairs.right])
         wins = np.bincount(members, (votes[:TIE] + votes[TIE] / 2).ravel(), len(pairs.member_ids))
         bouts = np.bincount(members, np.tile(sizes, 2), len(pairs.member_ids))
@@ -36,3 +34,10 @@ class Majority(Aggregator[Preferences]):
             weights=np.ones(annotations.worker_count),
             tables=ranking(annotations, wins / bouts.clip(1), context),
         )
+
+
+def tally(annotations: Annotations[Preferences], weights: FloatArray | None = None) -> FloatArray:
+    """Outcomes by pairs: the number of answers, or the sum of their `weights`."""
+    cells = annotations.values.codes * annotations.item_count + annotations.items
+    votes = np.bincount(cells, weights, len(annotations.values.labels) * annotations.item_count)
+    return np.asarray(votes, dtype=float).reshape(-1, annotations.item_count)

@@ -31,9 +31,11 @@ def ranking(
             f"{quoted(apart[0])}, were never compared with the rest, even through others. "
             "Scores in the ranking can be compared only within one component."
         )
-    table = pd.DataFrame(
-        {"item": pairs.member_ids, "score": scores.round(6) + 0.0, "component": components + 1}
-    )[compared]
-    return {
-        "ranking": table.sort_values("score", ascending=False, kind="stable", ignore_index=True)
+    scores = scores.round(6) + 0.0
+    rows = np.flatnonzero(compared)[np.argsort(-scores[compared], kind="stable")]
+    columns = {
+        "item": pairs.member_ids[rows],
+        "score": scores[rows],
+        "component": components[rows] + 1,
     }
+    return {"ranking": pd.DataFrame(columns)}

@@ -1,8 +1,13 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.optimize import minimize
 
-from aggregation_hub import read_answers
+from aggregation_hub import Context, read_answers
+from aggregation_hub_plugins.numerics.descent import minimise
+from aggregation_hub_plugins.preference.auto import Auto
+from aggregation_hub_plugins.preference.scores import _Posterior
+from aggregation_hub_plugins.preference.votes import Votes
 from benchmarks.kind_scores import rank_correlation
 from tests.plugins.kinds.deciding import METHODS, decide, labels
 
@@ -83,6 +88,23 @@ def test_each_workers_bias_for_a_side_is_recovered():
 def test_a_bias_that_all_share_is_found_though_each_worker_answers_little():
     annotations, _ = crowd(sharpness=[1.5] * 1000, bias=[1.5] * 1000)
     assert decide(annotations).worker_columns["left_bias"].mean() == pytest.approx(1.5, abs=0.3)
+
+
+def test_the_search_ends_where_scipys_does_without_the_gradient():
+    gold = pd.DataFrame([("a", "c", "right")], columns=["left", "right", "label"])
+    annotations = bouts(gold, ab="<<>", ba=">=", ac="<<<", cb="><>", cd="<>>")
+    posterior = _Posterior(Votes.of(annotations).with_gold(annotations))
+    posterior.set_spreads(0.8, 0.5)
+    start = posterior.prior_means
+    expected = minimize(lambda point: posterior.loss_and_gradient(point)[0], start, method="Powell")
+    found = minimise(posterior, start, tolerance=1e-7, max_iterations=50)
+    assert found.converged
+    assert found.point == pytest.approx(expected.x, abs=0.03)
+
+
+def test_a_search_that_is_cut_short_says_so():
+    annotations, _ = crowd(sharpness=[2, 2, 0], bias=[0, 1, 0], answers=300)
+    assert not Auto(max_iterations=1).aggregate(annotations, Context()).converged
 
 
 def duels(left_is_better, accuracy):
