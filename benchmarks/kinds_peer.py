@@ -1,11 +1,10 @@
 """crowd-kit's side of the speed benchmarks. Prints the CPU seconds that one method takes.
 
-PYTHON benchmarks/kinds_peer.py METHOD ANSWERS.csv
+PYTHON benchmarks/kinds_peer.py METHOD ANSWERS.csv [RESULTS.csv]
 """
 
 import json
 import sys
-import time
 
 import numpy as np
 import pandas as pd
@@ -18,6 +17,7 @@ from crowdkit.aggregation import (
     NoisyBradleyTerry,
     SegmentationEM,
 )
+from timing import least_cpu_seconds
 
 METHODS = {
     "BinaryRelevance(MajorityVote)": BinaryRelevance(MajorityVote()),
@@ -34,19 +34,18 @@ def pixels(label):
     return np.repeat(np.arange(len(counts)) % 2 == 1, counts).reshape(size, order="F").copy()
 
 
-def main(method, path):
+def main(method, path, results_path=None):
     answers = pd.read_csv(path, dtype=str, na_filter=False).rename(columns={"item": "task"})
     if method == "ROVER":
         answers = answers.rename(columns={"label": "text"})
     elif method == "SegmentationEM":
         answers["segmentation"] = answers.pop("label").map(pixels)
-    elif "left" in answers:
-        answers["label"] = answers["left"].where(answers["label"] == "left", answers["right"])
-    else:
+    elif "left" not in answers:
         answers["label"] = answers["label"].map(json.loads)
-    start = time.process_time()
-    METHODS[method].fit_predict(answers)
-    print(time.process_time() - start)
+    seconds, results = least_cpu_seconds(METHODS[method].fit_predict, answers)
+    print(seconds)
+    if results_path:
+        results.to_csv(results_path)
 
 
 if __name__ == "__main__":
