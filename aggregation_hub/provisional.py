@@ -34,6 +34,7 @@ from aggregation_hub.model.review import DONE, ITEM_STATUSES, ReviewPolicy, Rost
 from aggregation_hub.plugins.partitioned import BlockwiseFilter, Itemwise
 from aggregation_hub.plugins.roles import SpecPathOrUrl
 from aggregation_hub.reading.decisions import decision_rows
+from aggregation_hub.registry import kind_recognising
 from aggregation_hub.remote import AnyPath, RemotePath, listing, same_file, stamp
 from aggregation_hub.result.feedback import Feedback
 from aggregation_hub.result.requirements import describe_requirement
@@ -82,6 +83,7 @@ __all__ = [
     "draft_review",
     "expand",
     "first_object",
+    "kind_recognising",
     "listing",
     "middle_rectangles",
     "middle_two",

@@ -5,13 +5,14 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
-from importlib.metadata import entry_points, version
+from importlib.metadata import EntryPoint, entry_points, version
 from pathlib import Path
 from typing import Any, TypeVar
 
 from aggregation_hub.errors import InputError, nearest, suggest
 from aggregation_hub.model import Values
 from aggregation_hub.plugins import built_in_kinds, hooks
+from aggregation_hub.plugins.documented import is_own
 from aggregation_hub.plugins.local_files import LocalFiles
 from aggregation_hub.plugins.registration import explain, registered_by
 from aggregation_hub.plugins.roles import Aggregator, Plugin
@@ -29,10 +30,12 @@ class Entry:
     @property
     def kinds(self) -> tuple[str, ...]:
         """The kinds that an aggregator can serve."""
-        if not issubclass(self.plugin, Aggregator):
-            return ()
-        served = self.plugin.values_type()
-        return tuple(name for name, values in KINDS.items() if issubclass(values, served))
+        return tuple(filter(self.serves, KINDS))
+
+    def serves(self, kind: str) -> bool:
+        """Whether the plugin is an aggregator for this kind."""
+        plugin = self.plugin
+        return issubclass(plugin, Aggregator) and issubclass(KINDS[kind], plugin.values_type())
 
 
 @dataclass(frozen=True)
@@ -134,21 +137,45 @@ class Registry:
 
     def aggregators_for(self, kind: str) -> list[str]:
         """The names of the aggregators that serve a kind."""
-        return sorted({entry.plugin.name for entry in self.entries if kind in entry.kinds})
+        return sorted({entry.plugin.name for entry in self.entries if entry.serves(kind)})
 
 
 @cache
 def _built_in() -> Registry:
     """The host's own kinds, which are known without importing any plugin."""
-    origin = f"aggregation-hub {version('aggregation-hub')}"
-    return Registry().with_module(lambda: built_in_kinds, "kinds", origin)
+    return Registry().with_module(lambda: built_in_kinds, "kinds", own_origin())
+
+
+@cache
+def own_origin() -> str:
+    """The origin of the hub's own plugins and kinds."""
+    return f"aggregation-hub {version('aggregation-hub')}"
+
+
+@cache
+def _entry_points() -> list[EntryPoint]:
+    return sorted(entry_points(group=hooks.PROJECT), key=lambda point: point.value)
+
+
+def only_own_plugins() -> bool:
+    """Whether every installed plugin came with the hub."""
+    return all(is_own(point.module) for point in _entry_points())
+
+
+@cache
+def own_module(name: str) -> Registry:
+    """The plugins of the hub's own entry point with this name, or none if there is no such one."""
+    for point in _entry_points():
+        if point.name == name and is_own(point.module):
+            return Registry().with_module(point.load, name, own_origin())
+    return Registry()
 
 
 @cache
 def installed() -> Registry:
     """The plugins and kinds of every installed distribution."""
     registry = _built_in()
-    for point in sorted(entry_points(group=hooks.PROJECT), key=lambda point: point.value):
+    for point in _entry_points():
         origin = f"{point.dist.name} {point.dist.version}" if point.dist else point.value
         registry = registry.with_module(point.load, point.name, origin)
     return registry
@@ -192,6 +219,15 @@ def kind_named(name: str) -> type[Values[Any]]:
     return KINDS[name]
 
 
+def kind_recognising(plain: Any) -> str | None:
+    """The first kind of answer on one item that recognises a label in JSON form."""
+    # The kinds in the hub's own plugins are lists and objects, so nothing else need import them.
+    is_bare = not isinstance(plain, list | dict)
+    names = [*_built_in().kinds, *_LOCAL.kinds] if is_bare and only_own_plugins() else KINDS
+    fitting = (name for name in names if not KINDS[name].on_pairs and KINDS[name].recognises(plain))
+    return next(fitting, None)
+
+
 @contextmanager
 def lending(values_type: type[Values[Any]]) -> Iterator[None]:
     """Puts a kind in `KINDS` for a while, so that it can be checked before it is installed."""
@@ -213,7 +249,7 @@ def _plugins_are_loading() -> bool:
     """
     if installed.cache_info().currsize:
         return False
-    packages = {point.module.partition(".")[0] for point in entry_points(group=hooks.PROJECT)}
+    packages = {point.module.partition(".")[0] for point in _entry_points()}
     for frame, _ in traceback.walk_stack(None):
         package = frame.f_globals.get("__name__", "").partition(".")[0]
         is_import = frame.f_code.co_name == "<module>" and package in packages

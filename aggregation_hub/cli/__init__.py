@@ -3,8 +3,6 @@
 Commands import the rest of the hub inside their functions, which keeps `--help` quick.
 """
 
-import atexit
-import gc
 import io
 import pkgutil
 import sys
@@ -13,6 +11,7 @@ from typing import Any
 
 import click
 
+from aggregation_hub.cli._starting import spare_the_collector
 from aggregation_hub.errors import HubError, InputError
 
 
@@ -46,7 +45,4 @@ class _Commands(click.Group):
 @click.version_option(package_name="aggregation-hub")
 def main() -> None:
     """Turn many annotators' answers into labels that a team can trust."""
-    # At the default threshold, the collector takes a sixth of the time that imports do.
-    gc.set_threshold(100_000)
-    # Its last pass at exit would visit every imported object, only to free what the system will.
-    atexit.register(gc.freeze)
+    spare_the_collector()

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import click
 
 from aggregation_hub.cli._progress import showing_progress
+from aggregation_hub.cli._starting import postpone_unused_numpy
 
 if TYPE_CHECKING:
     from aggregation_hub.plugins.context import Progress
@@ -22,6 +23,7 @@ def run_and_summarize(run: Callable[["Progress"], "RunResult | Idle"]) -> None:
     from aggregation_hub.result.requirements import unmet_requirements
     from aggregation_hub.service.idle import Idle
 
+    postpone_unused_numpy()
     try:
         with showing_progress() as progress:
             result = run(progress)

@@ -80,10 +80,10 @@ def command(
     """Find the consensus of the answers in files."""
     from aggregation_hub.api import files_spec
     from aggregation_hub.engine.runner import Runner
+    from aggregation_hub.finder import Finder
     from aggregation_hub.plugins.roles import Aggregator, Grouper
-    from aggregation_hub.registry import installed
 
-    registry = installed().with_files(plugins)
+    registry = Finder.with_files(plugins)
     registry.named(method, Aggregator)  # Unlike a step of a chain, it cannot be a filter.
     chain = [{"use": method, "with": options}]
     if grouper:

@@ -37,7 +37,9 @@ def command(files: tuple[Path, ...], plugins: tuple[Path, ...], seed: int, **fla
             raise InputError(
                 "compare needs answers with gold. Give a table of item,label with --gold."
             )
-        trials = [_try_all(annotations, spec.registry, runner.context) for annotations in questions]
+        trials = [
+            _try_all(annotations, spec.registry.whole, runner.context) for annotations in questions
+        ]
     for annotations, ranked in zip(questions, trials, strict=True):
         gold = counted(len(annotations.gold), "gold item")
         click.echo(f'Question "{annotations.question}" ({annotations.kind}), on {gold}:\n')

@@ -55,7 +55,7 @@ class Runner:
             state_folder=spec.state_folder,
             dry_run=dry_run,
         )
-        for fault in spec.registry.broken:
+        for fault in spec.registry.imported.broken:
             self._warn(fault)
 
     def run(self) -> RunResult:
@@ -131,7 +131,8 @@ class Runner:
                 f"dask needs a scheduler's address. Write {ON_DASK}, "
                 "or set DASK_SCHEDULER_ADDRESS.",
             )
-        local = [entry for entry in self.spec.registry.entries if entry.origin.endswith(".py")]
+        entries = self.spec.registry.imported.entries
+        local = [entry for entry in entries if entry.origin.endswith(".py")]
         return dask.connect(
             address,
             timeout=options.timeout,

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from typing import Any
 
 from numpy.random import Generator
-from rapidfuzz.distance import Indel, Levenshtein
 
 from aggregation_hub.errors import InputError
 from aggregation_hub.kinds.simulation import pick, slip
@@ -39,6 +38,8 @@ class Texts(Values[str]):
     @classmethod
     def draw(cls, label: str, reference: str) -> list[Words]:
         """The text, with the words that it adds to the reference and those that it lacks."""
+        from rapidfuzz.distance import Indel
+
         words, expected = label.split(), reference.split()
         pieces = []
         for edit in Indel.opcodes(expected, words):
@@ -50,6 +51,8 @@ class Texts(Values[str]):
         return pieces
 
     def compare(self, one: str, other: str) -> float:
+        from rapidfuzz.distance import Levenshtein  # Other kinds need not wait for it.
+
         one, other = one.casefold(), other.casefold()
         if_alike = Levenshtein.normalized_similarity(one, other, score_cutoff=_USUAL_SIMILARITY)
         return if_alike or Levenshtein.normalized_similarity(one, other)

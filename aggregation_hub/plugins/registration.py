@@ -8,6 +8,7 @@ import pluggy
 
 from aggregation_hub.model import Values
 from aggregation_hub.plugins import hooks
+from aggregation_hub.plugins.documented import is_own
 from aggregation_hub.plugins.roles import Aggregator, Plugin
 
 
@@ -68,7 +69,8 @@ def _verified_plugin(plugin: object, role: str) -> type[Plugin]:
     _require_concrete(plugin)
     if issubclass(plugin, Aggregator):
         plugin.values_type()
-    plugin.model_rebuild()  # An option of a type that pydantic cannot read shows only now.
+    if not is_own(plugin.__module__):
+        plugin.model_rebuild()  # An option of a type that pydantic cannot read shows only now.
     return plugin
 
 

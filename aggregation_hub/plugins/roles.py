@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Generic, TypeAlias, 
 
 from pydantic import (
     AfterValidator,
-    BaseModel,
     BeforeValidator,
     ConfigDict,
     ValidationInfo,
@@ -24,6 +23,7 @@ from aggregation_hub.model import Annotations, Consensus, Dataset, Values
 from aggregation_hub.model.annotations import V
 from aggregation_hub.model.own_labels import with_own_labels
 from aggregation_hub.plugins.context import Context
+from aggregation_hub.plugins.documented import Documented
 from aggregation_hub.remote import AnyPath, RemotePath, is_url, parse_url, refuse_url
 
 
@@ -53,17 +53,15 @@ else:
     """A `SpecPath`, or a `RemotePath` if the option is a URL of object storage."""
 
 
-class Plugin(BaseModel):
+class Plugin(Documented):
     """A docstring under a field is that option's help. Give a secret the type `SecretStr`."""
 
     model_config = ConfigDict(
         frozen=True,
         extra="forbid",
-        use_attribute_docstrings=True,
         hide_input_in_errors=True,
         coerce_numbers_to_str=True,
         allow_inf_nan=False,
-        defer_build=True,
     )
 
     name: ClassVar[str]
@@ -83,18 +81,6 @@ class Aggregator(Plugin, Generic[V]):
     """Turns answers into a consensus. Subclass `Aggregator[Choices]`, or another kind's."""
 
     role = "aggregator"
-
-    def __class_getitem__(cls, kind: Any) -> Any:
-        # Before Python 3.13, pydantic would search the whole call stack for the source of each
-        # `Aggregator[KIND]`, which has none. That would add half a second to every start.
-        config = cls.model_config
-        cls.model_config = config | {"use_attribute_docstrings": False}
-        try:
-            specific: Any = super().__class_getitem__(kind)
-        finally:
-            cls.model_config = config
-        specific.model_config = config
-        return specific
 
     @abstractmethod
     def aggregate(self, annotations: Annotations[V], context: Context) -> Consensus[V]:

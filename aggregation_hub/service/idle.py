@@ -14,6 +14,7 @@ from aggregation_hub.errors import HubError
 from aggregation_hub.plugins.blame import blaming
 from aggregation_hub.plugins.context import Context, Progress, no_progress
 from aggregation_hub.plugins.roles import Source
+from aggregation_hub.registry import own_origin
 from aggregation_hub.remote import AnyPath, listing, stamp
 from aggregation_hub.result import RunResult
 from aggregation_hub.result.requirements import unmet_requirements
@@ -74,7 +75,7 @@ def _recall(path: Path, now: datetime) -> dict[str, str] | None:
 def _inputs(spec: Spec, context: Context) -> str | None:
     if (source := _fingerprint(spec.source, spec, context)) is None:
         return None
-    document, entries = spec.chain.document, spec.registry.entries
+    document, entries = spec.chain.document, spec.registry.imported.entries
     # Any option of a step may name a file, such as a model.
     options = (
         option
@@ -86,7 +87,8 @@ def _inputs(spec: Spec, context: Context) -> str | None:
     files: list[AnyPath] = [document.folder / Path(name).expanduser() for name in names]
     files += [spec.review.decisions] if isinstance(spec.review.decisions, AnyPath) else []
     files += [Path(inspect.getfile(entry.plugin)) for entry in entries]
-    return _digest([source, document.content, [each.origin for each in entries], *_stamps(files)])
+    origins = [own_origin(), *(each.origin for each in entries)]
+    return _digest([source, document.content, origins, *_stamps(files)])
 
 
 def _outputs(spec: Spec, context: Context) -> str | None:

@@ -4,8 +4,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from filelock import FileLock, Timeout
-
 from aggregation_hub.errors import RunError
 from aggregation_hub.spec import state_folder
 
@@ -20,6 +18,8 @@ class BusyError(RunError):
 @contextmanager
 def locked(spec: Path, *, wait: bool = True) -> Iterator[None]:
     """Holds the lock of the spec file at `spec`, against other threads and processes."""
+    from filelock import FileLock, Timeout  # A run without a spec file need not import it.
+
     folder = state_folder(spec)
     try:
         folder.mkdir(parents=True, exist_ok=True)

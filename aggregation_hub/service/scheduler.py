@@ -1,5 +1,6 @@
 """Runs spec files when they are due, one at a time, and follows edits to them."""
 
+import gc
 import time
 from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager
@@ -86,6 +87,7 @@ class _Job:
         for run in recorded:
             for line in run.describe():
                 self.log(line)
+        gc.collect()  # The command collects seldom, and the wait may be long.
         self.due = self.schedule.next_after(due)
         if self.due <= (now := _now()):
             self.due = self.schedule.next_after(now)

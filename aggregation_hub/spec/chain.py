@@ -1,14 +1,16 @@
 """A spec's chain: the names of its steps, and the plugins that they stand for."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, TypeAlias
 
 from aggregation_hub.errors import InputError
+from aggregation_hub.finder import Finder
 from aggregation_hub.model import Values
 from aggregation_hub.plugins.roles import Aggregator, Filter, Grouper, Plugin
-from aggregation_hub.registry import Registry
+from aggregation_hub.registry import Entry
 from aggregation_hub.spec.document import Document, Location
 from aggregation_hub.spec.shape import Use, validate
 
@@ -25,7 +27,7 @@ class Chain:
     uses: Sequence[Use]
     at: Location
     document: Document
-    registry: Registry
+    registry: Finder
 
     def steps(self, values_type: type[Values[Any]]) -> list[Step]:
         """The chain's plugins for one kind. A kind that can be grouped always is."""
@@ -52,7 +54,7 @@ class Chain:
 
     @cached_property
     def candidates(self) -> list[list[Plugin]]:
-        """For each step, every plugin of its name that takes its options. There is at least one."""
+        """For each step, one or more plugins of its name that take its options."""
         return [self._candidates(position) for position in range(len(self.uses))]
 
     def verify(self) -> None:
@@ -69,10 +71,15 @@ class Chain:
     def _candidates(self, position: int) -> list[Plugin]:
         use = self.uses[position]
         with self.document.pointing_at((*self.at, position)):
-            namesakes = self.registry.named(use.use, self._role(use))
+            role = self._role(use)
+        with suppress(InputError):
+            return self._taking_options(self.registry.named(use.use, role), position)
+        return self._taking_options(self.registry.whole.named(use.use, role), position)
+
+    def _taking_options(self, namesakes: list[Entry], position: int) -> list[Plugin]:
         plugins, faults = [], []
         # If no class takes the options, the fault is reported for the usual kind's.
-        for entry in sorted(namesakes, key=lambda entry: USUAL_KIND not in entry.kinds):
+        for entry in sorted(namesakes, key=lambda entry: not entry.serves(USUAL_KIND)):
             try:
                 plugins.append(self._build(entry.plugin, position))
             except InputError as fault:

@@ -97,7 +97,7 @@ def _refusal(chain: Chain, position: int, step: Plugin, kind: str) -> InputError
     if isinstance(step, Aggregator):
         served = (name for name in (kind, *KINDS) if issubclass(KINDS[name], step.values_type()))
         kind = next(served, kind)
-        names = {each.plugin.name for each in chain.registry.entries if kind in each.kinds}
+        names = {each.plugin.name for each in chain.registry.whole.entries if kind in each.kinds}
         usable = sorted(
             name
             for name in names

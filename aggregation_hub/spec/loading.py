@@ -8,15 +8,16 @@ from typing import Any, TypeAlias
 
 from aggregation_hub.errors import suggest
 from aggregation_hub.execution import Threads
+from aggregation_hub.finder import Finder
 from aggregation_hub.model import Values
 from aggregation_hub.model.review import ReviewPolicy
 from aggregation_hub.plugins.redaction import redact
 from aggregation_hub.plugins.roles import Grouper, Question, Source
-from aggregation_hub.registry import Registry, installed, kind_named
+from aggregation_hub.registry import kind_named
 from aggregation_hub.result.sink import Sink
 from aggregation_hub.spec.chain import Chain
 from aggregation_hub.spec.cluster import fit_to_cluster
-from aggregation_hub.spec.document import Document, Location, read_document
+from aggregation_hub.spec.document import Document, Location
 from aggregation_hub.spec.executor import read_executor, refuse_stray_address
 from aggregation_hub.spec.schedule import Schedule
 from aggregation_hub.spec.shape import VERSION, DaskKeys, SpecKeys, Use, validate
@@ -38,7 +39,7 @@ class Spec:
     """The questions that have a chain of their own."""
     sinks: Sequence[Sink]
     schedule: Schedule | None
-    registry: Registry
+    registry: Finder
     review: ReviewPolicy
     require: Mapping[str, float]
     """The least value of each required measure."""
@@ -93,7 +94,7 @@ def state_folder(path: Path) -> Path:
 
 def load_spec(spec: SpecLike) -> Spec:
     """Reads and validates a spec file, or a dictionary with the same keys."""
-    document = Document(spec) if isinstance(spec, Mapping) else read_document(Path(spec))
+    document = Document(spec) if isinstance(spec, Mapping) else _read(Path(spec))
     if not isinstance(document.content, Mapping):
         raise document.error((), "a spec is keys with values, and needs at least `source`.")
     if str(document.content.get("version", VERSION)) != str(VERSION):
@@ -104,7 +105,7 @@ def load_spec(spec: SpecLike) -> Spec:
     keys = validate(SpecKeys, document.content, document)
     executor = read_executor(keys.executor, document)
     with document.pointing_at(("plugins",)):
-        registry = installed().with_files(keys.plugins)
+        registry = Finder.with_files(keys.plugins)
     source = _source(keys.source, document, registry)
     chain = Chain(keys.chain, ("chain",), document, registry)
     chain.verify()
@@ -145,13 +146,19 @@ def load_spec(spec: SpecLike) -> Spec:
     return replace(loaded, threads=Threads(executor.count))
 
 
-def _source(use: Use, document: Document, registry: Registry) -> Source:
+def _read(path: Path) -> Document:
+    from aggregation_hub.spec.yaml_file import read_document  # A dictionary needs no PyYAML.
+
+    return read_document(path)
+
+
+def _source(use: Use, document: Document, registry: Finder) -> Source:
     with document.pointing_at(("source", "use")):
         plugin = registry.find(use.use, Source)  # type: ignore[type-abstract]
     return validate(plugin, use.options, document, ("source", "with"), plugin.name)
 
 
-def _sink(use: Use, at: Location, source: Source, document: Document, registry: Registry) -> Sink:
+def _sink(use: Use, at: Location, source: Source, document: Document, registry: Finder) -> Sink:
     with document.pointing_at(at):
         plugin = registry.find(use.use, Sink)  # type: ignore[type-abstract]
         options = plugin.inherit(source, use.options)

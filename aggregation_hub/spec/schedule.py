@@ -6,9 +6,10 @@ from typing import Self
 from zoneinfo import ZoneInfo, available_timezones
 
 from cronsim import CronSim, CronSimError
-from pydantic import BaseModel, ConfigDict, field_validator, model_validator
+from pydantic import ConfigDict, field_validator, model_validator
 
 from aggregation_hub.errors import suggest
+from aggregation_hub.plugins.documented import Documented
 
 _INTERVAL = re.compile(
     " *".join(rf"(?:(\d{{1,5}}) ?{unit})?" for unit in ("d", "h", "m", "s")), re.ASCII
@@ -21,16 +22,10 @@ _SHORTHANDS = {
 }
 
 
-class Schedule(BaseModel):
+class Schedule(Documented):
     """Either `cron`, with a `timezone`, or `every`."""
 
-    model_config = ConfigDict(
-        frozen=True,
-        extra="forbid",
-        use_attribute_docstrings=True,
-        str_strip_whitespace=True,
-        defer_build=True,
-    )
+    model_config = ConfigDict(frozen=True, extra="forbid", str_strip_whitespace=True)
 
     cron: str | None = None
     """Minute, hour, day of the month, month and weekday, in quotes: "30 6 * * MON-FRI"."""

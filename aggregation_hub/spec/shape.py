@@ -18,6 +18,7 @@ from pydantic.json_schema import SkipJsonSchema
 
 from aggregation_hub.errors import InputError, RunError, suggest
 from aggregation_hub.model.review import DEFAULT_EPSILON, DEFAULT_TARGET
+from aggregation_hub.plugins.documented import Documented
 from aggregation_hub.plugins.roles import SpecPath, SpecPathOrUrl
 from aggregation_hub.spec.document import Document, Location
 from aggregation_hub.spec.schedule import Schedule
@@ -27,8 +28,8 @@ VERSION = 1
 Model = TypeVar("Model", bound=BaseModel)
 
 
-class _Keys(BaseModel):
-    model_config = ConfigDict(extra="forbid", use_attribute_docstrings=True, defer_build=True)
+class _Keys(Documented):
+    model_config = ConfigDict(extra="forbid")
 
 
 class _Use(_Keys):
@@ -120,7 +121,7 @@ class SpecKeys(_Keys):
     """A name for summaries and the history. By default, the file's."""
     seed: int = Field(default=0, ge=0)
     """Where all randomness starts."""
-    plugins: list[SpecPath] = []
+    plugins: list[SpecPath] = Field(default=[])
     """Local Python files of plugins."""
     source: Use
     """Where the answers come from."""
@@ -130,13 +131,13 @@ class SpecKeys(_Keys):
     """The field of the items' data to learn from, for each question that names none itself."""
     models: Annotated[tuple[str, ...], BeforeValidator(_listed)] = ()
     """The workers that are models, beside those whose name starts with `model:`."""
-    questions: dict[str, QuestionKeys] = {}
+    questions: dict[str, QuestionKeys] = Field(default={})
     """Settings for single questions, by name."""
     review: ReviewKeys = Field(default_factory=ReviewKeys)
     """Who decides doubtful items, and when a label is good enough."""
     require: RequireKeys = Field(default_factory=RequireKeys)
     """What each question must reach. Otherwise the run ends with exit status 3."""
-    sinks: list[Use] = []
+    sinks: list[Use] = Field(default=[])
     """Where the results go."""
     executor: _Executor = "threads"
     """Where the work is done: on this machine's threads, or on a Dask cluster."""

@@ -30,7 +30,6 @@ from aggregation_hub_adapters.files.folders import RECORD, files_at, written_bef
 from aggregation_hub_adapters.files.partitions import count_parts, holds_parts, write_parts
 from aggregation_hub_adapters.files.queue import filled_rows, queue_with_decisions
 from aggregation_hub_adapters.files.staging import can_hold_files, put_in_place, staging_folder
-from aggregation_hub_adapters.files.task_file import write_tasks
 from aggregation_hub_adapters.files.writing import to_json, write_csv, write_jsonl, write_parquet
 
 _WRITERS = {"csv": write_csv, "jsonl": write_jsonl, "parquet": write_parquet}
@@ -93,6 +92,8 @@ class FilesSink(Sink):
                 size += f" in {counted(count_parts(table), 'file')}"
             shown.append(f"{self.folder / name} ({size})")
         if self.format == "label_studio":
+            from aggregation_hub_adapters.files.task_file import write_tasks  # Slow to import.
+
             writers[_TASKS] = partial(write_tasks, result)
             shown.append(str(self.folder / _TASKS))
         self._spare_inputs(writers)

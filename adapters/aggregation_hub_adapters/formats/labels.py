@@ -10,8 +10,8 @@ from typing import Any
 
 import pandas as pd
 
-from aggregation_hub import KINDS, Values, as_text
-from aggregation_hub.provisional import TEXT_DTYPE
+from aggregation_hub import Values, as_text
+from aggregation_hub.provisional import TEXT_DTYPE, kind_recognising
 from aggregation_hub_adapters.formats.cells import parse_list, separates
 from aggregation_hub_adapters.formats.numbers import with_decimal_points
 
@@ -44,11 +44,7 @@ def is_plain_choice(values: Values[Any] | type[Values[Any]]) -> bool:
 
 def infer_kind(cells: "pd.Series[Any]", separator: str | None) -> str:
     """The first kind that recognises a typical cell. `separator` is the platform's, for lists."""
-    example = _typical_label(cells, separator)
-    for kind, values in KINDS.items():
-        if not values.on_pairs and values.recognises(example):
-            return kind
-    return DEFAULT_KIND
+    return kind_recognising(_typical_label(cells, separator)) or DEFAULT_KIND
 
 
 def _typical_label(cells: "pd.Series[Any]", separator: str | None) -> Any:

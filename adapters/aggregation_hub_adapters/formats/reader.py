@@ -7,12 +7,14 @@ which JSON can be flattened too. An InputError from either step gets the file's 
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
-from aggregation_hub_adapters.formats.label_studio import Config
 from aggregation_hub_adapters.formats.layout import Layout
 from aggregation_hub_adapters.formats.loading import Loaded
 from aggregation_hub_adapters.formats.options import FileOptions
+
+if TYPE_CHECKING:
+    from aggregation_hub_adapters.formats.label_studio import Config
 
 Warn: TypeAlias = Callable[[str], None]
 
@@ -30,7 +32,7 @@ class TaskReader:
     """Gives a file's content as tasks in the form of Label Studio's JSON export."""
 
     recognises: Callable[[Loaded, FileOptions], bool]
-    read: Callable[[Loaded, FileOptions, Config | None, Warn], Iterable[Mapping[str, Any]]]
+    read: Callable[[Loaded, FileOptions, "Config | None", Warn], Iterable[Mapping[str, Any]]]
     is_flat: bool = False
     """Whether the export has lost the ground truth marks and the types of the controls."""
 

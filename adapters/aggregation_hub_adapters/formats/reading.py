@@ -5,7 +5,6 @@ from dataclasses import replace
 
 from aggregation_hub import KINDS, Dataset, InputError, Question, suggest
 from aggregation_hub_adapters.formats.from_tables import from_tables
-from aggregation_hub_adapters.formats.from_tasks import from_tasks
 from aggregation_hub_adapters.formats.loading import Loaded
 from aggregation_hub_adapters.formats.options import FileOptions
 from aggregation_hub_adapters.formats.reader import TableReader, TaskReader, Warn
@@ -36,6 +35,9 @@ def read_files(
             "Name only the files of one of the two."
         )
     if exports:
+        # Label Studio's codecs are slow to import, and a table needs none of them.
+        from aggregation_hub_adapters.formats.from_tasks import from_tasks
+
         roles = {"item": options.join_on or "the task", "worker": "the annotator"}
         roles |= {"worker": "the file's name"} if options.worker_from_file else {}
         dataset = from_tasks(exports, place, options, questions, warn)

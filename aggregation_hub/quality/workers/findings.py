@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from typing import TypeAlias
 
 import numpy as np
-import scipy
 
 from aggregation_hub.arrays import FloatArray, IntArray
 
@@ -32,6 +31,6 @@ def shortfall_surprise(
     """
     expected_rate = np.clip(expected_rate, _SMALLEST_RATE, 1 - _SMALLEST_RATE)
     rate = np.clip(rate, _SMALLEST_RATE, expected_rate)
-    divergence = scipy.special.rel_entr(rate, expected_rate)
-    divergence += scipy.special.rel_entr(1 - rate, 1 - expected_rate)
+    divergence = rate * np.log(rate / expected_rate)
+    divergence += (1 - rate) * np.log((1 - rate) / (1 - expected_rate))
     return np.asarray(trials * divergence)

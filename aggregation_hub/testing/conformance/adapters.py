@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from aggregation_hub.engine.chain import run_chain
+from aggregation_hub.finder import Finder
 from aggregation_hub.model import Annotations, Dataset
 from aggregation_hub.plugins.blame import blaming, require
 from aggregation_hub.plugins.context import Context
@@ -145,7 +146,10 @@ def _context(scratch: Path, dry_run: bool) -> Context:
 
 def _result(dataset: Dataset) -> RunResult:
     keys = SpecKeys.model_validate({"source": "none", "chain": ["majority"]})
-    chain, context = Chain(keys.chain, (), Document({}), installed()), Context(warn=lambda _: None)
+    chain, context = (
+        Chain(keys.chain, (), Document({}), Finder(installed())),
+        Context(warn=lambda _: None),
+    )
     questions = {
         annotations.question: run_chain(chain.steps(type(annotations.values)), annotations, context)
         for annotations in dataset.questions

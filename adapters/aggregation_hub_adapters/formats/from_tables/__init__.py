@@ -12,7 +12,6 @@ from aggregation_hub_adapters.formats.columns import find_all, listed, question_
 from aggregation_hub_adapters.formats.from_tables.question import Part, read_question, stated_kind
 from aggregation_hub_adapters.formats.gold import read_gold
 from aggregation_hub_adapters.formats.item_data import item_table
-from aggregation_hub_adapters.formats.label_studio import without_upload_prefix
 from aggregation_hub_adapters.formats.layout import OWN, POSITION, ROW, Layout
 from aggregation_hub_adapters.formats.loading import Loaded, blamed_on
 from aggregation_hub_adapters.formats.misreadings import (
@@ -23,6 +22,7 @@ from aggregation_hub_adapters.formats.misreadings import (
 )
 from aggregation_hub_adapters.formats.options import FileOptions
 from aggregation_hub_adapters.formats.reader import TableReader, Warn
+from aggregation_hub_adapters.formats.uploads import without_upload_prefix
 
 MAX_QUESTIONS = 200
 """A column that names more questions than this is more likely a part of the item's key."""

@@ -22,7 +22,7 @@ from aggregation_hub_adapters.formats.label_studio.predictions import (
     to_predictions,
 )
 from aggregation_hub_adapters.formats.label_studio.reading import Reading
-from aggregation_hub_adapters.formats.label_studio.tasks import Project, without_upload_prefix
+from aggregation_hub_adapters.formats.label_studio.tasks import Project
 
 __all__ = [
     "BOT_EMAIL",
@@ -44,5 +44,4 @@ __all__ = [
     "parse_config",
     "read_projects",
     "to_predictions",
-    "without_upload_prefix",
 ]

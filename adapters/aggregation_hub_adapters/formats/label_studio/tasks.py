@@ -1,6 +1,5 @@
 """From a project's tasks, old or new in shape, to tables with a row per annotation."""
 
-import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
@@ -15,12 +14,12 @@ from aggregation_hub_adapters.formats.label_studio.authorship import Authors, ag
 from aggregation_hub_adapters.formats.label_studio.codec import Config
 from aggregation_hub_adapters.formats.label_studio.marks import DATA_PREFIXES, is_own_prediction
 from aggregation_hub_adapters.formats.label_studio.results import ResultReader
+from aggregation_hub_adapters.formats.uploads import without_upload_prefix
 
 Task: TypeAlias = Mapping[str, Any]
 
 _BATCH = 5_000
 _COLUMNS = ("item", "worker", "seconds", "timestamp", "ground_truth", "model", "decision")
-_UPLOAD = re.compile(r"^.*/data/upload/(\d+/)?([0-9a-f]{8}-)?")
 
 
 @dataclass(frozen=True)
@@ -128,15 +127,6 @@ class TaskTables:
         url = project.task_url and f"{project.task_url}{task_id}"
         self.origins.append((item, project.name, task_id, url))
         return item
-
-
-def without_upload_prefix(key: str) -> str:
-    """An uploaded file's own name, which is all that its copies in two projects have in common.
-
-    >>> without_upload_prefix("/data/upload/2/50a1f75b-plum.jpg")
-    'plum.jpg'
-    """
-    return _UPLOAD.sub("", key)
 
 
 def _started_from(annotation: Mapping[str, Any], predictions: list[Mapping[str, Any]]) -> Any:

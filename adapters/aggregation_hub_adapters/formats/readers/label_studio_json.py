@@ -1,13 +1,15 @@
 """Label Studio's JSON: an export, a page of the API, or the files of a target storage."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from aggregation_hub_adapters.formats.label_studio import Config
 from aggregation_hub_adapters.formats.loading import Loaded, blamed_on
 from aggregation_hub_adapters.formats.loading.records import is_records, wrapped_records
 from aggregation_hub_adapters.formats.options import FileOptions
 from aggregation_hub_adapters.formats.reader import TaskReader, Warn
+
+if TYPE_CHECKING:
+    from aggregation_hub_adapters.formats.label_studio import Config
 
 
 def holds_tasks(file: Loaded) -> bool:
@@ -15,7 +17,7 @@ def holds_tasks(file: Loaded) -> bool:
     return any(map(_is_task, file.head)) or any(map(_is_task, wrapped_records(file.head)))
 
 
-def _read(file: Loaded, options: FileOptions, config: Config | None, warn: Warn) -> Iterator[Any]:
+def _read(file: Loaded, options: FileOptions, config: "Config | None", warn: Warn) -> Iterator[Any]:
     """The tasks, one at a time, so that the file is never held whole."""
     is_wrapped = not any(map(_is_task, file.head))
     with blamed_on(file.place):

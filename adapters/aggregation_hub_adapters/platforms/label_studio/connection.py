@@ -51,7 +51,7 @@ Projects = Annotated[
 class Connection(BaseModel):
     """Which projects of which server."""
 
-    model_config = ConfigDict(use_attribute_docstrings=True, defer_build=True)
+    model_config = ConfigDict(defer_build=True)
 
     url: Annotated[str, AfterValidator(_address)]
     """The server's address, with any path prefix."""

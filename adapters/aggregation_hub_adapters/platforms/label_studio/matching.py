@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from aggregation_hub import Dataset, InputError, quoted
-from aggregation_hub_adapters.formats.label_studio import without_upload_prefix
+from aggregation_hub_adapters.formats.uploads import without_upload_prefix
 from aggregation_hub_adapters.platforms.label_studio.pull import Snapshot
 
 

@@ -1,4 +1,4 @@
-"""Label Studio's flat exports (CSV, TSV and JSON_MIN), turned back into its tasks."""
+"""The rows of a flat export, turned back into Label Studio's tasks."""
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from aggregation_hub import InputError, as_text, quoted
-from aggregation_hub_adapters.formats.columns import find_all, listed, named, with_role
+from aggregation_hub_adapters.formats.columns import find_all, listed, named
 from aggregation_hub_adapters.formats.label_studio import (
     DATA_PREFIXES,
     Config,
@@ -18,7 +18,7 @@ from aggregation_hub_adapters.formats.label_studio import (
 from aggregation_hub_adapters.formats.layout import holds_answers
 from aggregation_hub_adapters.formats.loading import Loaded
 from aggregation_hub_adapters.formats.options import FileOptions
-from aggregation_hub_adapters.formats.reader import TaskReader, Warn
+from aggregation_hub_adapters.formats.reader import Warn
 from aggregation_hub_adapters.formats.times import to_seconds, to_timestamps
 
 _OWN = ("id", "annotator", "annotation_id", "created_at", "updated_at", "lead_time", "agreement")
@@ -28,19 +28,12 @@ _PLACE_KEYS = ("start", "end", "startOffset", "endOffset", "x", "y", "width", "p
 """The results of one region have lost their id, but still agree in these keys."""
 
 
-def _recognises(file: Loaded, options: FileOptions) -> bool:
-    table = file.table
-    has = {name for name in _OWN if named(table.columns, name)}
-    if not {"id", "annotator"} <= has or options.worker not in ((), ("annotator",)):
-        return False
-    if with_role(table.columns, "item", slice(1)) and table[named(table.columns, "id")].is_unique:
-        return False
-    # Early releases wrote no annotation id, but their cells still have a control's shape.
-    shapes = (_shape(as_text(table[name].head(_SAMPLE))) for name in table.columns)
-    return bool(has & {"annotation_id", "lead_time"}) or any(shapes)
+def has_control_shapes(table: pd.DataFrame) -> bool:
+    """Whether some cell looks like the value of one of Label Studio's controls."""
+    return any(_shape(as_text(table[name].head(_SAMPLE))) for name in table.columns)
 
 
-def _read(
+def as_tasks(
     file: Loaded, options: FileOptions, config: Config | None, warn: Warn
 ) -> Iterator[dict[str, Any]]:
     """A task for each row. The rows of one task have the same id, and so become one item."""
@@ -197,6 +190,3 @@ def _results(name: str, control_type: str, cell: str) -> Iterator[dict[str, Any]
         place = [value[key] for key in _PLACE_KEYS if key in value]
         result = {"from_name": name, "type": control_type, "value": value}
         yield result | size | ({"id": json.dumps(place)} if place else {})
-
-
-READER = TaskReader(_recognises, _read, is_flat=True)
