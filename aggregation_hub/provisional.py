@@ -22,6 +22,7 @@ from aggregation_hub.kinds.rectangles import middle_rectangles, rectangle_corner
 from aggregation_hub.kinds.regions import (
     MATCH_OVERLAP,
     Overlaps,
+    batches,
     first_object,
     overlaps_between,
     overlaps_within,
@@ -78,6 +79,7 @@ __all__ = [
     "Trend",
     "Words",
     "bare",
+    "batches",
     "decision_rows",
     "describe_requirement",
     "draft_review",

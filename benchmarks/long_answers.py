@@ -4,12 +4,16 @@ import json
 
 import numpy as np
 import pandas as pd
+import shapely
+
+from aggregation_hub_plugins.masks import runs
 
 WORKERS = 5
 VOCABULARY = 5000
 LABELS = ("a", "b", "c")
 SLIP = 0.1
 """The share of words or regions that a worker misses, and half as many are changed or invented."""
+SIDE = 2000
 ANGLES = np.linspace(0, 2 * np.pi, 12, endpoint=False)
 
 
@@ -33,12 +37,12 @@ def long_texts(items, words, workers=WORKERS):
 def long_regions(kind, items, regions, workers=WORKERS):
     """Things of 30 to 80 pixels lie anywhere on 2,000 by 2,000, so some overlap.
 
-    On a timeline or in a text, they follow each other.
+    On a timeline or in a text, they follow each other. `rle` stands for masks as run lengths.
     """
     random = np.random.default_rng(0)
 
     def things(count):
-        measures = random.uniform([0, 0, 30, 30], [2000, 2000, 80, 80], (count, 4))
+        measures = random.uniform([0, 0, 30, 30], [SIDE, SIDE, 80, 80], (count, 4))
         if kind in ("segments", "spans"):
             measures[:, 0] = 100 * random.permutation(regions)[:count] + 20
         return measures, random.choice(LABELS, count)
@@ -68,6 +72,12 @@ def polygon(x, y, width, height):
     return {"points": corners.round(1).tolist()}
 
 
+def run_lengths(x, y, width, height):
+    outline = shapely.Polygon(polygon(x, y, width, height)["points"])
+    counts = runs.to_counts(runs.from_area(outline, SIDE, SIDE), SIDE**2)
+    return {"rle": {"size": [SIDE, SIDE], "counts": counts}}
+
+
 def point(x, y, width, height):
     return {"x": x, "y": y}
 
@@ -89,6 +99,7 @@ REGION_KINDS = {
     "boxes": box,
     "spans": span,
     "masks": polygon,
+    "rle": run_lengths,
     "points": point,
     "segments": segment,
     "tracks": track,

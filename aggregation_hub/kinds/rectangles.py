@@ -34,13 +34,15 @@ def rectangle_ious(ones: FloatArray, others: FloatArray) -> FloatArray:
 
 
 def _upright_ious(ones: FloatArray, others: FloatArray) -> FloatArray:
-    near = np.maximum(ones[:, :2], others[:, :2])
-    far = np.minimum(ones[:, :2] + ones[:, 2:4], others[:, :2] + others[:, 2:4])
-    sides = np.maximum(far - near, 0)
-    shared = sides[:, 0] * sides[:, 1]
-    covered = ones[:, 2] * ones[:, 3] + others[:, 2] * others[:, 3] - shared
+    (x, y, width, height), (other_x, other_y, other_width, other_height) = ones.T, others.T
+    across = np.minimum(x + width, other_x + other_width) - np.maximum(x, other_x)
+    down = np.minimum(y + height, other_y + other_height) - np.maximum(y, other_y)
+    shared = np.maximum(across, 0) * np.maximum(down, 0)
+    covered = width * height + other_width * other_height - shared
+    if (has_area := covered > 0).all():
+        return np.asarray(shared / covered)
     same = (ones == others).all(axis=1).astype(float)
-    return np.asarray(np.divide(shared, covered, out=same, where=covered > 0))
+    return np.asarray(np.divide(shared, covered, out=same, where=has_area))
 
 
 def _polygon_ious(corners: FloatArray, other_corners: FloatArray) -> FloatArray:

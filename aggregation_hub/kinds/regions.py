@@ -157,9 +157,10 @@ class Regions(Values[tuple[R, ...]]):
         ones, others = self.codes, other.codes + len(answers) - len(other.labels)
         sizes, other_sizes = (np.fromiter(map(len, column), np.int64) for column in (self, other))
         touching = np.minimum(sizes * other_sizes, _USUAL_NEIGHBOURS * (sizes + other_sizes))
-        return np.concatenate(
-            [_match_f1(self, answers, ones[batch], others[batch]) for batch in _batches(touching)]
-        )
+        scores = np.empty(len(self))
+        for batch in batches(touching):
+            scores[batch] = _match_f1(self, answers, ones[batch], others[batch])
+        return scores
 
     @classmethod
     def comparison_cost(cls, label: tuple[R, ...]) -> float:
@@ -198,7 +199,7 @@ def _parse_relations(
 
 def overlaps_within(kind: Regions[R], groups: Sequence[Sequence[R]]) -> Iterator[Overlaps]:
     """For each group, its overlapping pairs, each once, by their positions in the group."""
-    for batch in _batches(np.diff(_offsets(groups)) ** 2):
+    for batch in batches(np.diff(_offsets(groups)) ** 2):
         regions, offsets = list(chain.from_iterable(groups[batch])), _offsets(groups[batch])
         everyone = np.arange(len(regions))
         found = _measure(kind, regions, _group_of_region(offsets), everyone, everyone)
@@ -296,7 +297,11 @@ def _group_of_region(offsets: IntArray) -> IntArray:
     return np.repeat(np.arange(len(offsets) - 1), np.diff(offsets))
 
 
-def _batches(pair_counts: IntArray) -> list[slice]:
-    """Runs of groups that hold about `_PAIRS_AT_ONCE` pairs each."""
-    cuts = np.flatnonzero(np.diff(np.cumsum(pair_counts) // _PAIRS_AT_ONCE)) + 1
-    return [slice(*ends) for ends in pairwise([0, *cuts.tolist(), len(pair_counts)])]
+def batches(costs: IntArray, budget: int = _PAIRS_AT_ONCE) -> list[slice]:
+    """Runs of positions whose costs add up to about `budget` each. None is empty.
+
+    >>> batches(np.array([2, 2, 9, 1]), 5)
+    [slice(0, 2, None), slice(2, 4, None)]
+    """
+    cuts = np.flatnonzero(np.diff(np.cumsum(costs) // budget)) + 1
+    return [slice(*ends) for ends in pairwise([0, *cuts.tolist(), len(costs)]) if len(costs)]

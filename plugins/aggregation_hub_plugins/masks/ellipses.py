@@ -8,13 +8,13 @@ import numpy as np
 from aggregation_hub import FloatArray
 from aggregation_hub.provisional import robust_mean
 
-_CORNERS = 64
+CORNERS = 64
 """A polygon with this many corners has all but 0.2% of its ellipse's area."""
 
 
 def corners(ellipse: FloatArray) -> FloatArray:
     """A polygon that stands for the ellipse."""
-    angles = np.linspace(0, 2 * np.pi, _CORNERS, endpoint=False)
+    angles = np.linspace(0, 2 * np.pi, CORNERS, endpoint=False)
     circle = np.column_stack([np.cos(angles), np.sin(angles)])
     return np.asarray(ellipse[:2] + circle @ _stretch(ellipse))
 

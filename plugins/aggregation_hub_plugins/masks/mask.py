@@ -1,10 +1,10 @@
 """One labelled area of an image, in JSON and back."""
 
 from collections.abc import Sequence
+from itertools import chain, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
-from shapely.geometry.base import BaseGeometry
 
 from aggregation_hub import FloatArray, IntArray
 from aggregation_hub.provisional import Attribute, RegionChoices, parse_image_size, parse_number
@@ -18,6 +18,8 @@ _MOST_PIXELS = 2**32 - 1
 """In one image: what an edge can count."""
 _MOST_CORNERS = 20_000
 _LARGEST_COORDINATE = 1e15
+_ROUNDING = 1e-12
+"""Well over the share by which a sum of products of corners can be off."""
 
 
 class Mask(NamedTuple):
@@ -50,18 +52,46 @@ class Mask(NamedTuple):
             return ellipses.corners(self.ellipse * self.ellipse_scale())
         return np.asarray(self.points * self.scale())
 
-    def area(self) -> BaseGeometry:
-        """What the mask covers, in pixels. For a set of pixels it is only good enough to draw."""
-        if self.pixels:
-            return runs.to_area(self.edges(self.image_size), int(self.image_size[1]))
-        return outlines.enclosed(self.corners())
+    def size(self) -> int:
+        """How many numbers the mask's shape has, once it is unpacked."""
+        return len(self.pixels) // _EDGE.itemsize or 2 * (len(self.points) or ellipses.CORNERS)
 
     def edges(self, image_size: tuple[float, ...]) -> IntArray:
         """The mask's pixels on an image of this size. It has none if it is of another image."""
         if not self.pixels:
-            return runs.from_area(self.area(), int(image_size[0]), int(image_size[1]))
+            return runs.from_area(areas_of([self])[0], int(image_size[0]), int(image_size[1]))
         packed = self.pixels if image_size == self.image_size else b""
         return np.frombuffer(packed, _EDGE).astype(np.int64)
+
+
+def corners_of(masks: Sequence[Mask]) -> tuple[FloatArray, IntArray]:
+    """The `corners` of polygons and ellipses, end to end, and for each its mask's position."""
+    listed = [mask.points or mask.corners().tolist() for mask in masks]
+    corners = np.fromiter(chain.from_iterable(chain.from_iterable(listed)), float).reshape(-1, 2)
+    owners = np.repeat(np.arange(len(masks)), np.fromiter(map(len, listed), np.int64))
+    if any(mask.image_size for mask in masks):
+        sizes = [
+            mask.image_size if mask.points and mask.image_size else (100, 100) for mask in masks
+        ]
+        corners *= (np.array(sizes) / 100)[owners]
+    return corners, owners
+
+
+def areas_of(masks: Sequence[Mask]) -> outlines.Areas:
+    """What each of these polygons and ellipses covers, in pixels."""
+    return outlines.enclosed(*corners_of(masks)) if masks else np.empty(0, object)
+
+
+def sets_of(masks: Sequence[Mask]) -> runs.Sets:
+    """These masks of pixels, each on its own image."""
+    edges = np.frombuffer(b"".join(mask.pixels for mask in masks), _EDGE).astype(np.int64)
+    lengths = [len(mask.pixels) // _EDGE.itemsize for mask in masks]
+    return runs.Sets(edges, lengths, int(image_sizes(masks).prod(axis=1).max()))
+
+
+def image_sizes(masks: Sequence[Mask]) -> IntArray:
+    """A row of width and height for each of these masks of pixels."""
+    return np.array([mask.image_size for mask in masks], np.int64)
 
 
 def of_pixels(edges: IntArray, image_size: tuple[float, ...], label: str) -> Mask:
@@ -76,7 +106,7 @@ def size_of_pixels(masks: Sequence[Mask]) -> tuple[float, ...]:
 
 def as_points(corners: FloatArray) -> tuple[tuple[float, float], ...]:
     """An array of corners in the form that a mask keeps."""
-    return tuple((x, y) for x, y in corners.tolist())
+    return tuple(map(tuple, corners.tolist()))
 
 
 def parse_mask(fields: dict[str, Any], label: str) -> Mask:
@@ -108,9 +138,22 @@ def _parse_polygon(points: Any) -> tuple[tuple[float, float], ...]:
     corners = np.array(points, dtype=float)
     if corners.shape != (len(points), 2) or not np.abs(corners).max() < _LARGEST_COORDINATE:
         raise ValueError("a polygon whose corners are not pairs of numbers")
-    if outlines.enclosed(corners).is_empty:
+    polygon = as_points(corners)
+    if not has_area(polygon):
         raise ValueError("a polygon without an area")
-    return as_points(corners)
+    return polygon
+
+
+def has_area(points: tuple[tuple[float, float], ...]) -> bool:
+    """Whether a polygon is more than a line. The shoelace formula shows that of nearly all."""
+    forward = backward = magnitude = 0.0
+    for (x, y), (next_x, next_y) in pairwise((*points, points[0])):
+        forward += x * next_y
+        backward += y * next_x
+        magnitude += x * x + y * y
+    if abs(forward - backward) > _ROUNDING * magnitude:
+        return True
+    return not areas_of([Mask("", points)])[0].is_empty
 
 
 def _parse_ellipse(fields: dict[str, Any]) -> tuple[float, ...]:

@@ -1,58 +1,115 @@
-"""Areas with straight sides: from a worker's corners, through the vote, and back to corners."""
+"""Areas with straight sides: from a worker's corners, through the vote, and back to corners.
+
+Each function works on many areas at once, since a call to shapely costs as much as a small area.
+"""
 
 from collections.abc import Sequence
+from itertools import pairwise
+from typing import Any, TypeAlias
 
 import numpy as np
 import shapely
-from shapely.geometry.base import BaseGeometry
+from numpy.typing import NDArray
 
-from aggregation_hub import FloatArray
+from aggregation_hub import FloatArray, IntArray
+from aggregation_hub.provisional import expand
 
-_FINEST_DETAIL = 0.002
+Areas: TypeAlias = NDArray[Any]
+"""An array of shapely's geometries."""
+
+FINEST_DETAIL = 0.002
 """An outline is simplified by at least this share of its size, which changes no visible shape."""
-_SLIVER = 0.01
+SLIVER = 0.01
 """A hole or an island under this share of an area is left over from the vote, and goes."""
 
 
-def enclosed(corners: FloatArray) -> BaseGeometry:
-    """The area inside a polygon by the even-odd rule. It is empty if the polygon is a line."""
-    polygon = shapely.Polygon(corners)
-    if polygon.is_valid:
-        return polygon
-    parts = shapely.get_parts(shapely.get_parts(shapely.make_valid(polygon)))
-    return shapely.MultiPolygon(parts[shapely.area(parts) > 0].tolist())
+def enclosed(corners: FloatArray, owners: IntArray) -> Areas:
+    """The area inside each polygon by the even-odd rule. It is empty if the polygon is a line.
+
+    `owners` has each corner's polygon, and rises from 0 without gaps.
+    """
+    areas: Areas = np.asarray(shapely.polygons(shapely.linearrings(corners, indices=owners)))
+    for index in np.flatnonzero(~shapely.is_valid(areas)):
+        parts = shapely.get_parts(shapely.get_parts(shapely.make_valid(areas[index])))
+        areas[index] = shapely.MultiPolygon(parts[shapely.area(parts) > 0].tolist())
+    return areas
 
 
-def iou(area: BaseGeometry, other: BaseGeometry) -> float:
-    """What two areas share, over what they cover together."""
-    shared = area.intersection(other).area
-    return min(shared / (area.area + other.area - shared), 1.0) if shared else 0.0
+def covered(areas: Areas, offsets: IntArray, weights: FloatArray, needed: float) -> Areas:
+    """For each group of areas, where those that lie on top of each other weigh at least `needed`.
 
-
-def covered(areas: Sequence[BaseGeometry], weights: FloatArray, needed: float) -> BaseGeometry:
-    """Where the areas that lie on top of each other weigh at least `needed`."""
-    # All the outlines cut the plane into cells, of which each is wholly in or out of every area.
-    cells = shapely.get_parts(shapely.polygonize([shapely.union_all(shapely.boundary(areas))]))
+    Group `i` has the areas from `offsets[i]` up to `offsets[i + 1]`.
+    """
+    # A group's outlines cut the plane into cells, each wholly in or out of each of its areas.
+    groups = np.repeat(np.arange(len(offsets) - 1), np.diff(offsets))
+    outlines = _collections(shapely.boundary(areas), groups, len(offsets) - 1)
+    cells, group_of_cell = shapely.get_parts(
+        shapely.polygonize(shapely.union_all(outlines, axis=1)[:, None]), return_index=True
+    )
     x, y = shapely.get_coordinates(shapely.point_on_surface(cells)).T
+    cell, area = expand(offsets, group_of_cell)
     shapely.prepare(areas)
-    weight = weights @ np.array([shapely.contains_xy(area, x, y) for area in areas])
-    return shapely.coverage_union_all(cells[weight >= needed])
+    is_in = shapely.contains_xy(areas[area], x[cell], y[cell])
+    wins = np.bincount(cell, weights[area] * is_in, len(cells)) >= needed
+    winners = _collections(cells[wins], group_of_cell[wins], len(offsets) - 1)
+    return np.asarray(shapely.coverage_union_all(winners, axis=1))
 
 
-def rings(area: BaseGeometry, most_corners: int) -> list[FloatArray]:
-    """The corners of an area's outlines and holes, largest first, with at most about so many."""
-    all_rings = shapely.get_rings(shapely.get_parts(area))
-    sizes = np.asarray(shapely.area(shapely.polygons(all_rings)))
-    order = np.argsort(-sizes, kind="stable")
-    kept = all_rings[order[sizes[order] >= _SLIVER * sizes.max()]]
-    tolerance = _FINEST_DETAIL * area.area**0.5
-    while True:
-        corners = [shapely.get_coordinates(ring)[:-1] for ring in shapely.simplify(kept, tolerance)]
-        if sum(map(len, corners)) <= most_corners:
-            return list(corners)
-        if tolerance**2 > _SLIVER * area.area:
-            return [_without_flat_corners(ring, tolerance) for ring in corners]
-        tolerance *= 1.5
+def _collections(shapes: Areas, groups: IntArray, count: int) -> Areas:
+    """A column with the shapes of each of `count` groups in one collection, which may be empty."""
+    collections = np.full(count, shapely.GeometryCollection())
+    if len(shapes):
+        shapely.geometrycollections(shapes, indices=groups, out=collections)
+    return collections[:, None]
+
+
+def rings(areas: Areas, most_corners: IntArray) -> list[list[FloatArray]]:
+    """The corners of each area's outlines and holes, largest first, with at most about so many."""
+    sizes, (kept, owners) = shapely.area(areas), _large_rings(areas)
+    tolerances, simpler = FINEST_DETAIL * np.sqrt(sizes), kept.copy()
+    is_open = np.ones(len(areas), dtype=bool)
+    while is_open.any():
+        again = is_open[owners]
+        simpler[again] = shapely.simplify(kept[again], tolerances[owners[again]])
+        counts = np.bincount(owners, shapely.get_num_coordinates(simpler) - 1, len(areas))
+        has_too_many = counts > most_corners
+        is_open = has_too_many & (tolerances**2 <= SLIVER * sizes)
+        tolerances[is_open] *= 1.5
+    found: list[list[FloatArray]] = [[] for _ in areas]
+    for owner, ring in zip(owners.tolist(), corners_of(simpler), strict=True):
+        is_flattened = has_too_many[owner]
+        found[owner].append(
+            _without_flat_corners(ring, tolerances[owner]) if is_flattened else ring
+        )
+    return found
+
+
+def corners_of(closed_lines: Areas) -> list[FloatArray]:
+    """The corners of each line, without the last, which is the first again."""
+    corners = shapely.get_coordinates(closed_lines)
+    offsets = [0, *np.cumsum(shapely.get_num_coordinates(closed_lines)).tolist()]
+    return [corners[start : stop - 1] for start, stop in pairwise(offsets)]
+
+
+def rings_of(areas: Areas) -> tuple[Areas, IntArray]:
+    """The areas' outlines and holes, and for each its area's position."""
+    parts, area_of_part = shapely.get_parts(areas, return_index=True)
+    all_rings, part_of_ring = shapely.get_rings(parts, return_index=True)
+    return all_rings, area_of_part[part_of_ring]
+
+
+def _large_rings(areas: Areas) -> tuple[Areas, IntArray]:
+    all_rings, owners = rings_of(areas)
+    kept = without_slivers(np.asarray(shapely.area(shapely.polygons(all_rings))), owners)
+    return all_rings[kept], owners[kept]
+
+
+def without_slivers(sizes: FloatArray, owners: IntArray) -> IntArray:
+    """The positions of the rings that are no slivers: owner by owner, and the largest first."""
+    largest = np.zeros(owners.max(initial=0) + 1)
+    np.maximum.at(largest, owners, sizes)
+    order = np.lexsort((-sizes, owners))
+    return np.asarray(order[(sizes >= SLIVER * largest[owners])[order]])
 
 
 def _without_flat_corners(ring: FloatArray, tolerance: float) -> FloatArray:

@@ -5,15 +5,18 @@ of a run, the first pixel after it, the first of the next run, and so on.
 """
 
 from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 import shapely
 from shapely.geometry.base import BaseGeometry
 
 from aggregation_hub import FloatArray, IntArray
+from aggregation_hub.provisional import batches
+from aggregation_hub_plugins.regions.intervals import ranges
 
-_DRAWN_COLUMNS = 150
-"""A mask's outline is traced from at most this many of its columns."""
+_EDGES_AT_ONCE = 1 << 16
+"""Pairs of sets are compared in batches of about this many edges, which stay in the cache."""
 
 
 def from_counts(counts: IntArray) -> IntArray:
@@ -22,7 +25,8 @@ def from_counts(counts: IntArray) -> IntArray:
     >>> from_counts(np.array([2, 3, 0, 1, 4])).tolist()
     [2, 6]
     """
-    return _cancel_pairs(np.cumsum(counts[: len(counts) // 2 * 2]))
+    edges = np.cumsum(counts[: len(counts) // 2 * 2])
+    return edges if counts[1:].all() else _cancel_pairs(edges)
 
 
 def to_counts(edges: IntArray, image_pixels: int) -> list[int]:
@@ -62,32 +66,9 @@ def from_area(area: BaseGeometry, width: int, height: int) -> IntArray:
     (x1, y1), (x2, y2) = points[:-1][on_one_ring].T, points[1:][on_one_ring].T
     first, stop = (_next_centre(x, width) for x in (np.minimum(x1, x2), np.maximum(x1, x2)))
     side = np.repeat(np.arange(len(first)), stop - first)
-    column = _ranges(first, stop)
+    column = ranges(first, stop)
     y = y1[side] + (column + 0.5 - x1[side]) * (y2 - y1)[side] / (x2 - x1)[side]
     return _cancel_pairs(column * height + _next_centre(y, height))
-
-
-def to_area(edges: IntArray, height: int) -> BaseGeometry:
-    """About the area that a set covers, for drawing it. A wide set is traced in coarse steps."""
-    left, _, right, _ = bounds(edges, height)
-    step = -((left - right) // _DRAWN_COLUMNS)
-    tops = np.arange(left, right, step) * height
-    sampled = np.column_stack([tops, tops + height]).ravel()
-    # Runs that go on from one column to the next are cut, so these are not merged as a set's are.
-    cuts = np.union1d(edges, sampled)
-    is_in = np.searchsorted(edges, cuts, "right") & np.searchsorted(sampled, cuts, "right") & 1
-    starts, stops = cuts[:-1][is_in[:-1] > 0], cuts[1:][is_in[:-1] > 0]
-    column, top = np.divmod(starts, height)
-    strips = shapely.box(column, top, np.minimum(column + step, right), top + stops - starts)
-    return shapely.union_all(strips)
-
-
-def bounds(edges: IntArray, height: int) -> tuple[int, int, int, int]:
-    """The left, top, right and bottom of a set."""
-    columns, rows = np.divmod(edges[0::2], height)
-    bottom = int((rows + edges[1::2] - edges[0::2]).max())
-    top = int(rows.min()) if bottom <= height else 0
-    return int(columns[0]), top, (int(edges[-1]) - 1) // height + 1, min(bottom, height)
 
 
 def pixel_count(edges: IntArray) -> int:
@@ -95,20 +76,61 @@ def pixel_count(edges: IntArray) -> int:
     return int((edges[1::2] - edges[0::2]).sum())
 
 
-def iou(edges: IntArray, other: IntArray) -> float:
-    """The pixels that two sets share, over those that they cover together.
+class Sets:
+    """Many sets, laid end to end so that they are all worked on at once."""
 
-    >>> iou(np.array([0, 4, 8, 10]), np.array([2, 9]))
-    0.3
-    """
-    if not (len(edges) and len(other)):
-        return 0.0
-    steps = np.diff(edges, prepend=edges[0])
-    steps[0::2] = 0
-    covered_before = np.cumsum(steps)
-    reached = np.interp(other, edges, covered_before)
-    shared = (reached[1::2] - reached[0::2]).sum()
-    return float(shared / (covered_before[-1] + pixel_count(other) - shared))
+    def __init__(self, edges: IntArray, lengths: Sequence[int], image_pixels: int) -> None:
+        """`edges` has those of one set after another, and `lengths` how many each set has.
+
+        No set's image has more than `image_pixels`.
+        """
+        self.edges = edges
+        self.offsets = np.cumsum([0, *lengths])
+        self.stride = image_pixels + 1
+
+    @cached_property
+    def end_to_end(self) -> IntArray:
+        """The edges as those of one set, with each set `stride` after the one before."""
+        lengths = np.diff(self.offsets)
+        return self.edges + np.repeat(np.arange(len(lengths)) * self.stride, lengths)
+
+    @cached_property
+    def pixel_counts(self) -> IntArray:
+        return np.diff(self._pixels_before_run[self.offsets // 2])
+
+    def bounds(self, heights: IntArray) -> IntArray:
+        """A row of left, top, right and bottom for each set, of which none may be empty."""
+        starts, stops, first_runs = self.edges[0::2], self.edges[1::2], self.offsets // 2
+        rows = starts % np.repeat(heights, np.diff(first_runs))
+        bottom = np.maximum.reduceat(rows + stops - starts, first_runs[:-1])
+        top = np.minimum.reduceat(rows, first_runs[:-1]) * (bottom <= heights)
+        left, last = starts[first_runs[:-1]] // heights, (stops[first_runs[1:] - 1] - 1) // heights
+        return np.column_stack([left, top, last + 1, np.minimum(bottom, heights)])
+
+    def ious(self, ones: IntArray, others: IntArray) -> FloatArray:
+        """The pixels that each two sets share, over those that they cover together.
+
+        >>> Sets(np.array([0, 4, 8, 10, 2, 9]), [4, 2], 12).ious(np.array([0]), np.array([1]))
+        array([0.3])
+        """
+        shared, lengths = np.zeros(len(ones)), np.diff(self.offsets)
+        # The number of pixels up to a place rises in a line along a run, and stays along a gap.
+        places = self.end_to_end.astype(float)
+        pixels_before = np.repeat(self._pixels_before_run.astype(float), 2)[1:-1]
+        both = np.flatnonzero((lengths[ones] > 0) & (lengths[others] > 0))
+        for batch in batches(lengths[others[both]], _EDGES_AT_ONCE):
+            one, other = ones[both[batch]], others[both[batch]]
+            edges = self.edges[ranges(self.offsets[other], self.offsets[other + 1])]
+            edges += np.repeat(one * self.stride, lengths[other])
+            reached = np.interp(edges, places, pixels_before)
+            first_runs = (np.cumsum(lengths[other]) - lengths[other]) // 2
+            shared[both[batch]] = np.add.reduceat(reached[1::2] - reached[0::2], first_runs)
+        together = self.pixel_counts[ones] + self.pixel_counts[others] - shared
+        return np.asarray(shared / together.clip(1))
+
+    @cached_property
+    def _pixels_before_run(self) -> IntArray:
+        return np.concatenate([[0], np.cumsum(self.edges[1::2] - self.edges[0::2])])
 
 
 def covered(sets: Sequence[IntArray], weights: FloatArray, needed: float) -> IntArray:
@@ -133,9 +155,3 @@ def _cancel_pairs(edges: IntArray) -> IntArray:
 def _next_centre(coordinates: FloatArray, count: int) -> IntArray:
     """The first of `count` pixels whose centre is not before each coordinate, or else `count`."""
     return np.asarray(np.ceil(coordinates - 0.5).clip(0, count), np.int64)
-
-
-def _ranges(starts: IntArray, stops: IntArray) -> IntArray:
-    """The numbers of all these ranges, end to end."""
-    sizes = stops - starts
-    return np.arange(sizes.sum()) + np.repeat(stops - np.cumsum(sizes), sizes)

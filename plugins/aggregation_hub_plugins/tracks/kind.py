@@ -1,41 +1,32 @@
 """How tracks are read, compared, fused, drawn and simulated."""
 
 from collections.abc import Sequence
-from functools import partial
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.random import Generator
 
-from aggregation_hub import TIE_TOLERANCE, FloatArray, IntArray
+from aggregation_hub import FloatArray, IntArray
 from aggregation_hub.provisional import (
     Attribute,
     Period,
     RegionChoices,
+    batches,
     first_object,
-    middle_rectangles,
     parse_number,
-    rectangle_corners,
-    rectangle_ious,
     region_note,
-    robust_mean,
 )
 from aggregation_hub_plugins.regions.simulation import SimulatedRegions
-from aggregation_hub_plugins.tracks.motion import (
-    KeyFrame,
-    needed,
-    rectangles_on,
-    shows_on,
-    stretches,
-)
+from aggregation_hub_plugins.tracks.fusing import fused
+from aggregation_hub_plugins.tracks.motion import KeyFrame, Motions, stretches
 
 _MEASURES = ("x", "y", "width", "height")
-_COMPARED_FRAMES = 2_000
-"""Two tracks that last longer are compared on this many frames, evenly spread."""
+_BOXES_AT_ONCE = 1 << 17
+"""Tracks are fused in batches with about this many boxes: each worker's, on each key frame."""
 _COST_OF_A_TRACK = 2.0
 """Comparing two tracks frame by frame takes about as long as matching eight boxes."""
 _MOST_KEYFRAMES = 100_000
-_DECIMALS = 6
 
 
 class Track(NamedTuple):
@@ -91,63 +82,50 @@ class Tracks(SimulatedRegions[Track]):
     def draw(cls, label: tuple[Track, ...], reference: tuple[Track, ...]) -> list[Period]:
         periods = []
         for track in label:
-            for start, stop in stretches(track.keyframes).reshape(-1, 2).tolist():
-                (x, y, *_), (to_x, to_y, *_) = rectangles_on(
-                    np.array([start, stop - 1]), track.keyframes
-                )
-                path = f"from ({x:.3g}, {y:.3g}) to ({to_x:.3g}, {to_y:.3g})"
+            for first, last in stretches(track.keyframes):
+                path = f"from ({first.x:.3g}, {first.y:.3g}) to ({last.x:.3g}, {last.y:.3g})"
                 note = "; ".join(filter(None, [path, region_note(track)]))
-                periods.append(Period(start, stop, track.label, note))
+                periods.append(Period(first.frame, last.frame + 1, track.label, note))
         return periods
 
     def bounds(self, regions: Sequence[Track]) -> FloatArray:
         """From the first frame to the last, and as far left and right as the box goes."""
-        return _extents(regions)[:, :, :2].reshape(-1, 4)
+        return _motions(regions).extents()[:, :, :2].reshape(-1, 4)
+
+    def overlap(self, one: Track, other: Track) -> float:
+        return float(self.overlaps([one, other], np.array([0]), np.array([1]))[0])
 
     def overlaps(self, regions: Sequence[Track], ones: IntArray, others: IntArray) -> FloatArray:
-        """Bounds have no room for how far up and down a box goes, so that is checked here."""
-        top, bottom = _extents(regions)[:, :, 2].T
+        """The boxes' mean IoU over the frames on which either shows."""
+        motions = _motions(regions)
+        # Bounds have no room for how far up and down a box goes, so that is checked here.
+        top, bottom = motions.extents()[:, :, 2].T
         may_meet = (top[ones] <= bottom[others]) & (top[others] <= bottom[ones])
         overlaps = np.zeros(len(ones))
-        overlaps[may_meet] = super().overlaps(regions, ones[may_meet], others[may_meet])
+        overlaps[may_meet] = motions.mean_ious(ones[may_meet], others[may_meet])
         return overlaps
 
     @classmethod
     def comparison_cost(cls, label: tuple[Track, ...]) -> float:
         return max(_COST_OF_A_TRACK * len(label), 1.0)
 
-    def overlap(self, one: Track, other: Track) -> float:
-        """The boxes' mean IoU over the frames on which either shows."""
-        first, last = (
-            min(one.keyframes[0].frame, other.keyframes[0].frame),
-            max(one.keyframes[-1].frame, other.keyframes[-1].frame),
-        )
-        frames = np.arange(first, last + 1, (last - first) // _COMPARED_FRAMES + 1)
-        shows, other_shows = shows_on(frames, one.keyframes), shows_on(frames, other.keyframes)
-        shared = frames[shows & other_shows]
-        ious = rectangle_ious(
-            rectangles_on(shared, one.keyframes), rectangles_on(shared, other.keyframes)
-        )
-        return float(ious.sum() / np.count_nonzero(shows | other_shows))
-
     def fuse(self, regions: Sequence[Track], weights: FloatArray) -> Track:
+        return self.fuse_groups([regions], weights)[0]
+
+    def fuse_groups(
+        self, groups: Sequence[Sequence[Track]], weights: FloatArray | None
+    ) -> list[Track]:
         """It shows where half of the weight sees it, at the robust mean of those workers' boxes."""
-        if all(track.keyframes == regions[0].keyframes for track in regions):
-            return regions[0]
-        frames = _turning_points(regions)
-        shows = np.array([shows_on(frames, track.keyframes) for track in regions])
-        votes = np.sqrt(weights)
-        positions = np.flatnonzero(votes @ shows / votes.sum() >= 0.5 - TIE_TOLERANCE)
-        keyframes = [
-            key
-            for run in np.split(positions, np.flatnonzero(np.diff(positions) > 1) + 1)
-            if len(run)
-            for key in _fuse_stretch(regions, weights, frames[run])
-        ]
-        if not keyframes:
-            return regions[0]
-        *earlier, last = keyframes
-        return regions[0]._replace(keyframes=(*earlier, last._replace(gap_after=False)))
+        counts = np.array([*map(len, groups)], dtype=np.int64)
+        offsets = np.cumsum([0, *counts])
+        weights = np.ones(offsets[-1]) if weights is None else weights
+        keys = np.array([sum(len(track.keyframes) for track in group) for group in groups])
+        motions: list[list[KeyFrame]] = []
+        for batch in batches(counts * keys, _BOXES_AT_ONCE):
+            own = offsets[batch.start : batch.stop + 1]
+            tracks = _motions(list(chain.from_iterable(groups[batch])))
+            motions += fused(tracks, own - own[0], weights[own[0] : own[-1]])
+        return list(map(_fused_track, groups, motions))
 
     @classmethod
     def simulate_region(cls, place: int, label: str, random: Generator) -> Track:
@@ -167,18 +145,16 @@ class Tracks(SimulatedRegions[Track]):
         return region._replace(keyframes=tuple(keyframes))
 
 
-def _extents(tracks: Sequence[Track]) -> FloatArray:
-    """For each track, a row of its least frame, x and y, and a row of its greatest."""
-    keys = np.array([key for track in tracks for key in track.keyframes], dtype=float)
-    starts = np.cumsum([0, *(len(track.keyframes) for track in tracks[:-1])])
-    corners = rectangle_corners(keys[:, 1:6])
-    least = np.minimum.reduceat(np.column_stack([keys[:, 0], corners.min(axis=1)]), starts)
-    greatest = np.maximum.reduceat(np.column_stack([keys[:, 0], corners.max(axis=1)]), starts)
-    # Between key frames, a box that turns may swing out by up to its diagonal.
-    turns = np.logical_or.reduceat(keys[:, 5] != 0, starts)
-    swing = turns * np.maximum.reduceat(np.hypot(keys[:, 3], keys[:, 4]), starts)
-    margins = swing[:, None] * [0, 1, 1]
-    return np.stack([least - margins, greatest + margins], axis=1)
+def _motions(tracks: Sequence[Track]) -> Motions:
+    return Motions([track.keyframes for track in tracks])
+
+
+def _fused_track(group: Sequence[Track], motion: list[KeyFrame]) -> Track:
+    """Tracks that all move alike keep their key frames."""
+    first = group[0]
+    if not motion or all(track.keyframes == first.keyframes for track in group):
+        return first
+    return first._replace(keyframes=tuple(motion))
 
 
 def _parse_keyframe(fields: dict[str, Any]) -> KeyFrame:
@@ -194,28 +170,3 @@ def _parse_keyframe(fields: dict[str, Any]) -> KeyFrame:
 def _keyframe_to_json(key: KeyFrame) -> dict[str, Any]:
     fields = key._asdict()
     return {name: fields[name] for name in fields if fields[name] or name in ("frame", *_MEASURES)}
-
-
-def _turning_points(tracks: Sequence[Track]) -> IntArray:
-    """Every key frame, and the frames on both sides of each appearance and disappearance."""
-    edges = np.concatenate([stretches(track.keyframes) for track in tracks])
-    keys = [key.frame for track in tracks for key in track.keyframes]
-    return np.unique(np.concatenate([keys, edges - 1, edges]))
-
-
-def _fuse_stretch(tracks: Sequence[Track], weights: FloatArray, frames: IntArray) -> list[KeyFrame]:
-    """The key frames of a stretch without a gap, of which the last is followed by one."""
-    shows = np.column_stack([shows_on(frames, track.keyframes) for track in tracks])
-    drawn = np.stack([rectangles_on(frames, track.keyframes) for track in tracks], axis=1)
-    frame_of, track_of = np.nonzero(shows)
-    middle = partial(robust_mean, frame_of, weights=weights[track_of])
-    fused = middle_rectangles(drawn[shows], frame_of, middle).round(_DECIMALS) + 0.0
-    fused[:, 4] = np.unwrap(fused[:, 4], period=360)
-    keyframes = []
-    for position in needed(frames, fused):
-        x, y, width, height, rotation = fused[position].tolist()
-        is_last = position == len(frames) - 1
-        keyframes.append(
-            KeyFrame(int(frames[position]), x, y, abs(width), abs(height), rotation % 360, is_last)
-        )
-    return keyframes

@@ -46,7 +46,9 @@ def test_runs_agree_with_whole_images(seed):
     assert kind.overlap(*masks[:2]) == pytest.approx((one & other).sum() / (one | other).sum())
     fused = Masks.region_to_json(kind.fuse(masks, np.ones(3)))
     assert (pixels(fused, 9, 7) == (images.sum(axis=0) >= 2)).all()
-    assert masks[0].area().area == one.sum()
+    (outline,) = Masks.draw(masks[:1], ())
+    drawn = [pixels({"points": ring}, 9, 7) for ring in outline.rings]
+    assert (np.logical_xor.reduce(drawn) == one).all()
 
 
 @settings(derandomize=True, max_examples=30, deadline=None)
