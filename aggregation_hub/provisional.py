@@ -5,7 +5,7 @@ The built-in plugins and adapters use them. Once a name has proved itself, it mo
 """
 
 from aggregation_hub.arrays import TEXT_DTYPE, expand
-from aggregation_hub.execution import Rule, parts_of
+from aggregation_hub.execution import Rule, labels_given, parts_of
 from aggregation_hub.kinds.attributes import (
     RELATIONS,
     Attribute,
@@ -86,6 +86,7 @@ __all__ = [
     "expand",
     "first_object",
     "kind_recognising",
+    "labels_given",
     "listing",
     "middle_rectangles",
     "middle_two",

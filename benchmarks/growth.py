@@ -30,7 +30,14 @@ class Cost(NamedTuple):
 def cost_of(path, kind):
     """The whole command, from a CSV file to every table and the report."""
     with tempfile.TemporaryDirectory() as out:
-        options = ["--kind", "masks" if kind == "rle" else kind, "--item", item_columns(kind), "--out", out]
+        options = [
+            "--kind",
+            "masks" if kind == "rle" else kind,
+            "--item",
+            item_columns(kind),
+            "--out",
+            out,
+        ]
         start = children_seconds()
         run = measure([sys.executable, "-m", "aggregation_hub", "aggregate", path, *options])
         return Cost(children_seconds() - start, run.gigabytes)

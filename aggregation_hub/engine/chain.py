@@ -13,9 +13,17 @@ from aggregation_hub.engine.decisions import with_audit_as_gold
 from aggregation_hub.engine.gold import calibrate, cross_validate
 from aggregation_hub.engine.unchecked import warn_of_unused_evidence, with_sample_to_check
 from aggregation_hub.errors import InputError
-from aggregation_hub.execution import PartitionedAnnotations, PerItem, Rule, keep_where, parts_of
+from aggregation_hub.execution import (
+    PartitionedAnnotations,
+    PerItem,
+    Rule,
+    keep_where,
+    labels_given,
+)
+from aggregation_hub.execution.partitioned import blocks_with_all_labels
 from aggregation_hub.model import Annotations, Consensus
 from aggregation_hub.model.consensus import pin
+from aggregation_hub.model.own_labels import with_own_consensus, with_own_labels
 from aggregation_hub.model.review import ReviewState
 from aggregation_hub.plugins.blame import blaming, verify_array, verify_consensus
 from aggregation_hub.plugins.context import Context
@@ -99,14 +107,24 @@ def _aggregate(
         if not isinstance(annotations, PartitionedAnnotations):
             consensus = step.aggregate(annotations, context)
         elif isinstance(step, BlockwiseAggregator):
-            blocks = step.aggregate_blocks(context.executor.split(annotations), context)
-            consensus = Consensus.concatenate(blocks.collect())
+            consensus = _aggregate_blocks(step, annotations, context)
         else:
             consensus = _aggregate_each_partition(step, annotations, context)
         verify_consensus(step, consensus, annotations)
-    if np.ptp(parts_of(annotations).join(_lowest_and_highest_label)) == 0:
+    if labels_given(annotations, limit=1) is not None:
         consensus = _unopposed(consensus, annotations)
     return pin(consensus, annotations.known)
+
+
+def _aggregate_blocks(
+    step: BlockwiseAggregator[Any], annotations: PartitionedAnnotations[Any], context: Context
+) -> Consensus[Any]:
+    if step.needs_all_labels:
+        blocks = blocks_with_all_labels(annotations, context.executor)
+    else:
+        blocks = context.executor.split(annotations).map(with_own_labels)
+    decided = step.aggregate_blocks(blocks, context)
+    return Consensus.concatenate(decided.map(with_own_consensus).collect())
 
 
 def _aggregate_each_partition(
@@ -127,11 +145,8 @@ def _aggregate_part(
     part: Annotations[Any], step: Aggregator[Any], context: Context, previous: Consensus[Any] | None
 ) -> tuple[Consensus[Any], list[str]]:
     warnings: list[str] = []
-    return step.aggregate(part, replace(context, previous=previous, warn=warnings.append)), warnings
-
-
-def _lowest_and_highest_label(part: Annotations[Any]) -> IntArray:
-    return np.array([part.values.codes.min(), part.values.codes.max()])
+    consensus = step.aggregate(part, replace(context, previous=previous, warn=warnings.append))
+    return with_own_consensus(consensus), warnings
 
 
 def _unopposed(consensus: Consensus[Any], annotations: Annotations[Any]) -> Consensus[Any]:

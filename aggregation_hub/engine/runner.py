@@ -14,7 +14,7 @@ from aggregation_hub.engine.decisions import load_decisions
 from aggregation_hub.errors import HubError, NoAnswersError, RunError
 from aggregation_hub.execution import OnCluster
 from aggregation_hub.execution.cluster import Cluster
-from aggregation_hub.model import Annotations, Dataset
+from aggregation_hub.model import Annotations, Dataset, Values
 from aggregation_hub.model.review import ReviewState
 from aggregation_hub.plugins.blame import blaming, require
 from aggregation_hub.plugins.context import Context, Progress, no_progress
@@ -25,7 +25,7 @@ from aggregation_hub.reading.partitions import PartitionReader
 from aggregation_hub.result import Delivery, QuestionResult, RunResult
 from aggregation_hub.result.sink import DemandingSink, Sink
 from aggregation_hub.spec import Spec
-from aggregation_hub.spec.cluster import require_fit
+from aggregation_hub.spec.cluster import can_split, require_fit
 from aggregation_hub.spec.executor import ON_DASK
 from aggregation_hub.spec.shape import DaskKeys
 
@@ -106,7 +106,12 @@ class Runner:
         self.context = replace(self.context, executor=OnCluster())
         with self._connect(options) as cluster:
             reader = PartitionReader(
-                cluster, files, self._require_fit, options.answers_per_partition
+                cluster,
+                files,
+                self._require_fit,
+                self._can_split,
+                options.answers_per_partition,
+                self._local_kinds,
             )
             with self.blaming(source):
                 dataset = reader.read(self.spec.questions, self._warn)
@@ -114,6 +119,14 @@ class Runner:
 
     def _require_fit(self, outline: Annotations[Any], is_split: bool) -> None:
         require_fit(outline, self.spec.chain_for(outline.question), is_split, self._warn)
+
+    def _can_split(self, outline: Annotations[Any]) -> bool:
+        return can_split(outline, self.spec.chain_for(outline.question))
+
+    @property
+    def _local_kinds(self) -> list[type[Values[Any]]]:
+        kinds = self.spec.registry.imported.kinds.values()
+        return [each.values_type for each in kinds if _is_local(each.origin)]
 
     def _read_here(self) -> Dataset:
         source = self.spec.source
@@ -132,12 +145,12 @@ class Runner:
                 "or set DASK_SCHEDULER_ADDRESS.",
             )
         entries = self.spec.registry.imported.entries
-        local = [entry for entry in entries if entry.origin.endswith(".py")]
+        plugins = [each.plugin for each in entries if _is_local(each.origin)]
         return dask.connect(
             address,
             timeout=options.timeout,
             progress=self.context.progress,
-            local_modules=[sys.modules[entry.plugin.__module__] for entry in local],
+            local_modules=[sys.modules[each.__module__] for each in (*plugins, *self._local_kinds)],
         )
 
     def _answered(self, dataset: Dataset) -> Dataset:
@@ -214,3 +227,7 @@ class Runner:
         except HubError as error:
             return Delivery(sink.name, tuple(changes), str(error))
         return Delivery(sink.name, tuple(changes))
+
+
+def _is_local(origin: str) -> bool:
+    return origin.endswith(".py")

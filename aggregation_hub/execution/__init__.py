@@ -7,6 +7,7 @@ from aggregation_hub.execution.partitioned import (
     Rule,
     answers_where,
     keep_where,
+    labels_given,
     parts_of,
 )
 from aggregation_hub.execution.parts import Parts, PerItem
@@ -24,5 +25,6 @@ __all__ = [
     "Threads",
     "answers_where",
     "keep_where",
+    "labels_given",
     "parts_of",
 ]

@@ -5,6 +5,7 @@ again whatever a dead Dask worker held.
 """
 
 import pickle
+import sys
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
@@ -16,6 +17,8 @@ from threading import Event
 from types import ModuleType
 from typing import Any
 
+import pandas as pd
+
 from aggregation_hub.errors import InputError, RunError
 from aggregation_hub.execution.blocks import add
 from aggregation_hub.execution.cluster import Remote, batched
@@ -24,7 +27,7 @@ try:
     import cloudpickle
     import dask.config
     from dask.sizeof import sizeof
-    from distributed import Client, KilledWorker, as_completed
+    from distributed import Client, Future, KilledWorker, as_completed
     from distributed.client import ClosedClientError
     from distributed.comm import CommClosedError
 except ImportError:
@@ -37,6 +40,8 @@ ADDED_AT_ONCE = 4
 """How many terms of a sum one task adds, which bounds what a Dask worker holds at once."""
 INLINE_BYTES = 100_000
 """A function whose copies for all tasks are smaller goes with each, which saves a round trip."""
+_SIZED_MEMBERS = 50
+"""The size of a longer list, such as a partition's labels, is estimated from this many."""
 
 
 @dataclass(frozen=True)
@@ -53,8 +58,8 @@ class DaskCluster:
             warnings.filterwarnings("ignore", "Sending large graph")
             if len(pickled) * count > INLINE_BYTES:
                 pickled = self.client.submit(bytes, pickled, pure=False)
-            name = _name(function)
-            return list(self.client.map(_call, [pickled] * count, *columns, key=name, pure=False))
+            name, sealed = _name(function), [list(map(_sealed, column)) for column in columns]
+            return list(self.client.map(_call, [pickled] * count, *sealed, key=name, pure=False))
 
     def sum(self, terms: Sequence[Remote]) -> Any:
         """Adds along a tree that depends only on the number of terms, so rounding never varies."""
@@ -172,11 +177,24 @@ def _size(value: Any, seen: set[int]) -> int:
     if id(value) in seen:
         return 0
     seen.add(id(value))
+    if isinstance(value, pd.DataFrame):
+        labels = (value[name].to_numpy() for name in value if value[name].dtype == object)
+        return int(sizeof(value)) + sum(_size_of_members(each, seen) for each in labels)
     if is_dataclass(value) and not isinstance(value, type):
         value = list(getattr(value, "__dict__", {}).values())
     if isinstance(value, list | tuple):
-        return sum(_size(member, seen) for member in value)
+        return sys.getsizeof(value) + _size_of_members(value, seen)
     return int(sizeof(value))
+
+
+def _size_of_members(members: Any, seen: set[int]) -> int:
+    sample = members[:: len(members) // _SIZED_MEMBERS + 1]
+    return sum(_size(member, seen) for member in sample) * len(members) // max(len(sample), 1)
+
+
+def _sealed(argument: Any) -> Any:
+    """A constant as bytes. Dask would look for a local file's classes on import, and crash."""
+    return argument if isinstance(argument, Future | list) else cloudpickle.dumps(argument)
 
 
 def _call(function: bytes, *arguments: Any) -> _Held:
@@ -186,7 +204,7 @@ def _call(function: bytes, *arguments: Any) -> _Held:
 def _unwrapped(argument: Any) -> Any:
     if isinstance(argument, list):
         return list(map(_unwrapped, argument))
-    return argument.value if isinstance(argument, _Held) else argument
+    return argument.value if isinstance(argument, _Held) else pickle.loads(argument)
 
 
 def _add_up(terms: Sequence[Any]) -> Any:

@@ -12,12 +12,26 @@ import pandas as pd
 
 from aggregation_hub.arrays import BoolArray, FloatArray, IntArray
 from aggregation_hub.errors import InputError
-from aggregation_hub.execution.blocks import Blocks, Shape
+from aggregation_hub.execution.blocks import Blocks, Executor, Shape
 from aggregation_hub.execution.cluster import ClusterBlocks, ThisProcess
 from aggregation_hub.execution.parts import Parts
 from aggregation_hub.execution.threads import Threads
 from aggregation_hub.model import Annotations, Gold, Values
 from aggregation_hub.model.annotations import V, gold_among, gold_between
+from aggregation_hub.model.own_labels import (
+    has_few_labels,
+    joined,
+    recoded,
+    trimmed,
+    used_codes,
+    used_labels,
+    widened,
+    with_values,
+)
+from aggregation_hub.wording import quoted
+
+MAX_SHARED_LABELS = 100_000
+"""For a method that needs them all in every process. Many more would be all the answers."""
 
 Rule: TypeAlias = Callable[[Annotations[Any]], BoolArray]
 """Is given some whole items, with the codes of all the workers, and picks among their answers."""
@@ -42,8 +56,10 @@ ELSEWHERE: Any = _Elsewhere()
 class PartitionedAnnotations(Annotations[V]):
     """All that is known of a question's items and workers, while its answers stay on a cluster.
 
-    `items`, `workers` and the `columns` cannot be read here, and `values` has only the labels.
-    The codes are those that one process would give.
+    `items`, `workers` and the `columns` cannot be read here, and `values` has no rows. Items and
+    workers have the codes that one process would give, and so have labels if the kind has few.
+    Otherwise each partition has its own labels, and `values` has only those of the gold and the
+    decisions, and for each class the first label that uses it.
     """
 
     partitions: Parts[Annotations[V]]
@@ -95,6 +111,48 @@ class OnCluster(Threads):
         return super().split(annotations)
 
 
+def labels_given(annotations: Annotations[V], limit: int) -> V | None:
+    """A column with a row for each label that a worker gave, unless there are over `limit`."""
+    column: V | None = parts_of(annotations).sum(_Given.of, limit).column
+    return column
+
+
+@dataclass(frozen=True, eq=False)
+class _Given:
+    column: Any
+    limit: int
+
+    @classmethod
+    def of(cls, part: Annotations[Any], limit: int) -> "_Given":
+        return cls._among(part.values, limit)
+
+    def __add__(self, other: "_Given") -> "_Given":
+        if self.column is None or other.column is None:
+            return _Given(None, self.limit)
+        return self._among(joined([self.column, other.column]), self.limit)
+
+    @classmethod
+    def _among(cls, values: Values[Any], limit: int) -> "_Given":
+        used = used_codes(values)
+        return cls(trimmed(values.with_codes(used)) if len(used) <= limit else None, limit)
+
+
+def blocks_with_all_labels(
+    annotations: PartitionedAnnotations[V], executor: Executor
+) -> Blocks[Annotations[V]]:
+    """Blocks that all have the labels of the whole question, in the same codes."""
+    if has_few_labels(annotations.values):
+        return executor.split(annotations)
+    if (given := labels_given(annotations, MAX_SHARED_LABELS)) is None:
+        raise InputError(
+            f"the method needs every different answer in every process, and "
+            f"{quoted(annotations.question)} has over {MAX_SHARED_LABELS:,}. "
+            "Choose another method, or remove `executor`."
+        )
+    whole = with_values(annotations, widened(annotations.values, given.labels))
+    return blocks_in(annotations.parts.map(_in_codes_of, whole.values).map(executor.split), whole)
+
+
 class Kept(NamedTuple):
     """The answers that stay, and for each earlier item and worker whether it is among them."""
 
@@ -132,18 +190,19 @@ def keep_where(annotations: Annotations[Any], rule: Rule, reason: str) -> Kept:
 
 def answers_where(annotations: Annotations[V], rule: Rule) -> Annotations[V]:
     """The few answers that the rule picks, in this process. Items and workers keep their codes."""
-    items, workers, codes, *columns = map(
-        np.concatenate,
-        zip(*parts_of(annotations).collect(_rows, rule, list(annotations.columns)), strict=True),
+    labels, *arrays = zip(
+        *parts_of(annotations).collect(_rows, rule, list(annotations.columns)), strict=True
     )
+    items, workers, *columns = map(np.concatenate, arrays)
+    values = joined([annotations.values.take(slice(0)), *labels])
     return Annotations(
         annotations.question,
         annotations.item_ids,
         annotations.worker_ids,
         items,
         workers,
-        annotations.values.with_codes(codes),
-        annotations.gold,
+        values,
+        replace(annotations.gold, values=recoded(annotations.gold.values, like=values)),
         columns=dict(zip(annotations.columns, columns, strict=True)),
     )
 
@@ -158,7 +217,7 @@ def assemble(pieces: Parts[Annotations[V]], outline: Annotations[V]) -> Partitio
     bounds = [0, *accumulate(filter(None, counts))]
     numbered = cluster.map(_numbered_from, list(compress(pieces.held, counts)), bounds[:-1])
     partitions = Parts[Annotations[V]](cluster, numbered, bounds).map(
-        _in_shared_codes, outline.worker_ids, outline.values
+        _with_all_workers, outline.worker_ids
     )
     return PartitionedAnnotations(
         outline.question,
@@ -179,33 +238,30 @@ def assemble(pieces: Parts[Annotations[V]], outline: Annotations[V]) -> Partitio
 
 
 def _with_known(
-    part: Annotations[V], labels: V, gold: Gold[V], decided: Gold[V] | None
+    part: Annotations[V], whole: V, gold: Gold[V], decided: Gold[V] | None
 ) -> Annotations[V]:
+    """The part with its own items' gold and decisions, and the whole question's yardstick."""
     items = part.first_item, part.first_item + part.item_count
-    return replace(
+    part = replace(
         part,
-        values=recoded(part.values, like=labels),
         gold=gold_between(gold, *items),
         decided=gold_between(decided, *items) if decided else None,
         named_models=None,
     )
+    if has_few_labels(whole):
+        return _in_codes_of(part, whole)
+    values = replace(part.values, _yardstick=whole.yardstick)
+    known = [*used_labels(part.gold.values), *used_labels(part.known.values)]
+    return with_values(part, widened(values, known))
 
 
-def recoded(values: Values[Any], *, like: V) -> V:
-    """The same rows in the codes of another column, which has all their labels."""
-    if values.labels == like.labels:
-        return like.with_codes(values.codes)
-    code_of = {label: code for code, label in enumerate(like.labels)}
-    codes = np.array([code_of[label] for label in values.labels], dtype=np.int64)
-    return like.with_codes(codes[values.codes])
+def _in_codes_of(part: Annotations[V], whole: V) -> Annotations[V]:
+    return with_values(part, recoded(part.values, like=whole))
 
 
-def _in_shared_codes(
-    piece: Annotations[V], worker_ids: "pd.Index[str]", labels: V
-) -> Annotations[V]:
+def _with_all_workers(piece: Annotations[V], worker_ids: "pd.Index[str]") -> Annotations[V]:
     workers = worker_ids.get_indexer(piece.worker_ids)[piece.workers]
-    values = recoded(piece.values, like=labels)
-    return replace(piece, worker_ids=worker_ids, workers=workers, values=values)
+    return replace(piece, worker_ids=worker_ids, workers=workers)
 
 
 def _numbered_from(piece: Annotations[V], first_item: int) -> Annotations[V]:
@@ -230,8 +286,12 @@ def _keep(marked: _Marked, reason: str) -> Annotations[Any]:
 
 def _rows(part: Annotations[Any], rule: Rule, columns: list[str]) -> list[Any]:
     rows = np.flatnonzero(rule(part))
-    codes = [part.items[rows] + part.first_item, part.workers[rows], part.values.codes[rows]]
-    return [*codes, *(part.columns[name][rows] for name in columns)]
+    codes = [part.items[rows] + part.first_item, part.workers[rows]]
+    return [
+        trimmed(part.values.take(rows)),
+        *codes,
+        *(part.columns[name][rows] for name in columns),
+    ]
 
 
 def _item_sizes(piece: Annotations[Any]) -> IntArray:

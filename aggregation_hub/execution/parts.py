@@ -16,6 +16,8 @@ from numpy.typing import NDArray
 from aggregation_hub.execution.blocks import Result
 from aggregation_hub.execution.cluster import Cluster, Remote
 from aggregation_hub.execution.shuffle import PARTITION, shuffle
+from aggregation_hub.model import Values
+from aggregation_hub.model.own_labels import trimmed, with_own_consensus
 
 Part = TypeVar("Part", covariant=True)
 Array = TypeVar("Array", bound=NDArray[Any])
@@ -25,12 +27,14 @@ class PerItem:
     """Marks a step's argument as having an entry per item. Each part gets only its own entries."""
 
     def __init__(self, entries: Any) -> None:
-        """`entries` is an array, or has a method `take` as `Values` and `Consensus` do."""
+        """`entries` is an array, a column of `Values` or a `Consensus`."""
         self.entries = entries
 
     def cut(self, items: slice) -> "PerItem":
-        is_array = isinstance(self.entries, np.ndarray)
-        return PerItem(self.entries[items] if is_array else self.entries.take(items))
+        if isinstance(self.entries, np.ndarray):
+            return PerItem(self.entries[items])
+        own = self.entries.take(items)
+        return PerItem(trimmed(own) if isinstance(own, Values) else with_own_consensus(own))
 
 
 @dataclass(frozen=True)

@@ -70,7 +70,7 @@ class Values(ABC, Generic[Label]):
     def of(cls, labels: Iterable[Label]) -> Self:
         """A column with one row for each of `labels`."""
         rows = list(labels)
-        distinct: list[Any] = list(set(rows))
+        distinct: list[Any] = list(dict.fromkeys(rows))
         distinct.sort()
         code_of = {label: code for code, label in enumerate(distinct)}
         return cls(np.array([code_of[label] for label in rows], dtype=np.int64), tuple(distinct))

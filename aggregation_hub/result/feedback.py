@@ -8,7 +8,8 @@ import numpy as np
 
 from aggregation_hub.arrays import BoolArray, IntArray, sort
 from aggregation_hub.execution import PerItem, answers_where
-from aggregation_hub.model import Annotations
+from aggregation_hub.model import Annotations, Values
+from aggregation_hub.model.own_labels import joined, trimmed
 from aggregation_hub.quality import Assessment, Part
 from aggregation_hub.result.question import QuestionResult
 
@@ -52,8 +53,7 @@ class Feedback:
         """
         found = self._clearest_mistakes
         own = slice(*np.searchsorted(found.workers, [worker, worker + 1]))
-        labels = self.question.annotations.values.with_codes(found.codes[own])
-        return list(zip(found.items[own].tolist(), labels, strict=True))[:limit]
+        return list(zip(found.items[own].tolist(), found.labels.take(own), strict=True))[:limit]
 
     def answers_on(self, items: IntArray) -> dict[int, list[tuple[int, Any]]]:
         """For each of a few items, the worker and the label of each of its answers."""
@@ -93,20 +93,26 @@ class _Mistakes:
     workers: IntArray
     clarity: IntArray
     items: IntArray
-    codes: IntArray
+    labels: Values[Any]
 
     @classmethod
-    def among(cls, workers: IntArray, clarity: IntArray, *others: IntArray) -> Self:
+    def among(
+        cls, workers: IntArray, clarity: IntArray, items: IntArray, labels: Values[Any]
+    ) -> Self:
         """Picks them from mistakes in the order of their items, which decides among equals."""
         order, _ = sort(workers * (2 * _CLARITY_LEVELS + 1) + 2 * _CLARITY_LEVELS - clarity)
         counts = np.bincount(workers)
         place = np.arange(len(order)) - np.repeat(np.cumsum(counts) - counts, counts)
         rows = order[place < _MISTAKES_PER_WORKER]
-        return cls(*(column[rows] for column in (workers, clarity, *others)))
+        return cls(workers[rows], clarity[rows], items[rows], trimmed(labels.take(rows)))
 
     def __add__(self, later: Self) -> Self:
-        pairs = zip(vars(self).values(), vars(later).values(), strict=True)
-        return self.among(*map(np.concatenate, pairs))
+        return self.among(
+            np.concatenate([self.workers, later.workers]),
+            np.concatenate([self.clarity, later.clarity]),
+            np.concatenate([self.items, later.items]),
+            joined([self.labels, later.labels]),
+        )
 
 
 def _find_mistakes(part: Part, is_done: BoolArray) -> _Mistakes:
@@ -120,7 +126,7 @@ def _find_mistakes(part: Part, is_done: BoolArray) -> _Mistakes:
         annotations.workers[rows],
         np.rint(clarity * _CLARITY_LEVELS).astype(np.int64),
         items + annotations.first_item,
-        annotations.values.codes[rows],
+        annotations.values.take(rows),
     )
 
 

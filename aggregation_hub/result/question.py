@@ -117,16 +117,13 @@ class QuestionResult:
 
     def _review_table(self) -> pd.DataFrame:
         annotations, review = self.annotations, self._assessment.review
-        positions, codes = pd.factorize(review.alternatives)
-        labels, to_text = annotations.values.labels, annotations.values.to_text
-        alternatives = [to_text(labels[code]) if code >= 0 else "" for code in codes]
         return pd.DataFrame(
             {
                 "item": annotations.item_ids[review.items],
                 "reason": pd.Index(REASONS)[review.reasons],
                 "doubt": review.doubt,
                 "label": label_column(self.consensus.values.take(review.items)),
-                "alternative": pd.Index(alternatives, dtype=TEXT_DTYPE)[positions],
+                "alternative": review.alternatives,
                 "confidence": np.minimum(self.consensus.confidence[review.items], 1.0),
                 "answers": annotations.answers_per_item[review.items],
             }

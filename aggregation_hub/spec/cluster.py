@@ -84,6 +84,11 @@ def require_fit(
         )
 
 
+def can_split(annotations: Annotations[Any], chain: Chain) -> bool:
+    """Whether every step of a question's chain can work on several partitions."""
+    return all(isinstance(step, _ON_CLUSTER) for step in chain.steps(type(annotations.values)))
+
+
 def _require_kind(question: str, values_type: type[Values[Any]]) -> None:
     if values_type.on_pairs:
         raise InputError(

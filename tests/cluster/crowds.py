@@ -6,7 +6,38 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from aggregation_hub.testing import simulate_choices
+from aggregation_hub.testing import simulate, simulate_choices
+
+WORDS = """
+from typing import NamedTuple
+from aggregation_hub import Values, hookimpl
+
+class Bag(NamedTuple):
+    words: tuple
+
+class Words(Values[Bag]):
+    kind = "words"
+    expects = "words"
+
+    @classmethod
+    def parse(cls, text):
+        return Bag(tuple(sorted(text.split())))
+
+    @classmethod
+    def to_json(cls, label):
+        return " ".join(label.words)
+
+    @classmethod
+    def pick_yardstick(cls, labels):
+        return [max(labels, key=lambda bag: len(bag.words))] if labels else []
+
+    def compare(self, one, other):
+        return 1 - len({*one.words} ^ {*other.words}) / (2 * len(self.yardstick[0].words))
+
+@hookimpl
+def register_kinds():
+    return [Words]
+"""
 
 
 def save(*tables):
@@ -70,6 +101,23 @@ def save_troubled_crowd():
     Path("decisions.csv").write_text("item,decision\n7,c1\n238,c2\n", encoding="utf-8")
     review = {"reviewers": ["lead"], "decisions": "decisions.csv", "audit": 0.1, "max_answers": 3}
     return {"reading": {"gold": "gold.csv"}, "review": review | {"target": 0.99}}
+
+
+def save_crowd_of(kind, items=24):
+    """Four workers, one who always says the same, an idler to drop, a reviewer, gold, decisions."""
+    crowd = simulate(kind, items=items, workers=4, answers_per_item=4)
+    answers, truth = crowd.answers, crowd.truth.rename_axis("item").rename("label").reset_index()
+    other = simulate(kind, items=items, workers=1, answers_per_item=1, seed=1).answers
+    stuck = truth.assign(worker="stuck", label=other["label"].iloc[0])
+    strew(
+        pd.concat(
+            [answers, stuck, other[:6].assign(worker="idler"), truth[1:2].assign(worker="lead")]
+        )
+    )
+    truth[::8].to_csv("gold.csv", index=False)
+    truth[2::12].to_csv("decisions.csv", index=False)
+    review = {"reviewers": ["lead"], "decisions": "decisions.csv"}
+    return {"reading": {"kind": kind, "gold": "gold.csv"}, "review": review}
 
 
 def here(*chain, reading=(), **keys):

@@ -16,11 +16,13 @@ from aggregation_hub.spec import load_spec
 from aggregation_hub_adapters.files import partitions
 from tests.cluster import crowds
 from tests.cluster.crowds import (
+    WORDS,
     assert_same,
     assert_written_as,
     here,
     save,
     save_crowd,
+    save_crowd_of,
     save_troubled_crowd,
 )
 
@@ -104,6 +106,13 @@ def test_a_local_plugin_runs_on_the_cluster_and_is_blamed_for_its_faults(there):
     assert_written_as(run(here("first", plugins=["mine.py"])))
     with pytest.raises(RunError, match='"first" is faulty: it must return confidences from 0 to 1'):
         run(there({"use": "first", "with": {"confidence": 2}}, plugins=["mine.py"]))
+
+
+def test_a_local_kind_whose_labels_all_differ_runs_on_the_cluster(there):
+    Path("words.py").write_text(WORDS)
+    keys = save_crowd_of("text") | {"plugins": ["words.py"]}
+    keys["reading"] = {"kind": "words"}
+    assert_same(run(there("auto", size=70, **keys)), run(here("auto", **keys)))
 
 
 def test_a_spec_file_has_a_dry_run_a_summary_and_a_history(client, there, hub):

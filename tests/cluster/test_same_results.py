@@ -13,17 +13,20 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from aggregation_hub import InputError, RunError, run
+from aggregation_hub import KINDS, InputError, RunError, run
 from aggregation_hub.engine.runner import Runner
-from aggregation_hub.execution import shuffle
+from aggregation_hub.execution import partitioned, shuffle
 from aggregation_hub.execution.cluster import ThisProcess
-from aggregation_hub.reading.partitions import census
+from aggregation_hub.quality.evidence import pairs, peers, pool
+from aggregation_hub.reading.partitions import reading
 from aggregation_hub.testing import simulate, simulate_choices
 from tests.cluster.crowds import (
+    WORDS,
     assert_same,
     here,
     save,
     save_crowd,
+    save_crowd_of,
     save_troubled_crowd,
     strew,
     there,
@@ -34,19 +37,7 @@ pytestmark = pytest.mark.slow
 ADDRESS = "tcp://127.0.0.1:1"
 """Nothing connects to it."""
 
-VOTED_BY_ITEM = [
-    "rating",
-    "number",
-    "multilabel",
-    "taxonomy",
-    "ranking",
-    "text",
-    "spans",
-    "boxes",
-    "masks",
-    "segments",
-    "tracks",
-]
+OTHER_KINDS = [kind for kind, values in KINDS.items() if kind != "choice" and not values.on_pairs]
 
 NOSY_SINK = """
 from aggregation_hub import Sink, hookimpl
@@ -60,6 +51,43 @@ class Nosy(Sink):
 @hookimpl
 def register_sinks():
     return [Nosy]
+"""
+
+PLAIN_AUTO = """
+import numpy as np
+from aggregation_hub import Aggregator, Consensus
+
+class Auto(Aggregator[Words]):
+    name = "auto"
+
+    def aggregate(self, annotations, context):
+        firsts = annotations.values.take(annotations.offsets[:-1])
+        sure = np.ones(annotations.item_count)
+        return Consensus(firsts, sure, sure < 0, np.ones(annotations.worker_count))
+
+@hookimpl
+def register_aggregators():
+    return [Auto]
+"""
+
+OLD_METHODS = """
+import numpy as np
+from aggregation_hub import BlockwiseAggregator, Consensus, Texts, hookimpl
+
+def decide(block, codes):
+    sure, tied = np.ones(block.item_count), np.zeros(block.item_count)
+    return Consensus(block.values.with_codes(codes), sure, tied, np.ones(block.worker_count))
+
+class LastOfAll(BlockwiseAggregator[Texts]):
+    name = "last_of_all"
+
+    def aggregate_blocks(self, blocks, context):
+        last = len(blocks.shape.labels) - 1
+        return blocks.map(lambda block: decide(block, np.full(block.item_count, last)))
+
+@hookimpl
+def register_aggregators():
+    return [LastOfAll]
 """
 
 
@@ -112,21 +140,15 @@ def test_the_other_blockwise_methods_give_the_same(method):
     assert on_both(method).record["counts"]["answers"] == 1200
 
 
-@pytest.mark.parametrize("kind", VOTED_BY_ITEM)
-def test_the_vote_on_each_kind_gives_the_same(kind):
-    crowd = simulate(kind, items=30, workers=4, answers_per_item=4)
-    strew(crowd.answers)
-    crowd.truth[::10].rename_axis("item").rename("label").to_csv("gold.csv")
-    result = on_both(size=50, reading={"kind": kind, "gold": "gold.csv"})
-    assert len(result.questions["label"].annotations.parts.held) > 1
-
-
-@pytest.mark.parametrize("kind", ["rating", "multilabel", "text", "points"])
-def test_auto_runs_on_other_kinds_in_a_single_partition_and_says_so(kind):
-    strew(simulate(kind, items=10).answers)
-    result = run(there(ADDRESS, "auto", size=50, reading={"kind": kind}))
-    assert result.warnings.pop(0).endswith("only as long as they fit in one partition.")
-    assert_same(result, run(here("auto", reading={"kind": kind})))
+@pytest.mark.parametrize("method", ["majority", "auto"])
+@pytest.mark.parametrize("kind", OTHER_KINDS)
+def test_each_kind_gives_the_same_with_gold_a_filter_and_decisions(kind, method):
+    keys = save_crowd_of(kind)
+    chain = [{"use": "drop_workers", "with": {"workers": ["idler"]}}, method]
+    result = on_both(*chain, size=40, **keys)
+    assert len(result.questions["label"].annotations.parts.held) >= 3
+    assert result.record["progress"]["decided"] == 3
+    assert len(result.tables["worker_pairs"])
 
 
 @pytest.mark.parametrize(("kind", "format"), [("boxes", "coco"), ("spans", "conll")])
@@ -145,13 +167,69 @@ def test_regions_are_exported_alike(kind, format):
     assert files == exported(here(reading={"kind": kind}))
 
 
-def test_what_a_kind_cannot_do_on_a_cluster_is_refused_by_name(monkeypatch):
-    strew(simulate("text", items=10).answers)
-    with pytest.raises(InputError, match=r'"auto" for the kind text needs .* Choose majority, or'):
-        run(there(ADDRESS, "auto", size=49, reading={"kind": "text"}))
-    monkeypatch.setattr(census, "MAX_LABELS", 10)
-    with pytest.raises(InputError, match="up to 10 different answers of the kind text"):
-        run(there(ADDRESS, reading={"kind": "text"}))
+@pytest.mark.parametrize("kind", ["number", "text", "boxes"])
+def test_the_samples_of_very_many_labels_are_the_same(kind, monkeypatch):
+    monkeypatch.setattr(pool, "MAX_POOL", 30)
+    monkeypatch.setattr(pairs, "MAX_POOL", 30)
+    monkeypatch.setattr(pairs, "_MAX_CELLS", 10)
+    monkeypatch.setattr(pairs, "_MIN_CELLS_PER_PAIR", 12)
+    monkeypatch.setattr(peers, "_MAX_LABELS_COMPARED", 3)
+    result = on_both(size=40, **save_crowd_of(kind))
+    assert result.tables["worker_pairs"]["items"].max() < 20
+    assert result.workers.set_index("worker")["flags"]["stuck"].startswith("always one label")
+
+
+def test_a_partition_has_only_its_own_labels_and_the_command_only_the_known_ones():
+    keys = save_crowd_of("text")
+    annotations = run(there(ADDRESS, size=40, **keys)).questions["label"].annotations
+    assert set(annotations.values.labels[1:]) <= set(annotations.known.values)
+    for part in annotations.parts.held:
+        assert set(part.values.labels) == {*part.values, *part.known.values}
+
+
+@pytest.mark.parametrize("method", ["majority", "auto"])
+def test_a_plugins_kind_gives_the_same_with_the_scale_that_it_learns(method):
+    Path("mine.py").write_text(WORDS, encoding="utf-8")
+    answers = simulate("text", items=20, workers=3, answers_per_item=3).answers
+    strew(answers)
+    on_both(method, size=20, reading={"kind": "words"}, plugins=["mine.py"])
+
+
+def test_a_method_that_reads_all_the_labels_gets_them_up_to_a_limit(monkeypatch):
+    Path("mine.py").write_text(OLD_METHODS, encoding="utf-8")
+    keys = save_crowd_of("text") | {"plugins": ["mine.py"]}
+    keys["review"].pop("reviewers")
+    assert on_both("last_of_all", size=40, **keys).consensus["label"].value_counts().max() == 19
+    monkeypatch.setattr(partitioned, "MAX_SHARED_LABELS", 10)
+    with pytest.raises(InputError, match=r'every different answer .* "label" has over 10'):
+        run(there(ADDRESS, "last_of_all", size=40, **keys))
+
+
+def test_a_method_that_needs_all_the_answers_runs_in_one_partition_and_says_so(monkeypatch):
+    monkeypatch.setattr(reading, "LABEL_BYTES_PER_PARTITION", 100)
+    Path("mine.py").write_text(WORDS + PLAIN_AUTO, encoding="utf-8")
+    keys = save_crowd_of("text") | {"plugins": ["mine.py"]}
+    keys["reading"]["kind"] = "words"
+    result = run(there(ADDRESS, "auto", size=None, **keys))
+    assert result.warnings.pop(0).endswith("only as long as they fit in one partition.")
+    assert_same(result, run(here("auto", **keys)))
+    with pytest.raises(InputError, match=r'"auto" for the kind words needs .* Choose majority'):
+        run(there(ADDRESS, "auto", size=40, **keys))
+    split = run(there(ADDRESS, size=None, **keys))
+    assert len(split.questions["label"].annotations.parts.held) > 1
+
+
+def test_each_file_may_be_one_workers():
+    answers = simulate_choices(items=30, workers=3, answers_per_item=3).answers
+    names = ["ann/export.csv", "ben/export.csv", "eve.csv"]
+    for name, (_, own) in zip(names, answers.groupby("worker"), strict=True):
+        Path("answers", name).parent.mkdir(parents=True, exist_ok=True)
+        own[["item", "label"]].to_csv(Path("answers", name), index=False)
+    reading = {"worker_from_file": True, "paths": [f"answers/{name}" for name in names]}
+    assert on_both(size=30, reading=reading).record["counts"]["workers"] == 3
+
+
+def test_files_that_seem_to_hold_different_kinds_are_refused():
     save(
         {"item": [1], "worker": [1], "label": ['["a"]']},
         *[{"item": [1], "worker": [1], "label": ["a"]}] * 2,
@@ -183,9 +261,12 @@ def test_a_filter_may_empty_a_partition_but_not_the_question():
         run(there(ADDRESS, {"use": "min_answers", "with": {"answers": 9}}, "majority", size=20))
 
 
-def test_the_report_and_the_exports_are_the_same_files():
-    keys = save_troubled_crowd()
-    pd.DataFrame({"item": range(240), "topic": "pets"}).to_csv("items.csv", index=False)
+@pytest.mark.parametrize("kind", ["choice", "multilabel", "text", "boxes"])
+def test_the_report_and_the_exports_are_the_same_files(kind):
+    keys, size = (save_troubled_crowd(), 500) if kind == "choice" else (save_crowd_of(kind), 40)
+    pd.read_parquet("answers")[["item"]].drop_duplicates().assign(topic="pets").to_csv(
+        "items.csv", index=False
+    )
     keys["reading"]["items"] = "items.csv"
 
     def written(folder, spec):
@@ -199,9 +280,12 @@ def test_the_report_and_the_exports_are_the_same_files():
             for path in Path(folder).rglob("*.*")
         }
 
-    files, expected = written("there", there(ADDRESS, **keys)), written("here", here(**keys))
+    files, expected = (
+        written("there", there(ADDRESS, size=size, **keys)),
+        written("here", here(**keys)),
+    )
     assert files.keys() == expected.keys() > {Path("report.html"), Path("review.html")}
-    assert len(files) > 12
+    assert len(files) > (12 if kind == "choice" else 8)
     for path, text in expected.items():
         # The review page keeps its decisions under a digest of the source's description.
         lines, own = (
@@ -222,8 +306,8 @@ def test_decisions_in_the_written_queue_count_in_the_next_run():
 def test_the_reading_rules_hold_across_files_and_rounds_of_the_shuffle(monkeypatch):
     monkeypatch.setattr(shuffle, "WAYS", 2)
     random = np.random.default_rng(0)
-    pairs = pd.MultiIndex.from_product([range(40), ["ann", "ben", "007", "7"]])
-    first = pairs.to_frame(index=False, name=["item", "worker"])
+    answers = pd.MultiIndex.from_product([range(40), ["ann", "ben", "007", "7"]])
+    first = answers.to_frame(index=False, name=["item", "worker"])
     first["label"] = random.choice(["cat", " cat", "dog", "dog ", "", None], len(first))
     first.loc[0, "label"] = "taken back"
     again = first[::5].assign(item=lambda table: " " + table["item"].astype(str), label="dog")

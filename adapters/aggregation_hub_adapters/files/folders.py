@@ -1,7 +1,8 @@
 """Which files a path stands for, and which of a folder's files an earlier run wrote."""
 
 import json
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from aggregation_hub.provisional import AnyPath, listing
@@ -48,3 +49,9 @@ def written_before(folder: AnyPath) -> set[str]:
         return {RECORD, *names} if "release" in record else set()
     except (OSError, ValueError, KeyError, TypeError, RecursionError):
         return set()
+
+
+def owners_by_path(paths: Sequence[AnyPath]) -> dict[AnyPath, str]:
+    """Where files share a name, as ana/export.json and ben/export.json do, the path tells whose."""
+    stems = Counter(path.stem for path in paths)
+    return {path: str(path) for path in paths if stems[path.stem] > 1}

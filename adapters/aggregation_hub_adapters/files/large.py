@@ -44,6 +44,8 @@ class PieceReader:
 
 def piece_readers(path: AnyPath, options: FileOptions, largest: int) -> list[PieceReader]:
     """A reader for each piece, or none unless this is UTF-8 text with a row for each answer."""
+    if options.worker_from_file:
+        return []
     if options.encoding not in ("utf-8", "utf-8-sig") or not (pieces := list(cut(path, largest))):
         return []
     first = pieces[0].load()

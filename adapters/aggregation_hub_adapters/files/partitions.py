@@ -6,7 +6,7 @@ The host sends these objects to the cluster, so every path in them is absolute.
 import math
 import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any, Self, TypeAlias
@@ -15,6 +15,7 @@ import pandas as pd
 
 from aggregation_hub import Annotations, Dataset, InputError, Question, RunError, counted
 from aggregation_hub.provisional import AnyPath, stamp
+from aggregation_hub_adapters.files.folders import owners_by_path
 from aggregation_hub_adapters.files.large import piece_readers
 from aggregation_hub_adapters.files.writing import write_parquet
 from aggregation_hub_adapters.formats.columns import question_key
@@ -54,7 +55,7 @@ class PartitionedFiles:
     def of(cls, options: FileOptions, list_files: Callable[[], Sequence[AnyPath]]) -> Self:
         if options.table is not None or not options.paths:
             raise InputError("a cluster reads files. Name them, or their folder, in `paths`.")
-        for name in ("ground_truth", "worker_from_file", "config"):
+        for name in ("ground_truth", "config"):
             if (given := getattr(options, name)) is not None and given is not False:
                 raise InputError(
                     f"a cluster cannot use the option `{name}`. Remove it, or remove `executor`."
@@ -68,10 +69,11 @@ class PartitionedFiles:
         first, *more = options.paths
         place = f"{first} and {len(more):,} more" if more else first
         for_each = options.model_copy(update={"paths": (), "gold": None, "items": None})
+        owners = owners_by_path(list(files))
         readers = [
             _File(file.absolute(), version, read)
             for file, version in files.items()
-            for read in _readers(file.absolute(), version[0], for_each)
+            for read in _readers(file.absolute(), owners.get(file), version[0], for_each)
         ]
         pieces = f" in {len(readers):,} pieces" if len(readers) > len(files) else ""
         return cls(
@@ -139,14 +141,17 @@ class _File:
                 )
 
 
-def _readers(path: AnyPath, size: int, options: FileOptions) -> Sequence[_Reader]:
+def _readers(
+    path: AnyPath, owner: str | None, size: int, options: FileOptions
+) -> Sequence[_Reader]:
     is_large = size > 2 * PIECE_BYTES and suffix(path) != ".parquet"
     pieces = piece_readers(path, options, PIECE_BYTES) if is_large else []
-    return pieces or [partial(_read_whole, path, options, is_large)]
+    return pieces or [partial(_read_whole, path, owner, options, is_large)]
 
 
 def _read_whole(
     path: AnyPath,
+    owner: str | None,
     options: FileOptions,
     is_large: bool,
     questions: Mapping[str, Question],
@@ -155,12 +160,14 @@ def _read_whole(
     if is_large:
         warn(
             f"One Dask worker had to read all of {path}. Only uncompressed UTF-8 with a row for "
-            "each answer is read in pieces."
+            "each answer, which names its worker, is read in pieces."
         )
     files = load(path, options.encoding)
     # Whatever writes partitioned Parquet leaves a file for an empty partition too.
     if files[0].is_empty:
         return Dataset(str(path), ())
+    if owner:
+        files = [replace(files[0], owner=owner)]
     return read_files(files, str(path), options, questions, warn)
 
 

@@ -2,7 +2,6 @@
 
 import json
 import os
-from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -12,7 +11,7 @@ import pandas as pd
 from aggregation_hub import Context, Dataset, InputError, Question, quoted
 from aggregation_hub.provisional import AnyPath, draft_review, stamp
 from aggregation_hub_adapters.files.content import suggest_content
-from aggregation_hub_adapters.files.folders import files_at
+from aggregation_hub_adapters.files.folders import files_at, owners_by_path
 from aggregation_hub_adapters.files.partitions import PartitionedFiles
 from aggregation_hub_adapters.formats.items import with_item_table
 from aggregation_hub_adapters.formats.loading import (
@@ -104,14 +103,13 @@ class FilesSource(FileOptions):
         if self.table is not None:
             return [from_frame(self.table, "a DataFrame")]
         paths = self._files()
-        stems = Counter(path.stem for path in paths)
+        owners = owners_by_path(paths)
         files = []
         for done, path in enumerate(paths):
             context.progress("Reading", done, len(paths))
             loaded = load(path, self.encoding, self.sheet)
-            # Where files share a name, as ana/export.json and ben/export.json do, the path tells.
-            is_shared = len(loaded) == 1 and stems[path.stem] > 1
-            files.extend([replace(loaded[0], owner=str(path))] if is_shared else loaded)
+            is_shared = len(loaded) == 1 and path in owners
+            files.extend([replace(loaded[0], owner=owners[path])] if is_shared else loaded)
         context.progress("Reading", len(paths), len(paths))
         # Spark and Dask leave a file for an empty partition too.
         return [file for file in files if not file.is_empty] or files

@@ -44,7 +44,7 @@ def kappa_table(evidence: Evidence) -> pd.DataFrame:
             "kappa": value,
             "low": low,
             "high": high,
-            "items": pairs.shared[row_pairs],
+            "items": pairs.counted[row_pairs],
         }
     )
 
@@ -61,7 +61,7 @@ def _kappa_by_class(pairs: WorkerPairs, classes: Classes) -> tuple[IntArray, Int
         (by_pair @ indicators).sorted_indices()[used_pairs, used_classes]
         for indicators in (in_first, in_second, in_first.multiply(in_second))
     )
-    tables = _two_by_two(first, second, both, pairs.shared[used_pairs])
+    tables = _two_by_two(first, second, both, pairs.counted[used_pairs])
     return used_pairs, used_classes, kappa(tables)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -22,24 +23,20 @@ def overall_measures(
     evidence: Evidence, patterns: Parts[Patterns]
 ) -> Iterator[tuple[str, Estimate]]:
     """The name and the value of each measure that applies. `alpha` applies to every kind."""
-    values = evidence.annotations.values
+    values = evidence.pool
     sizes, items = patterns.join(sizes_and_items)
-    answers, shares = patterns.sum(_count_labels)
+    answers, shares = patterns.sum(_count_labels, len(values.labels))
     used = np.flatnonzero(answers)
 
-    def disagreement(step: Callable[..., FloatArray], per_label: FloatArray) -> Disagreement:
-        observed, expected = patterns.join(step, per_label)
+    def disagreement(step: Callable[..., FloatArray], *arguments: object) -> Disagreement:
+        observed, expected = patterns.join(step, *arguments)
         return Disagreement(np.zeros_like(sizes), observed, expected, items)
 
-    def alpha(step: Callable[..., FloatArray], per_label: FloatArray) -> Estimate:
-        return krippendorff_alpha(disagreement(step, per_label), sizes)
+    def alpha(step: Callable[..., FloatArray], *arguments: object) -> Estimate:
+        return krippendorff_alpha(disagreement(step, *arguments), sizes)
 
-    def alpha_on_scale(positions: FloatArray) -> Estimate:
-        scores = np.zeros(len(answers))
-        scores[used] = _standardize(positions, answers[used])
-        return alpha(
-            partial(_squared_differences, variance=np.average(scores**2, weights=answers)), scores
-        )
+    def alpha_on_scale(positions: Callable[[Patterns], FloatArray]) -> Estimate:
+        return alpha(_squared_differences, _Scale.of(patterns, positions, answers.sum()))
 
     if values.right_or_wrong:
         yield "alpha", alpha(_nominal, answers / answers.sum())
@@ -52,17 +49,61 @@ def overall_measures(
         yield "fleiss_kappa", kappa(rows)
         yield "gwet_ac1", gwet_ac1(rows, len(used))
     if (positions := values.with_codes(used).positions()) is not None:
-        yield "alpha_ordinal", alpha_on_scale(_midranks(positions, answers[used]))
-        yield "alpha_interval", alpha_on_scale(positions)
+        ranks = np.zeros(len(answers))
+        ranks[used] = _midranks(positions, answers[used])
+        yield "alpha_ordinal", alpha_on_scale(partial(_ranks, per_label=ranks))
+        yield "alpha_interval", alpha_on_scale(_positions)
 
 
-def _count_labels(patterns: Patterns) -> FloatArray:
+def _count_labels(patterns: Patterns, pool_size: int) -> FloatArray:
     """Two rows: for each label, its answers, and the sum over the items of its share of theirs."""
-    values, shares = patterns.votes.values, patterns.shares * patterns.items[patterns.votes.groups]
+    shares = patterns.shares * patterns.items[patterns.votes.groups]
     sums = [
-        np.bincount(values.codes, each, len(values.labels)) for each in (patterns.answers, shares)
+        np.bincount(patterns.pooled_votes, each, pool_size) for each in (patterns.answers, shares)
     ]
     return np.array(sums, dtype=float)
+
+
+class _Scale(NamedTuple):
+    """Turns the votes' positions into z-scores."""
+
+    positions: Callable[[Patterns], FloatArray]
+    unit: float = 1
+    """Positions are divided by this first, since the square of a wild guess could overflow."""
+    mean: float = 0
+    deviation: float = 1
+    variance: float = 0
+    """Of the scores: 1, or 0 if all the answers are the same."""
+
+    @classmethod
+    def of(
+        cls, patterns: Parts[Patterns], positions: Callable[[Patterns], FloatArray], answers: float
+    ) -> Self:
+        scale = cls(positions, unit=max(patterns.collect(_largest, positions)) or 1)
+        scale = scale._replace(mean=patterns.sum(_sum_of_powers, scale, 1) / answers)
+        deviation = (patterns.sum(_sum_of_powers, scale, 2) / answers) ** 0.5
+        return scale._replace(deviation=deviation or 1, variance=float(deviation > 0))
+
+    def scores(self, patterns: Patterns) -> FloatArray:
+        return (self.positions(patterns) / self.unit - self.mean) / self.deviation
+
+
+def _largest(patterns: Patterns, positions: Callable[[Patterns], FloatArray]) -> float:
+    return float(np.abs(positions(patterns)).max(initial=0))
+
+
+def _sum_of_powers(patterns: Patterns, scale: _Scale, power: int) -> float:
+    return float(scale.scores(patterns) ** power @ patterns.answers)
+
+
+def _positions(patterns: Patterns) -> FloatArray:
+    positions = patterns.votes.values.positions()
+    assert positions is not None
+    return positions
+
+
+def _ranks(patterns: Patterns, per_label: FloatArray) -> FloatArray:
+    return per_label[patterns.pooled_votes]
 
 
 # Each of the next three gives two rows: each pattern's observed and expected disagreement.
@@ -71,7 +112,7 @@ def _count_labels(patterns: Patterns) -> FloatArray:
 def _by_similarity(patterns: Patterns, chance: FloatArray) -> FloatArray:
     """With 1 less the kind's own similarity as the distance."""
     assert patterns.agreement is not None
-    by_chance = chance[patterns.votes.values.codes]
+    by_chance = chance[patterns.pooled_votes]
     return 1 - np.array([patterns.mean(patterns.agreement), patterns.mean(by_chance)])
 
 
@@ -82,13 +123,13 @@ def _nominal(patterns: Patterns, prevalence: FloatArray) -> FloatArray:
     return np.array([observed, 1 - patterns.mean(prevalence[codes])])
 
 
-def _squared_differences(patterns: Patterns, per_label: FloatArray, variance: float) -> FloatArray:
+def _squared_differences(patterns: Patterns, scale: _Scale) -> FloatArray:
     """As the squared difference between two answers' scores, whose mean over all answers is 0."""
-    sizes, scores = patterns.sizes, per_label[patterns.votes.values.codes]
+    sizes, scores = patterns.sizes, scale.scores(patterns)
     mean_square = patterns.mean(scores**2)
     sample_variance = (mean_square - patterns.mean(scores) ** 2).clip(0) * sizes / (sizes - 1)
     # The mean squared difference of two independent draws is the sum of their second moments.
-    return np.array([2 * sample_variance, mean_square + variance])
+    return np.array([2 * sample_variance, mean_square + scale.variance])
 
 
 def _midranks(positions: FloatArray, counts: FloatArray) -> FloatArray:
@@ -96,11 +137,3 @@ def _midranks(positions: FloatArray, counts: FloatArray) -> FloatArray:
     _, levels = np.unique(positions, return_inverse=True)
     totals = np.bincount(levels, counts)
     return np.asarray((np.cumsum(totals) - totals / 2)[levels])
-
-
-def _standardize(positions: FloatArray, counts: FloatArray) -> FloatArray:
-    """The positions as z-scores."""
-    # Scaled first, since the square of a wild guess could overflow.
-    scaled = positions / (np.abs(positions).max() or 1)
-    centered = scaled - np.average(scaled, weights=counts)
-    return np.asarray(centered / (np.sqrt(np.average(centered**2, weights=counts)) or 1))

@@ -27,6 +27,8 @@ class Patterns:
     """For each pattern, the number of answers in one of its items."""
     items: IntArray
     """For each pattern, the number of items that have it."""
+    pooled_votes: IntArray
+    """For each vote, the code of its label's stand-in in the pool."""
 
     @classmethod
     def of(cls, part: Part) -> Self:
@@ -43,7 +45,8 @@ class Patterns:
         groups = np.repeat(np.arange(len(examples)), votes.votes_per_group[examples])
         kept = Votes(groups, votes.values.take(rows), votes.counts[rows], np.arange(len(rows)))
         agreement = None if votes.values.right_or_wrong else part.peers.agreement[rows]
-        return cls(kept, agreement, sizes[examples], np.bincount(pattern_of_item))
+        items = np.bincount(pattern_of_item)
+        return cls(kept, agreement, sizes[examples], items, part.pooled_votes[rows])
 
     @cached_property
     def shares(self) -> FloatArray:

@@ -20,14 +20,14 @@ class Chance:
     """The votes of all items, pooled into one group."""
 
     @classmethod
-    def of(cls, parts: Parts[Part], values: Values[Any]) -> Self:
+    def of(cls, parts: Parts[Part], pool: Values[Any]) -> Self:
         counts = parts.sum(_votes_per_label)
         used = np.flatnonzero(counts)
         groups, own = np.zeros_like(used), np.arange(len(used))
-        return cls(Votes(groups, values.with_codes(used), counts[used], own))
+        return cls(Votes(groups, pool.with_codes(used), counts[used], own))
 
     def agreement(self, label_weights: FloatArray) -> FloatArray:
-        """For each label that was given, its weighted mean similarity to all the labels."""
+        """For each label in the pool, its weighted mean similarity to all the labels."""
         used = self.pooled.values.codes
         weights, agreement = label_weights[used], np.zeros(len(label_weights))
         agreement[used] = self._similarities @ weights / (weights.sum() or 1)
@@ -39,5 +39,4 @@ class Chance:
 
 
 def _votes_per_label(part: Part) -> IntArray:
-    values = part.votes.values
-    return np.bincount(values.codes, minlength=len(values.labels))
+    return np.bincount(part.pooled_votes, minlength=part.pool_size)

@@ -10,9 +10,11 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from aggregation_hub.arrays import BoolArray, FloatArray, IntArray, Rows
-from aggregation_hub.execution import Parts, PerItem, parts_of
+from aggregation_hub.execution import Parts, PerItem, labels_given, parts_of
 from aggregation_hub.model import Annotations, Values
+from aggregation_hub.model.own_labels import has_few_labels, joined, trimmed
 from aggregation_hub.quality.evidence.meetings import list_meetings
+from aggregation_hub.quality.evidence.pool import MAX_POOL, are_drawn
 from aggregation_hub.quality.evidence.similarities import similarity_matrix
 from aggregation_hub.quality.evidence.votes import Votes
 
@@ -27,6 +29,9 @@ _MEETINGS_PER_ANSWER = 5
 
 # The fewest and the most pairs that `busiest` makes room for.
 _MIN_PAIRS, _MAX_PAIRS = 10, 1000
+
+# Where nearly all labels differ, the tables of all pairs, and of each, rest on about so many items.
+_MAX_CELLS, _MIN_CELLS_PER_PAIR = 50_000, 100
 
 
 class Cells(NamedTuple):
@@ -98,13 +103,33 @@ class WorkerPairs:
     @cached_property
     def cells(self) -> Cells:
         """How often each pair gave each two labels. Only for the pairs from `busiest`."""
-        values = self.annotations.values
-        label_count = len(values.labels)
-        keys, counts_in_parts = self._compared.join(_count_cells, self.one, self.other)
-        cells, cell_of_key = np.unique(keys, return_inverse=True)
-        counts = np.bincount(cell_of_key, counts_in_parts).astype(np.int64)
-        pairs, first, second = np.unravel_index(cells, (len(self), label_count, label_count))
-        return Cells(pairs, values.with_codes(first), values.with_codes(second), counts)
+        parts = self._compared.collect(_count_cells, self.one, self.other, self._shares())
+        pairs, firsts, seconds, counts = zip(*parts, strict=True)
+        labels = joined([*firsts, *seconds])
+        first, second = np.split(labels.codes, 2)
+        keys = _cell_keys(np.concatenate(pairs), first, second, len(labels.labels))
+        distinct, cell_of_key = np.unique(keys, return_inverse=True)
+        totals = np.bincount(cell_of_key, np.concatenate(counts)).astype(np.int64)
+        return _cells_of(distinct, totals, labels)
+
+    def _shares(self) -> FloatArray:
+        """For each pair, the share of its items that `cells` counts.
+
+        That is all of them, unless so many different labels would be most of the answers.
+        """
+        meetings, annotations = int(self.shared.sum()), self.annotations
+        if (
+            meetings <= _MAX_CELLS
+            or has_few_labels(annotations.values)
+            or labels_given(annotations, MAX_POOL) is not None
+        ):
+            return np.ones(len(self))
+        return np.maximum(_MAX_CELLS / meetings, _MIN_CELLS_PER_PAIR / self.shared)
+
+    @cached_property
+    def counted(self) -> IntArray:
+        """On how many of its shared items each pair's `cells` rest."""
+        return np.bincount(self.cells.pairs, self.cells.counts, len(self)).astype(np.int64)
 
     def answered_later(self) -> FloatArray:
         """On how many shared items each pair's first worker answered later, and its second."""
@@ -125,12 +150,12 @@ class WorkerPairs:
         second = Votes.of(cells.pairs, cells.second).repeated(cells.counts)
         first_to_second = (similarity_matrix(first, second) @ second.counts)[first.chosen]
         second_to_first = (similarity_matrix(second, first) @ first.counts)[second.chosen]
-        return np.asarray(1 - (first_to_second + second_to_first) / (2 * self.shared[cells.pairs]))
+        return np.asarray(1 - (first_to_second + second_to_first) / (2 * self.counted[cells.pairs]))
 
     def mean(self, per_cell: FloatArray) -> FloatArray:
         """For each pair, the mean over its shared items."""
         totals = np.bincount(self.cells.pairs, per_cell * self.cells.counts, len(self))
-        return np.asarray(totals / self.shared)
+        return np.asarray(totals / self.counted)
 
 
 def _count_by_item(annotations: Annotations[Any], rows: BoolArray) -> IntArray:
@@ -215,15 +240,30 @@ def _meetings(
         yield pairs[is_listed].astype(np.int64), first[is_listed], second[is_listed]
 
 
-def _count_cells(part: _Compared, ones: IntArray, others: IntArray) -> IntArray:
-    """Two rows: a key for each pair and two labels that it gave, and on how many items it did."""
-    values = part.annotations.values
-    label_count = len(values.labels)
-    keys = [
-        (pairs * label_count + first) * label_count + second
-        for pairs, first, second in _meetings(part, ones, others, values.codes)
-    ]
-    return np.array(np.unique(np.concatenate([ones[:0], *keys]), return_counts=True))
+def _count_cells(part: _Compared, ones: IntArray, others: IntArray, shares: FloatArray) -> Cells:
+    """One part's cells, from a share of each pair's items."""
+    annotations, keys = part.annotations, [ones[:0]]
+    codes, label_count = annotations.values.codes, len(annotations.values.labels)
+    if (shares >= 1).all():
+        for pairs, first, second in _meetings(part, ones, others, codes):
+            keys.append(_cell_keys(pairs, first, second, label_count))
+    else:
+        for pairs, one, other in _meetings(part, ones, others, np.arange(len(annotations))):
+            drawn = are_drawn(annotations.items[one] + annotations.first_item, shares[pairs])
+            keys.append(_cell_keys(pairs, codes[one], codes[other], label_count)[drawn])
+    return _cells_of(*np.unique(np.concatenate(keys), return_counts=True), annotations.values)
+
+
+def _cell_keys(pairs: IntArray, first: IntArray, second: IntArray, label_count: int) -> IntArray:
+    return (pairs * label_count + first) * label_count + second
+
+
+def _cells_of(keys: IntArray, counts: IntArray, values: Values[Any]) -> Cells:
+    """The cells that `keys` stand for, with only the labels that are in them."""
+    rest, second = np.divmod(keys, len(values.labels))
+    pairs, first = np.divmod(rest, len(values.labels))
+    both = trimmed(values.with_codes(np.concatenate([first, second])))
+    return Cells(pairs, both.take(slice(len(keys))), both.take(slice(len(keys), None)), counts)
 
 
 def _count_later(part: _Compared, ones: IntArray, others: IntArray) -> FloatArray:

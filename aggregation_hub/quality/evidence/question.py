@@ -8,14 +8,15 @@ import numpy as np
 
 from aggregation_hub.arrays import BoolArray, FloatArray
 from aggregation_hub.execution import Executor, Parts
-from aggregation_hub.model import Annotations, Consensus
+from aggregation_hub.model import Annotations, Consensus, Values
 from aggregation_hub.model.review import ReviewState
 from aggregation_hub.quality.calibration import MIN_TO_CALIBRATE
 from aggregation_hub.quality.evidence.chance import Chance
 from aggregation_hub.quality.evidence.classes import Classes
 from aggregation_hub.quality.evidence.confusions import Confusions
 from aggregation_hub.quality.evidence.pairs import WorkerPairs
-from aggregation_hub.quality.evidence.part import Part, decided_parts
+from aggregation_hub.quality.evidence.part import Part, decided_parts, with_pool
+from aggregation_hub.quality.evidence.pool import pool_of
 from aggregation_hub.quality.evidence.reliability import Posteriors, reliability_of
 from aggregation_hub.quality.intervals import Estimate
 
@@ -52,12 +53,17 @@ class Evidence:
     @cached_property
     def parts(self) -> Parts[Part]:
         """The answers. A statistic reads them only through steps that run where they lie."""
-        return decided_parts(self.annotations, self.consensus)
+        return decided_parts(self.annotations, self.consensus).map(with_pool, self.pool)
+
+    @cached_property
+    def pool(self) -> Values[Any]:
+        """A column whose labels stand for all that were given."""
+        return pool_of(self.annotations)
 
     @cached_property
     def chance(self) -> Chance:
-        """How far each label agrees with the answers to any item."""
-        return Chance.of(self.parts, self.annotations.values)
+        """How far each label in the pool agrees with the answers to any item."""
+        return Chance.of(self.parts, self.pool)
 
     @cached_property
     def pairs(self) -> WorkerPairs:

@@ -37,15 +37,16 @@ def similarity_matrix(votes: Votes, others: Votes, limit: int | None = None) -> 
     if votes.values.right_or_wrong:
         return same_label
     costs = _costs(votes.values)
-    stand_ins = votes.values.codes
+    stand_ins = np.arange(len(votes))
     if limit is None:
-        limit = _affordable_sample(votes, costs.mean())
+        limits = np.full(len(votes), _affordable_sample(votes, costs.mean()))
         stand_ins = _stand_ins(votes, costs)
-    elif costs.mean() >= _COSTLY:
-        limit = min(limit, _SAMPLE_IF_COSTLY)
+    else:
+        is_costly = votes.sum_by_group(costs) >= _COSTLY * votes.votes_per_group
+        limits = np.where(is_costly, min(limit, _SAMPLE_IF_COSTLY), limit)[votes.groups]
     parts = [
-        _different_labels(votes, stand_ins, others, batch, limit)
-        for batch in _batches(votes, others, limit)
+        _different_labels(votes, stand_ins, others, batch, limits[batch])
+        for batch in _batches(votes, others, limits)
     ]
     return same_label + scipy.sparse.vstack(parts, format="csr")
 
@@ -64,26 +65,26 @@ def _affordable_sample(votes: Votes, cost: float) -> int:
 
 
 def _stand_ins(votes: Votes, costs: FloatArray) -> IntArray:
-    """For each vote, the code of the label that is compared in its place, which is often its own.
+    """For each vote, the vote that is compared in its place, which is often itself.
 
     Each group's votes are put in order of cost and cut into runs. The middle one stands for a run.
     """
     overrun = _MIN_SAMPLE * costs.sum() / _COMPARISON_BUDGET
     run_length = int(min(overrun, costs.mean() / _COSTLY, _MOST_STOOD_FOR))
     if run_length <= 1:
-        return votes.values.codes
+        return np.arange(len(votes))
     order = np.lexsort((costs, votes.groups))
     first, stop = votes.starts[votes.groups], votes.starts[votes.groups + 1]
     run_start = first + (np.arange(len(votes)) - first) // run_length * run_length
     middle = (run_start + np.minimum(run_start + run_length, stop)) // 2
     stand_ins = np.empty_like(order)
-    stand_ins[order] = votes.values.codes[order[middle]]
+    stand_ins[order] = order[middle]
     return stand_ins
 
 
-def _batches(votes: Votes, others: Votes, limit: int) -> list[IntArray]:
+def _batches(votes: Votes, others: Votes, limits: IntArray) -> list[IntArray]:
     """The positions of the votes, cut into runs with about equal numbers of comparisons."""
-    comparisons = np.cumsum(np.minimum(others.votes_per_group[votes.groups], limit))
+    comparisons = np.cumsum(np.minimum(others.votes_per_group[votes.groups], limits))
     bounds = np.arange(_COMPARISONS_PER_BATCH, comparisons[-1], _COMPARISONS_PER_BATCH)
     return np.split(np.arange(len(votes)), np.searchsorted(comparisons, bounds))
 
@@ -100,26 +101,27 @@ def _same_label(votes: Votes, others: Votes) -> Any:
 
 
 def _different_labels(
-    votes: Votes, stand_ins: IntArray, others: Votes, batch: IntArray, limit: int
+    votes: Votes, stand_ins: IntArray, others: Votes, batch: IntArray, limits: IntArray
 ) -> Any:
     """The matrix's rows for the votes in `batch`, with 0 where the labels are equal."""
     groups = votes.groups[batch]
-    row_lengths = np.minimum(others.votes_per_group[groups], limit)
+    row_lengths = np.minimum(others.votes_per_group[groups], limits)
     row_starts = np.concatenate([[0], np.cumsum(row_lengths)])
 
     # From here on, arrays have an entry for each comparison.
     own_codes = np.repeat(votes.values.codes[batch], row_lengths)
-    codes = np.repeat(stand_ins[batch], row_lengths)
+    codes = np.repeat(votes.values.codes[stand_ins[batch]], row_lengths)
     turns = np.arange(len(codes)) - np.repeat(row_starts[:-1], row_lengths)
     partners = np.repeat(others.starts[groups], row_lengths) + turns
     weights = np.ones(len(codes))
 
-    crowded = others.votes_per_group[groups] > limit
+    crowded = others.votes_per_group[groups] > limits
     sampled = np.repeat(crowded, row_lengths)
     # Each label starts its sample elsewhere, so that the errors of small samples cancel out.
-    steps = turns[sampled] + codes[sampled] * _GOLDEN_RATIO % 1
+    ranks, sizes = (stand_ins[batch] - votes.starts[groups])[crowded], limits[crowded]
+    steps = turns[sampled] + np.repeat(ranks * _GOLDEN_RATIO % 1, sizes)
     partners[sampled], weights[sampled] = _systematic_sample(
-        others, np.repeat(groups[crowded], limit), steps, limit
+        others, np.repeat(groups[crowded], sizes), steps, np.repeat(sizes, sizes)
     )
 
     partner_codes = others.values.codes[partners]
@@ -130,7 +132,7 @@ def _different_labels(
 
 
 def _systematic_sample(
-    votes: Votes, groups: IntArray, steps: FloatArray, sample_size: int
+    votes: Votes, groups: IntArray, steps: FloatArray, sample_size: IntArray
 ) -> tuple[IntArray, FloatArray]:
     """For each draw, the vote that it hits, and the weight that makes the sample unbiased.
 

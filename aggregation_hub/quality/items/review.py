@@ -3,8 +3,10 @@
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
-from aggregation_hub.arrays import BoolArray, FloatArray, IntArray
+from aggregation_hub.arrays import TEXT_DTYPE, BoolArray, FloatArray, IntArray
+from aggregation_hub.execution import PerItem
 from aggregation_hub.model import Annotations
 from aggregation_hub.quality.evidence import Evidence, Part
 from aggregation_hub.quality.intervals import Estimate
@@ -37,8 +39,8 @@ class Review(NamedTuple):
     reasons: IntArray
     """Positions in `REASONS`."""
     doubt: FloatArray
-    alternatives: IntArray
-    """The code of the best-backed answer that is not the label, or -1."""
+    alternatives: "pd.Index[str]"
+    """The best-backed answer that is not the label, as text. It is empty if there is none."""
 
 
 def review_queue(evidence: Evidence, doubt: FloatArray, triage: Triage) -> Review:
@@ -64,12 +66,16 @@ def review_queue(evidence: Evidence, doubt: FloatArray, triage: Triage) -> Revie
     }
     codes = [REASONS.index(reason) for reason in applies]
     reasons = np.select(list(applies.values()), codes, REASONS.index("low confidence"))
-    items = np.flatnonzero(triage.having("needs_review"))
+    is_queued = triage.having("needs_review") | triage.checks_models
+    items = np.flatnonzero(is_queued)
     items = items[highest_first(doubt[items])]
     sample = np.flatnonzero(triage.checks_models)
     items = np.concatenate([sample, items[~triage.checks_models[items]]])
-    alternatives = evidence.parts.join(_alternatives, evidence.reliability.value)
-    return Review(items, reasons[items], doubt[items], alternatives[items])
+    first, *more = evidence.parts.collect(
+        _alternatives, evidence.reliability.value, PerItem(is_queued)
+    )
+    alternatives = first.append(more)[(np.cumsum(is_queued) - 1)[items]]
+    return Review(items, reasons[items], doubt[items], alternatives)
 
 
 def _dissent(part: Part, reliability: Estimate, mean_reliability: float) -> BoolArray:
@@ -98,9 +104,12 @@ def _best_workers_outvoted(
     return np.asarray((best_backer > 0) & (best_dissenter > to_beat))
 
 
-def _alternatives(part: Part, reliability: FloatArray) -> IntArray:
-    """For each item, the code of the best-backed answer other than its label, or -1."""
+def _alternatives(part: Part, reliability: FloatArray, is_queued: BoolArray) -> "pd.Index[str]":
+    """For each queued item, the text of the best-backed answer other than its label, if any."""
     votes, differs = part.votes, part.votes_against_consensus < 1
     backing = votes.sum_by_vote(reliability[part.annotations.workers])
-    rivals = votes.best(np.where(differs, backing.round(_DECIMALS), -1))
-    return np.where(differs[rivals], votes.values.codes[rivals], -1)
+    rivals = votes.best(np.where(differs, backing.round(_DECIMALS), -1))[is_queued]
+    positions, codes = pd.factorize(np.where(differs[rivals], votes.values.codes[rivals], -1))
+    labels, to_text = votes.values.labels, votes.values.to_text
+    texts = [to_text(labels[code]) if code >= 0 else "" for code in codes]
+    return pd.Index(texts, dtype=TEXT_DTYPE)[positions]

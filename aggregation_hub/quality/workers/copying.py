@@ -163,7 +163,7 @@ def _is_too_alike(suspects: WorkerPairs, expected: FloatArray, all_pairs: Worker
     # Among many partners, one is bound to agree by luck: Bonferroni's correction.
     partners = np.bincount(np.concatenate([all_pairs.one, all_pairs.other]))
     tests = np.maximum(partners[suspects.one], partners[suspects.other])
-    surprise = shortfall_surprise(suspects.shared, observed, expected)
+    surprise = shortfall_surprise(suspects.counted, observed, expected)
     is_significant = surprise > np.log(tests / _FALSE_ALARM_RATE)
     return np.asarray((observed < _MAX_SHARE_OF_EXPECTED * expected) & is_significant)
 

@@ -1,12 +1,13 @@
 """Finds workers who give the same label whatever the item."""
 
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, Self
 
 import numpy as np
-import scipy
 
 from aggregation_hub.arrays import FloatArray, IntArray
 from aggregation_hub.model import Annotations, Values
+from aggregation_hub.model.own_labels import joined, trimmed
 from aggregation_hub.quality.evidence import Evidence, Part, Votes
 from aggregation_hub.quality.workers.findings import MIN_ANSWERS, Findings
 from aggregation_hub.wording import quoted
@@ -19,41 +20,59 @@ _MISSES_PER_OTHER_ANSWER = 3
 """A worker who does look finds a fair part of the items that have another label."""
 
 
+@dataclass(frozen=True, eq=False)
+class _Leads:
+    """The only label that can be most of a worker's answers, by Boyer and Moore's majority vote."""
+
+    workers: IntArray
+    labels: Values[Any]
+    margins: IntArray
+    """No less than its count less that of all the worker's other answers."""
+
+    @classmethod
+    def of(cls, part: Part) -> Self:
+        annotations = part.annotations
+        votes = Votes.of(annotations.workers, _as_shown(annotations))
+        margins = 2 * votes.counts - annotations.answers_per_worker[votes.groups]
+        return cls(votes.groups, votes.values, margins).take(margins > 0)
+
+    def take(self, rows: Any) -> Self:
+        return type(self)(self.workers[rows], trimmed(self.labels.take(rows)), self.margins[rows])
+
+    def __add__(self, other: Self) -> Self:
+        """Where a worker has two different leads, they cancel out."""
+        workers = np.concatenate([self.workers, other.workers])
+        votes = Votes.of(workers, joined([self.labels, other.labels]))
+        own = votes.sum_by_vote(np.concatenate([self.margins, other.margins]))
+        margins = (2 * own - votes.sum_by_group(own)[votes.groups]).astype(np.int64)
+        return type(self)(votes.groups, votes.values, margins).take(margins > 0)
+
+
 def always_one_label(evidence: Evidence) -> Findings:
     """The workers who nearly always give one label, where the consensus often has another."""
-    answers, values = evidence.annotations.answers_per_worker, evidence.annotations.values
-    # In the parts where such a label does not lead, it is given no more often than the others are.
-    leads = evidence.parts.sum(_leading_labels).tocoo()
-    may_be = (answers[leads.row] >= MIN_ANSWERS) & (
-        leads.data >= (2 * _NEARLY_ALWAYS - 1) * answers[leads.row]
-    )
-    if not may_be.any():
+    answers, leads = evidence.annotations.answers_per_worker, evidence.parts.sum(_Leads.of)
+    own_answers = answers[leads.workers]
+    leads = leads.take((own_answers >= MIN_ANSWERS) & (2 * leads.margins > own_answers))
+    if not len(leads.workers):
         return
-    favourites = np.full(len(answers), -1)
-    favourites[leads.row[may_be]] = leads.col[may_be]
 
-    times, misses = evidence.parts.sum(_count_favourites, favourites)
+    times, misses = evidence.parts.sum(_count_favourites, leads)
     often_wrong = misses >= np.maximum(_MIN_MISSES, _MISSES_PER_OTHER_ANSWER * (answers - times))
-    for worker in np.flatnonzero((times >= _NEARLY_ALWAYS * answers) & often_wrong).tolist():
-        label = quoted(values.to_text(values.labels[favourites[worker]]))
+    is_caught = (times >= _NEARLY_ALWAYS * answers) & often_wrong
+    caught = leads.take(is_caught[leads.workers])
+    for worker, favourite in zip(caught.workers.tolist(), caught.labels, strict=True):
+        label = quoted(caught.labels.to_text(favourite))
         habit = f"Answered {label} on {times[worker]:,.0f} of {answers[worker]:,} items"
         agreement = 1 - misses[worker] / times[worker]
         yield worker, f"{habit}, where agreement with the consensus is {agreement:.0%}."
 
 
-def _leading_labels(part: Part) -> Any:
-    """A sparse matrix of workers by labels, with the count of each that is most of a worker's."""
-    annotations = part.annotations
-    by_worker = Votes.of(annotations.workers, _as_shown(annotations))
-    leads = 2 * by_worker.counts > annotations.answers_per_worker[by_worker.groups]
-    cells = by_worker.groups[leads], by_worker.values.codes[leads]
-    shape = annotations.worker_count, len(annotations.values.labels)
-    return scipy.sparse.csr_array((by_worker.counts[leads], cells), shape=shape)
-
-
-def _count_favourites(part: Part, favourites: IntArray) -> tuple[FloatArray, FloatArray]:
+def _count_favourites(part: Part, leads: _Leads) -> tuple[FloatArray, FloatArray]:
     """For each worker, how often they gave their favourite label, and how often it was wrong."""
     annotations = part.annotations
+    code_of = {label: code for code, label in enumerate(annotations.values.labels)}
+    favourites = np.full(annotations.worker_count, -1)
+    favourites[leads.workers] = [code_of.get(label, -1) for label in leads.labels]
     is_favourite = _as_shown(annotations).codes == favourites[annotations.workers]
     misses = (1 - part.votes_against_consensus[part.votes.chosen]) * is_favourite
     return annotations.sum_by_worker(is_favourite), annotations.sum_by_worker(misses)

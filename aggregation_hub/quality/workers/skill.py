@@ -80,7 +80,7 @@ def _compared_answers_per_label(part: Part) -> FloatArray:
 def _sum_excess(part: Part, chance: FloatArray) -> tuple[FloatArray, FloatArray]:
     """For each worker, their agreement beyond `chance`, which is by label, and their answers."""
     votes, share, sum_by_worker = part.votes, _peers_share(part), part.annotations.sum_by_worker
-    excess = part.peers.agreement - chance[votes.values.codes]
+    excess = part.peers.agreement - chance[part.pooled_votes]
     return sum_by_worker((excess * share)[votes.chosen]), sum_by_worker(share[votes.chosen])
 
 
@@ -119,7 +119,7 @@ def _compare_with_peers(
     annotations, peers, votes = part.annotations, part.peers, part.votes
     item_weights = votes.sum_by_group(vote_weights)
     similarity = peers.similarity_within_item(vote_weights)
-    chance = chance_of_label[votes.values.codes]
+    chance = chance_of_label[part.pooled_votes]
     for start in range(0, len(annotations), _ANSWERS_PER_BATCH):
         rows = slice(start, start + _ANSWERS_PER_BATCH)
         workers, chosen = annotations.workers[rows], votes.chosen[rows]

@@ -1,6 +1,6 @@
 """Splits a question's answers into votes and decisions."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -9,8 +9,9 @@ import numpy as np
 
 from aggregation_hub.arrays import BoolArray
 from aggregation_hub.execution import answers_where, keep_where, parts_of
-from aggregation_hub.model import Annotations, Gold
+from aggregation_hub.model import Annotations, Gold, Values
 from aggregation_hub.model.annotations import overruled
+from aggregation_hub.model.own_labels import column_of, measured_with, recoded, widened, with_values
 from aggregation_hub.model.review import USED_AS_DECISION, Decisions, ReviewPolicy
 from aggregation_hub.reading.decisions.reviewers import (
     find_decisions,
@@ -34,9 +35,11 @@ def separate_decisions(
     if not count and not from_table:
         return annotations, None
     warn_of_busy_reviewers(annotations, policy, warn)
-    annotations, in_table = _with_labels(annotations, from_table)
     given = answers_where(annotations, partial(find_decisions, policy=policy))
     in_answers = latest_decisions(given, policy, warn)
+    annotations = _with_labels(annotations, [*in_answers.values, *from_table.values()])
+    in_answers = replace(in_answers, values=recoded(in_answers.values, like=annotations.values))
+    in_table = _as_gold(from_table, like=annotations.values)
     _warn_of_overruling(annotations, in_answers, in_table, warn)
     decided = overruled(in_answers, by=in_table)
     decisions = Decisions(
@@ -59,20 +62,15 @@ def _find_votes(part: Annotations[Any], policy: ReviewPolicy) -> BoolArray:
     return ~find_decisions(part, policy)
 
 
-def _with_labels(
-    annotations: Annotations[Any], labels: Mapping[int, Any]
-) -> tuple[Annotations[Any], Gold[Any]]:
-    """The annotations with room for these items' labels, and the labels in the same codes."""
-    values, gold = annotations.values, annotations.gold
-    if new := set(labels.values()).difference(values.labels):
-        wider = values.of([*values.labels, *new])
-        values = wider.take(values.codes)
-        gold = replace(gold, values=wider.take(gold.values.codes))
-        annotations = replace(annotations, values=values, gold=gold)
-    code_of = {label: code for code, label in enumerate(values.labels)} if labels else {}
+def _with_labels(annotations: Annotations[Any], labels: Sequence[Any]) -> Annotations[Any]:
+    """The annotations with room for more labels, which count toward the kind's scale too."""
+    return with_values(annotations, measured_with(widened(annotations.values, labels), labels))
+
+
+def _as_gold(labels: Mapping[int, Any], *, like: Values[Any]) -> Gold[Any]:
     items = sorted(labels)
-    codes = np.array([code_of[labels[item]] for item in items], dtype=np.int64)
-    return annotations, Gold(np.array(items, dtype=np.int64), values.with_codes(codes))
+    values = column_of([labels[item] for item in items], like=like)
+    return Gold(np.array(items, dtype=np.int64), values)
 
 
 def _with_decided(annotations: Annotations[Any], decided: Gold[Any]) -> Annotations[Any]:

@@ -1,47 +1,46 @@
 """What a run must know of all the answers, in a form that can be added up over their parts."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import pandas as pd
 
 from aggregation_hub.errors import InputError
-from aggregation_hub.model import Annotations, Dataset
+from aggregation_hub.model import Annotations, Dataset, Values
+from aggregation_hub.model.own_labels import has_few_labels, measured_with, with_values
 from aggregation_hub.reading.cells import encode
 from aggregation_hub.wording import merge_warnings, quoted
 
-MAX_LABELS = 100_000
-"""Every process holds each distinct label. Many more texts or boxes would be all the answers."""
+_WEIGHED_LABELS = 200
+"""The size of all of a file's labels is estimated from this many."""
 
 
 @dataclass(frozen=True)
 class QuestionCensus:
-    """The size, the workers and the labels of one question."""
+    """The size, the workers and the classes of one question."""
 
     sample: Annotations[Any]
-    """Has the question's name, kind and columns, and no items."""
-    answers: int
-    worker_ids: "pd.Index[str]"
-    labels: frozenset[Any]
-    dropped: Counter[str]
+    """Has the question's name, kind and columns, and no items.
 
-    def __post_init__(self) -> None:
-        if len(self.labels) > MAX_LABELS and not self.sample.values.right_or_wrong:
-            raise InputError(
-                f"a cluster takes up to {MAX_LABELS:,} different answers of the kind "
-                f"{self.sample.kind}, and {quoted(self.sample.question)} has more. "
-                "Leave that question out, or remove `executor`."
-            )
+    It has all the labels if the kind has few, and otherwise the first to use each class.
+    """
+    answers: int
+    label_bytes: int
+    """About how long the different labels are as text, or 0 if the kind has few."""
+    worker_ids: "pd.Index[str]"
+    dropped: Counter[str]
 
     @classmethod
     def of(cls, annotations: Annotations[Any]) -> Self:
+        values = annotations.values
+        sample = replace(annotations.block(0, 0), item_ids=annotations.item_ids.take([]))
         return cls(
-            replace(annotations.block(0, 0), item_ids=annotations.item_ids.take([])),
+            _with_labels(sample, values.labels, values.yardstick),
             len(annotations),
+            0 if has_few_labels(values) else _weigh(values),
             annotations.worker_ids,
-            frozenset(annotations.values.labels),
             Counter(annotations.dropped),
         )
 
@@ -51,29 +50,44 @@ class QuestionCensus:
                 f"{quoted(self.sample.question)} looks like {self.sample.kind} in one file, and "
                 f"like {other.sample.kind} in another. Name its `kind`."
             )
-        return replace(
-            self,
-            sample=replace(
-                self.sample if self.answers else other.sample,
-                question=self.sample.question,
-                columns={**other.sample.columns, **self.sample.columns},
-            ),
-            answers=self.answers + other.answers,
-            worker_ids=self.worker_ids.append(other.worker_ids).unique(),
-            labels=self.labels | other.labels,
-            dropped=self.dropped + other.dropped,
+        sample = replace(
+            self.sample if self.answers else other.sample,
+            question=self.sample.question,
+            columns={**other.sample.columns, **self.sample.columns},
+        )
+        if self.answers and other.answers:
+            own, others = self.sample.values, other.sample.values
+            labels = sorted({*own.labels, *others.labels})
+            sample = _with_labels(sample, labels, measured_with(own, others.yardstick).yardstick)
+        return type(self)(
+            sample,
+            self.answers + other.answers,
+            self.label_bytes + other.label_bytes,
+            self.worker_ids.append(other.worker_ids).unique(),
+            self.dropped + other.dropped,
         )
 
     def outline(self) -> Annotations[Any]:
-        """Annotations without items, which have all the question's workers and labels."""
-        no_values = type(self.sample.values).of(self.labels).take(slice(0))
-        return replace(
-            self.sample,
-            worker_ids=encode(pd.Series(self.worker_ids)).texts,
-            values=no_values,
-            gold=replace(self.sample.gold, values=no_values),
-            dropped=dict(self.dropped),
-        )
+        """Annotations without items, which have all the question's workers and classes."""
+        worker_ids = encode(pd.Series(self.worker_ids)).texts
+        return replace(self.sample, worker_ids=worker_ids, dropped=dict(self.dropped))
+
+
+def _weigh(values: Values[Any]) -> int:
+    weighed = values.labels[:: len(values.labels) // _WEIGHED_LABELS + 1]
+    characters = sum(len(values.to_text(label)) for label in weighed)
+    return characters * len(values.labels) // max(len(weighed), 1)
+
+
+def _with_labels(
+    sample: Annotations[Any], labels: Sequence[Any], yardstick: tuple[Any, ...]
+) -> Annotations[Any]:
+    """The sample with those of some sorted labels that stand for the question."""
+    values = sample.values
+    if not has_few_labels(values):
+        first_with = {name: label for label in reversed(labels) for name in values.classes(label)}
+        labels = [*labels[:1], *first_with.values()]
+    return with_values(sample, replace(values.of(labels), _yardstick=yardstick).take(slice(0)))
 
 
 @dataclass(frozen=True)

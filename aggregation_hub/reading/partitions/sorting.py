@@ -13,9 +13,9 @@ import numpy as np
 import pandas as pd
 
 from aggregation_hub.execution.cluster import Cluster, Remote
-from aggregation_hub.execution.partitioned import recoded
 from aggregation_hub.execution.shuffle import PARTITION, shuffle
-from aggregation_hub.model import Annotations, Dataset
+from aggregation_hub.model import Annotations, Dataset, Values
+from aggregation_hub.model.own_labels import has_few_labels, recoded
 from aggregation_hub.plugins.partitioned import Warn
 from aggregation_hub.reading.answers import read_answers
 
@@ -24,6 +24,7 @@ _SAMPLES_PER_PARTITION = 100
 _GOLDEN_RATIO = (5**0.5 - 1) / 2
 """Each file starts its sample at the next multiple of this, so that files sample different ids."""
 _QUESTION = "\0question"
+_WHOLE_LABEL = "\0label"
 
 
 class Piece(NamedTuple):
@@ -78,7 +79,7 @@ def _route(
 ) -> pd.DataFrame:
     """A file's answers as one table, with each row's question and the partition it goes to.
 
-    Workers and labels travel as the outline's codes, which are smaller and need no parsing.
+    Workers and classes travel as the outline's codes, which are small. No label is parsed again.
     """
     tables = []
     for own in filter(len, piece.dataset.questions):
@@ -87,7 +88,7 @@ def _route(
         columns: dict[str, Any] = {
             "item": own.item_ids[own.items],
             "worker": outline.worker_ids.get_indexer(own.worker_ids).astype(np.int32)[own.workers],
-            "label": recoded(own.values, like=outline.values).codes.astype(np.int32),
+            **_label_column(own.values, outline.values),
             **own.columns,
             _QUESTION: np.int16(list(outlines).index(key)),
             PARTITION: np.searchsorted(starts, own.items, side="right").astype(np.int32),
@@ -96,6 +97,13 @@ def _route(
     if not tables:
         return pd.DataFrame(columns=[_QUESTION, PARTITION], dtype=np.int32)
     return pd.concat(tables, ignore_index=True)
+
+
+def _label_column(values: Values[Any], whole: Values[Any]) -> dict[str, Any]:
+    if has_few_labels(whole):
+        return {"label": recoded(values, like=whole).codes.astype(np.int32)}
+    labels = np.fromiter(values.labels, object, len(values.labels))
+    return {_WHOLE_LABEL: pd.Series(labels[values.codes], dtype=object)}
 
 
 def _read_partition(
@@ -114,9 +122,13 @@ def _read_question(rows: pd.DataFrame, outline: Annotations[Any], warn: Warn) ->
     """Applies the reading rules to the codes, and then puts back what those stand for."""
     # A column that none of this partition's files had is all gaps, of the type it has elsewhere.
     absent = {name: pd.Series(none) for name, none in outline.columns.items() if name not in rows}
-    rows = rows.assign(**absent)[["item", "worker", "label", *outline.columns]]
+    if has_few_labels(outline.values):
+        given = outline.values.with_codes(rows["label"].to_numpy())
+    else:
+        given = outline.values.of(rows[_WHOLE_LABEL].tolist())
+    rows = rows.assign(label=given.codes, **absent)[["item", "worker", "label", *outline.columns]]
     coded = read_answers(rows, question=outline.question, warn=warn)
-    labels = outline.values.of(outline.values.labels[int(code)] for code in coded.values.labels)
+    labels = given.of(given.labels[int(code)] for code in coded.values.labels)
     return replace(
         coded,
         worker_ids=outline.worker_ids[coded.worker_ids.astype(int)],

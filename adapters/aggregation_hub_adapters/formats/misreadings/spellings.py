@@ -15,7 +15,7 @@ from aggregation_hub.provisional import parts_of
 from aggregation_hub_adapters.formats.cells import MISSING
 from aggregation_hub_adapters.formats.columns import listed
 from aggregation_hub_adapters.formats.labels import is_plain_choice
-from aggregation_hub_adapters.formats.misreadings.values import answers_per_label
+from aggregation_hub_adapters.formats.misreadings.values import answers_per_class
 
 _FEW_WORKERS = 1_000
 """Beyond this, a platform gave the workers their names, and nobody mistyped one."""
@@ -39,10 +39,7 @@ def warn_of_spellings(annotations: Annotations[Any], warn: Callable[[str], None]
     values = annotations.values
     if not (is_plain_choice(values) or values.many_classes) or annotations.declared_labels:
         return
-    uses: Counter[str] = Counter()
-    counts = answers_per_label(annotations).tolist()
-    for label, count in zip(values.labels, counts, strict=True):
-        uses.update(dict.fromkeys(values.classes(label), count))
+    uses = answers_per_class(annotations)
     for label in _like_missing(uses):
         if label in uses:
             warn(f'"{label}" was read as a label. If it means no answer, add --alias "{label}=".')

@@ -1,12 +1,13 @@
 """Values that cannot be right: ratings off the scale, and gold that no worker could have given."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
 
-from aggregation_hub import Annotations, InputError, IntArray, Values, counted, quoted
-from aggregation_hub.provisional import parts_of
+from aggregation_hub import Annotations, InputError, Values, counted, quoted
+from aggregation_hub.provisional import labels_given, parts_of
 from aggregation_hub_adapters.formats.columns import listed
 from aggregation_hub_adapters.formats.labels import is_plain_choice
 
@@ -22,11 +23,13 @@ def warn_of_stray_ratings(annotations: Annotations[Any], warn: Callable[[str], N
     values = annotations.values
     if not values.numeric:
         return
-    per_label = answers_per_label(annotations)
-    if (positions := values.with_codes(np.flatnonzero(per_label)).positions()) is None:
+    if not values.one_class and labels_given(annotations, _LONGEST_SCALE) is None:
         return
-    points, point_of_label = np.unique(positions, return_inverse=True)
-    counts, total = np.bincount(point_of_label, per_label[per_label > 0]), len(annotations)
+    per_point = parts_of(annotations).sum(_count_points)
+    if not per_point:
+        return
+    points, counts = np.array(sorted(per_point.items())).T
+    total = len(annotations)
     is_scale = len(points) <= _LONGEST_SCALE and total >= _USES_PER_POINT * len(points)
     if not (values.one_class or is_scale):
         return
@@ -49,7 +52,7 @@ def check_gold(annotations: Annotations[Any], warn: Callable[[str], None]) -> No
     values = annotations.values
     if not len(annotations.gold) or values.numeric or values.on_pairs:
         return
-    used = _classes(values.with_codes(np.flatnonzero(answers_per_label(annotations))))
+    used = set(+answers_per_class(annotations))
     known = _classes(annotations.gold.values)
     unused = sorted(known - used - set(annotations.declared_labels))
     if not unused:
@@ -63,12 +66,29 @@ def check_gold(annotations: Annotations[Any], warn: Callable[[str], None]) -> No
     warn(f"The {problem}")
 
 
-def answers_per_label(annotations: Annotations[Any]) -> IntArray:
-    return parts_of(annotations).sum(_count_labels)
+def answers_per_class(annotations: Annotations[Any]) -> Counter[str]:
+    """In the order of the labels. A class that only the gold has is there too."""
+    values = annotations.values
+    uses = Counter({name: 0 for label in values.labels for name in values.classes(label)})
+    uses.update(parts_of(annotations).sum(_count_classes))
+    return uses
 
 
-def _count_labels(part: Annotations[Any]) -> IntArray:
-    return np.bincount(part.values.codes, minlength=len(part.values.labels))
+def _count_classes(part: Annotations[Any]) -> Counter[str]:
+    uses: Counter[str] = Counter()
+    for label, count in zip(
+        part.values.labels, np.bincount(part.values.codes).tolist(), strict=False
+    ):
+        uses.update(dict.fromkeys(part.values.classes(label), count))
+    return uses
+
+
+def _count_points(part: Annotations[Any]) -> Counter[float]:
+    """The answers at each position of the kind's scale, if it has one."""
+    if (positions := part.values.positions()) is None:
+        return Counter()
+    points, counts = np.unique(positions, return_counts=True)
+    return Counter(dict(zip(points.tolist(), counts.tolist(), strict=True)))
 
 
 def _classes(values: Values[Any]) -> set[str]:
