@@ -5,6 +5,7 @@ from typing import Any, TypeAlias
 
 from numpy.random import Generator
 
+from aggregation_hub.errors import InputError
 from aggregation_hub.kinds.dice import dice
 from aggregation_hub.kinds.parsing import parse_list, parse_name
 from aggregation_hub.kinds.simulation import pick, slip
@@ -12,6 +13,10 @@ from aggregation_hub.model.values import Values
 
 Paths: TypeAlias = tuple[tuple[str, ...], ...]
 
+_MOST_LEVELS = 100
+"""Each node is held as its whole path, so memory grows with the square of a path's length."""
+_MOST_NAMES = 100_000
+"""In all the paths of one answer."""
 _SIMULATED_BRANCHES = ("a", "b", "c")
 _SIMULATED_DEPTH = 3
 
@@ -32,6 +37,10 @@ class Taxonomies(Values[Paths]):
         paths = parse_list(text) if text.lstrip().startswith("[") else text.split(">")
         if not all(isinstance(path, list) for path in paths):
             paths = [paths]
+        if (depth := max(map(len, paths), default=0)) > _MOST_LEVELS:
+            raise InputError(f"a path has {depth:,} levels, and the limit is {_MOST_LEVELS}")
+        if (count := sum(map(len, paths))) > _MOST_NAMES:
+            raise InputError(f"its paths have {count:,} names, and the limit is {_MOST_NAMES:,}")
         return tuple(sorted({tuple(map(parse_name, path)) for path in paths if path}))
 
     @classmethod

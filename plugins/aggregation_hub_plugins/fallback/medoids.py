@@ -75,7 +75,8 @@ def find_candidates(blocks: Blocks[Annotations[Any]]) -> Blocks[Candidates]:
 
 
 def _comparisons_on_crowded_items(block: Annotations[Any]) -> int:
-    sizes = np.bincount(np.unique(_keys(block)) // len(block.values.labels))
+    keys = _keys(block)[block.answers_per_item[block.items] > CROWDED]
+    sizes = np.bincount(np.unique(keys) // len(block.values.labels))
     return int((sizes[sizes > CROWDED] ** 2).sum())
 
 

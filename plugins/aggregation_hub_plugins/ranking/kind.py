@@ -1,13 +1,16 @@
 """How rankings are read, compared, drawn and simulated."""
 
 import json
+import math
+from bisect import bisect_right
 from collections.abc import Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.random import Generator
+from numpy.typing import NDArray
 
-from aggregation_hub import FloatArray, InputError, Values
+from aggregation_hub import InputError, Values
 from aggregation_hub.provisional import Entry, parse_name
 
 Ranking: TypeAlias = tuple[tuple[str, tuple[str, ...]], ...]
@@ -20,7 +23,7 @@ UNSORTED = "_"
 MOST_NAMES = 2_000
 """On one item. Every pair of them is compared."""
 _SHORT_RANKING = 50
-"""In names. From here, the time to compare two rankings grows with the square of their length."""
+"""In names. From here, the time to compare two rankings can grow as the square of their length."""
 _SIMULATED_NAMES = "abcdef"
 
 
@@ -84,15 +87,16 @@ class Rankings(Values[Ranking]):
         ]
 
     def compare(self, one: Ranking, other: Ranking) -> float:
-        names = sorted({*names_in(one), *names_in(other)})
-        order, other_order = preferences(one, names), preferences(other, names)
         if not (has_buckets(one) or has_buckets(other)):
-            return _concordance(order, other_order, np.ones_like(order) - np.eye(len(names)))
+            return _compare_lists(names_in(one), names_in(other))
+        names = sorted({*names_in(one), *names_in(other)})
+        agreeing = preferences(one, names) * preferences(other, names)
         buckets, other_buckets = buckets_of(one), buckets_of(other)
         same_bucket = np.mean([buckets.get(name) == other_buckets.get(name) for name in names])
-        return float(
-            same_bucket * (1 + _concordance(order, other_order, np.abs(order * other_order))) / 2
+        same_order = (
+            (agreeing > 0).sum() / ordered if (ordered := np.count_nonzero(agreeing)) else 1
         )
+        return float(same_bucket * (1 + same_order) / 2)
 
     @classmethod
     def comparison_cost(cls, label: Ranking) -> float:
@@ -131,17 +135,17 @@ def buckets_of(ranking: Ranking) -> dict[str, str]:
     return {name: bucket for bucket, names in ranking for name in names}
 
 
-def preferences(ranking: Ranking, names: Sequence[str]) -> FloatArray:
+def preferences(ranking: Ranking, names: Sequence[str]) -> NDArray[np.int8]:
     """Names by names: 1 if the row's is ranked before the column's, -1 if after, or else 0.
 
     The names that a plain list leaves out tie for last place. Different buckets have no order.
 
     >>> preferences(Rankings.parse('["b"]'), ["a", "b", "c"]).tolist()
-    [[0.0, -1.0, 0.0], [1.0, 0.0, 1.0], [0.0, -1.0, 0.0]]
+    [[0, -1, 0], [1, 0, 1], [0, -1, 0]]
     """
     place_of = {name: place for place, name in enumerate(names_in(ranking))}
-    places = np.array([place_of.get(name, len(place_of)) for name in names], dtype=float)
-    order = np.sign(places[None, :] - places[:, None])
+    places = np.array([place_of.get(name, len(place_of)) for name in names], dtype=np.int16)
+    order = np.sign(places[None, :] - places[:, None]).astype(np.int8)
     if has_buckets(ranking):
         bucket_of = buckets_of(ranking)
         buckets = np.array([bucket_of.get(name, UNSORTED) for name in names])
@@ -149,10 +153,20 @@ def preferences(ranking: Ranking, names: Sequence[str]) -> FloatArray:
     return np.asarray(order)
 
 
-def _concordance(order: FloatArray, other: FloatArray, counted: FloatArray) -> float:
-    """The share of the counted pairs that are in the same order. A tie and a win make a half."""
-    pairs = counted.sum()
-    return float(1 - (counted * np.abs(order - other)).sum() / (2 * pairs)) if pairs else 1.0
+def _compare_lists(one: Sequence[str], other: Sequence[str]) -> float:
+    """The share of pairs of names in the same order. A tie for last place counts half."""
+    place_in_other = {name: place for place, name in enumerate(other)}
+    places = [place_in_other.pop(name, len(other)) for name in one]
+    places += place_in_other.values()
+    earlier: list[int] = []
+    reversed_pairs = 0
+    for place in places:
+        rank = bisect_right(earlier, place)
+        reversed_pairs += len(earlier) - rank
+        earlier.insert(rank, place)
+    ties = math.comb(len(places) - len(one), 2) + math.comb(len(places) - len(other), 2)
+    pairs = math.comb(len(places), 2)
+    return 1 - (reversed_pairs + ties / 2) / pairs if pairs else 1.0
 
 
 def _heading(bucket: str) -> str:

@@ -39,6 +39,8 @@ _SHARPNESS = 3
 """A worker whose agreement is 0.23 above the usual has two votes."""
 _CLEAR_LEAD = 2
 """A lead of this many votes earns three quarters of the points for a duel."""
+_MOST_DUELS = 2_000_000_000
+"""On one item: its answers times the square of its names. So many take some twenty seconds."""
 _SCORE_DECIMALS = 9
 """Scores are rounded to this many, so that the order of a sum never breaks a tie."""
 
@@ -163,7 +165,9 @@ def _sum_agreement(annotations: Annotations[Rankings]) -> _Agreement:
 
 def _agreement_with_others(answers: Sequence[Ranking]) -> list[float]:
     names = _names(answers)
-    total = sum(preferences(answer, names) for answer in answers)
+    total = np.zeros((len(names), len(names)), dtype=np.int32)
+    for answer in answers:
+        total += preferences(answer, names)
     pairs = max(len(names) * (len(names) - 1), 1)
     orders = (preferences(answer, names) for answer in answers)
     return [float((order * (total - order)).sum()) / pairs / (len(answers) - 1) for order in orders]
@@ -173,4 +177,9 @@ def _names(answers: Sequence[Ranking]) -> list[str]:
     names = sorted({name for answer in answers for name in names_in(answer)})
     if len(names) > MOST_NAMES:
         raise InputError(f"an item ranks {len(names):,} names, and the limit is {MOST_NAMES:,}.")
+    if len(answers) * len(names) ** 2 > _MOST_DUELS:
+        raise InputError(
+            f"an item has {len(answers):,} rankings of {len(names):,} names in all, and the limit "
+            f"for so many names is {_MOST_DUELS // len(names) ** 2:,}. Split it into several items."
+        )
     return names

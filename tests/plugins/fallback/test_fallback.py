@@ -43,3 +43,9 @@ def test_too_many_comparisons_are_refused(monkeypatch):
     monkeypatch.setattr(medoids, "MAX_COMPARISONS", 8)
     with pytest.raises(InputError, match="takes 9 comparisons"):
         Majority().aggregate(answers(["abc"], "choice"), Context())
+
+
+def test_items_with_few_different_answers_are_never_too_many(monkeypatch):
+    monkeypatch.setattr(medoids, "CROWDED", 2)
+    monkeypatch.setattr(medoids, "MAX_COMPARISONS", 8)
+    assert list(Majority().aggregate(answers(["abb"] * 3, "choice"), Context()).values) == ["b"] * 3

@@ -80,8 +80,11 @@ def test_alpha_on_long_texts_takes_few_comparisons_and_is_near_the_exact_one(com
         ("text", [f"{number} " * 90_000 for number in "abcdefghijkl"], "1,000,000 words"),
         ("points", [json.dumps([{"x": 1, "y": 1, "label": "a"}] * 20_001)], "limit is 20,000"),
         ("ranking", [json.dumps(list(range(2_001)))], "the limit is 2,000"),
+        ("ranking", [json.dumps([n, n + 1_000]) for n in range(1_000)], "so many names is 500"),
+        ("taxonomy", [">".join("a" * 101)], "101 levels, and the limit is 100"),
+        ("taxonomy", [json.dumps([["a", n] for n in range(50_001)])], "the limit is 100,000"),
     ],
-    ids=["characters", "texts", "words", "regions", "names"],
+    ids=["characters", "texts", "words", "regions", "names", "rankings", "levels", "paths"],
 )
 def test_what_is_past_a_limit_is_refused_with_the_limit(kind, labels, limit):
     answers = pd.DataFrame({"item": "i", "worker": range(len(labels)), "label": labels})

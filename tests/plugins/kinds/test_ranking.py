@@ -59,3 +59,10 @@ def test_buckets_are_recognised_without_a_kind():
 def test_a_name_given_twice_or_too_many_names_are_refused(ranking, message):
     with pytest.raises(InputError, match=message):
         written("ranking", [ranking])
+
+
+def test_lists_with_different_names_are_compared_pair_by_pair():
+    # In the same order: ac. Reversed: ab, ad, cb and cd. Tied in the first list: bd.
+    assert similarity(list("ac"), list("bdac")) == pytest.approx(1.5 / 6)
+    # Reversed: all four pairs across the lists. Tied in one of them: ab and cd.
+    assert similarity(list("ab"), list("cd")) == pytest.approx(1 / 6)
