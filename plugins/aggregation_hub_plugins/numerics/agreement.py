@@ -26,17 +26,14 @@ class CrowdAgreement(NamedTuple):
         return (self.agreeing + 0.5) / (self.others + 1)
 
 
-def confirmed(
-    block: Annotations[Any], agreement: FloatArray, crowd: CrowdAgreement | None = None
-) -> FloatArray:
+def confirmed(block: Annotations[Any], agreement: FloatArray, crowd: CrowdAgreement) -> FloatArray:
     """Each item's agreement, shrunk toward the mean of all items by the weight of one answer.
 
     One of an item's answers would agree with the consensus whatever it said, so the mean takes its
     place. An item with a lone answer thus gets the mean, and does not pass for a sure one.
     """
     others = block.answers_per_item - 1
-    mean = (crowd or CrowdAgreement.of(block, agreement)).mean
-    return np.asarray((others * agreement + mean) / (others + 1))
+    return np.asarray((others * agreement + crowd.mean) / (others + 1))
 
 
 def confirm(

@@ -5,17 +5,23 @@ The idea is that of J. G. Fiscus's ROVER (1997), here with a weight for each ans
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import combinations
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
+import numpy as np
 from rapidfuzz.distance import Levenshtein
+from rapidfuzz.process import cdist
 
 from aggregation_hub import TIE_TOLERANCE
 from aggregation_hub_plugins.text.words import Keys, Words, join
 
 _NEAR_MISS = 0.5
 """A vote also counts for a similar word, by this much of their similarity."""
+_MANY_WORDS = 12
+"""With more words in one slot, it is quicker to compare them all in one call."""
+_WORDS_AT_ONCE = 500
+"""So many are compared with all the others at a time, which bounds the memory."""
 
 _Slot: TypeAlias = tuple[int, int]
 """A word of the draft as (its position, 0), or the nth before it as (its position, -n)."""
@@ -38,30 +44,23 @@ def revise(
     A vote for no word counts `silence` times as much as one for a word. In a tie the draft stands.
     """
     total = sum(weights)
-    votes: defaultdict[_Slot, dict[str, float]] = defaultdict(dict)
-    for answer, weight in zip(answers, weights, strict=True):
-        for slot, key in _changes(draft, answer.keys):
-            votes[slot][key] = votes[slot].get(key, 0) + weight
     kept, added = list(draft), []
     dissent, doubt, tied = 0.0, 0.0, False
-    for (position, before), options in votes.items():
+    for (position, before), options in _changes(draft, answers, weights).items():
         standing = "" if before else draft[position]
         options[standing] = total - sum(options.values())
-        scores = _scores(options, silence)
-        best = max(scores.values())
-        leaders = [key for key in scores if scores[key] >= best - TIE_TOLERANCE]
-        winner = standing if standing in leaders else min(leaders)
+        winner, chance, is_tied = _count(options, standing, silence)
         if not before:
             kept[position] = winner
         elif winner:
             added.append((position, before, winner))
         dissent += 1 - options[winner] / total
-        doubt += 1 - 1 / sum([math.exp(score - best) for score in scores.values()])
-        tied |= len(leaders) > 1
+        doubt += 1 - chance
+        tied |= is_tied
     for position, _, key in sorted(added, reverse=True):
         kept.insert(position, key)
     revised = tuple(filter(None, kept)) or draft
-    support, certainty = (max(1 - lost / len(revised), 0) for lost in (dissent, doubt))
+    support, certainty = max(1 - dissent / len(revised), 0), max(1 - doubt / len(revised), 0)
     return Revision(revised, support, certainty, tied)
 
 
@@ -102,17 +101,39 @@ def _heaviest_spelling(spellings: Sequence[str], weights: Sequence[float]) -> st
     return _heaviest(votes)
 
 
-def _changes(draft: Keys, answer: Keys) -> Iterator[tuple[_Slot, str]]:
-    """Each slot where the answer departs from the draft, with its word there, or "" for none."""
-    last_position, before = -1, 0
-    # From the end, since added words are counted back from the draft's next word.
-    for edit in reversed(Levenshtein.editops(draft, answer).as_list()):
-        tag, position, own = edit[:3]
-        if tag == "insert":
-            last_position, before = position, (before if position == last_position else 0) - 1
-            yield (position, before), answer[own]
-        else:
-            yield (position, 0), answer[own] if tag == "replace" else ""
+def _changes(
+    draft: Keys, answers: Sequence[Words], weights: Sequence[float]
+) -> dict[_Slot, dict[str, float]]:
+    """Each slot where answers depart from the draft, with the weight of each word or of ""."""
+    votes: defaultdict[_Slot, dict[str, float]] = defaultdict(dict)
+    for (keys, _), weight in zip(answers, weights, strict=True):
+        if keys == draft:
+            continue
+        last_position, before = -1, 0
+        # From the end, since added words are counted back from the draft's next word.
+        edits: list[Any] = Levenshtein.editops(draft, keys).as_list()
+        for tag, position, own in reversed(edits):
+            if tag == "insert":
+                last_position, before = position, (before if position == last_position else 0) - 1
+                options, key = votes[position, before], keys[own]
+            else:
+                options, key = votes[position, 0], keys[own] if tag == "replace" else ""
+            options[key] = options.get(key, 0) + weight
+    return votes
+
+
+def _count(options: dict[str, float], standing: str, silence: float) -> tuple[str, float, bool]:
+    """The winner of one slot, its chance of being right, and whether it was tied."""
+    scores = _scores(options, silence)
+    best = max(scores.values())
+    winner, leaders, odds = standing, 0, 0.0
+    for key, score in scores.items():
+        odds += math.exp(score - best)
+        if score >= best - TIE_TOLERANCE:
+            if not leaders or key == standing or (key < winner and winner != standing):
+                winner = key
+            leaders += 1
+    return winner, 1 / odds, leaders > 1
 
 
 def _scores(options: dict[str, float], silence: float) -> dict[str, float]:
@@ -120,11 +141,24 @@ def _scores(options: dict[str, float], silence: float) -> dict[str, float]:
     scores = options.copy()
     if "" in scores:
         scores[""] *= silence
+        if len(scores) == 2:
+            return scores
+    if len(options) > _MANY_WORDS:
+        return scores | _scores_of_many([word for word in options if word], options)
     for one, other in combinations(filter(None, options), 2):
         nearness = _NEAR_MISS * Levenshtein.normalized_similarity(one, other)
         scores[one] += nearness * options[other]
         scores[other] += nearness * options[one]
     return scores
+
+
+def _scores_of_many(words: list[str], options: dict[str, float]) -> dict[str, float]:
+    votes = np.array([options[word] for word in words])
+    batches = (words[at : at + _WORDS_AT_ONCE] for at in range(0, len(words), _WORDS_AT_ONCE))
+    scorer = Levenshtein.normalized_similarity
+    near = [cdist(batch, words, scorer=scorer, dtype=np.float64) @ votes for batch in batches]
+    scores = votes + _NEAR_MISS * (np.concatenate(near) - votes)
+    return dict(zip(words, scores.tolist(), strict=True))
 
 
 def _heaviest(votes: dict[str, float]) -> str:

@@ -6,6 +6,7 @@ import numpy as np
 from rapidfuzz.distance import Levenshtein
 
 from aggregation_hub import Annotations, FloatArray, Texts
+from aggregation_hub.provisional import expand
 from aggregation_hub_plugins.text.words import Keys, Words
 
 _PRIOR_WORDS = 50.0
@@ -108,16 +109,16 @@ def _count_words(
 
     They are 0 for an answer that nothing can be checked against, which says nothing of its worker.
     """
-    rows, counts = [], []
-    for row, (answer, item) in enumerate(zip(answers, annotations.items.tolist(), strict=True)):
-        for keys in references[item]:
-            rows.append(row)
-            counts.append((Levenshtein.distance(keys, answer.keys), len(keys), len(answer.keys)))
+    every = [keys for each in references for keys in each]
+    rows, positions = expand(np.cumsum([0, *map(len, references)]), annotations.items)
+    wanted = [every[position] for position in positions.tolist()]
+    given = [answers[row].keys for row in rows.tolist()]
+    counts = map(Levenshtein.distance, wanted, given), map(len, wanted), map(len, given)
     checked = annotations.answers_per_item > 1
     checked[annotations.known.items] = True
     return [
-        np.bincount(rows, column) / np.bincount(rows) * checked[annotations.items]
-        for column in np.transpose(counts)
+        np.bincount(rows, list(column)) / np.bincount(rows) * checked[annotations.items]
+        for column in counts
     ]
 
 

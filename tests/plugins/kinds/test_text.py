@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from rapidfuzz.distance import Levenshtein
 
+from aggregation_hub_plugins.text import voting
 from tests.plugins.kinds.deciding import METHODS, decide, labels, planted, written
 
 
@@ -113,3 +114,14 @@ def test_auto_has_no_more_word_errors_than_the_majority_where_many_wordings_are_
         )
 
     assert word_errors("auto") <= word_errors("majority")
+
+
+def test_many_different_words_in_one_slot_are_counted_as_a_few_are(monkeypatch):
+    misspelt = [f"the {start}{end}" for start in ("fox", "fix", "dog") for end in "abcde"]
+    annotations = written("text", [*misspelt, "the", "the fox"])
+    monkeypatch.setattr(voting, "_WORDS_AT_ONCE", 7)
+    in_batches = decide(annotations)
+    monkeypatch.setattr(voting, "_MANY_WORDS", 100)
+    one_by_one = decide(annotations)
+    assert list(in_batches.values) == list(one_by_one.values)
+    assert in_batches.confidence == pytest.approx(one_by_one.confidence)
