@@ -25,6 +25,7 @@ from aggregation_hub.kinds.regions import (
     batches,
     first_object,
     overlaps_between,
+    overlaps_on_layers,
     overlaps_within,
 )
 from aggregation_hub.model.annotations import MIN_TO_CHECK_A_MODEL
@@ -91,6 +92,7 @@ __all__ = [
     "middle_rectangles",
     "middle_two",
     "overlaps_between",
+    "overlaps_on_layers",
     "overlaps_within",
     "parse_image_size",
     "parse_name",

@@ -19,7 +19,10 @@ from benchmarks.processes import measure
 
 TEXTS, WORDS = 50, 200
 IMAGES, REGIONS = 20, 30
+FEW_REGIONS = 3
 CROWD = 50
+KIND_OF = {"rle": "masks"}
+"""`masks` are polygons, and `rle` the same as run lengths."""
 
 
 class Cost(NamedTuple):
@@ -30,14 +33,7 @@ class Cost(NamedTuple):
 def cost_of(path, kind):
     """The whole command, from a CSV file to every table and the report."""
     with tempfile.TemporaryDirectory() as out:
-        options = [
-            "--kind",
-            "masks" if kind == "rle" else kind,
-            "--item",
-            item_columns(kind),
-            "--out",
-            out,
-        ]
+        options = ["--kind", KIND_OF.get(kind, kind), "--item", item_columns(kind), "--out", out]
         start = children_seconds()
         run = measure([sys.executable, "-m", "aggregation_hub", "aggregate", path, *options])
         return Cost(children_seconds() - start, run.gigabytes)
@@ -55,13 +51,16 @@ def save_crowded(kind, times, path, given):
 
 
 def save_items(kind, times, path, given):
-    save_crowd(kind, 5 * given.items * times, path)
+    if kind == "rle":
+        long_regions(kind, given.items * times, FEW_REGIONS).to_csv(path, index=False)
+    else:
+        save_crowd(kind, 5 * given.items * times, path)
 
 
 SERIES = {
     "parts": (save_parts, ("text", *REGION_KINDS)),
     "crowded": (save_crowded, ("boxes",)),
-    "items": (save_items, (*KINDS, "masks", "points", "segments", "tracks", "ranking")),
+    "items": (save_items, (*KINDS, "masks", "rle", "points", "segments", "tracks", "ranking")),
 }
 
 

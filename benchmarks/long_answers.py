@@ -4,7 +4,6 @@ import json
 
 import numpy as np
 import pandas as pd
-import shapely
 
 from aggregation_hub_plugins.masks import runs
 
@@ -73,9 +72,13 @@ def polygon(x, y, width, height):
 
 
 def run_lengths(x, y, width, height):
-    outline = shapely.Polygon(polygon(x, y, width, height)["points"])
-    counts = runs.to_counts(runs.from_area(outline, SIDE, SIDE), SIDE**2)
-    return {"rle": {"size": [SIDE, SIDE], "counts": counts}}
+    return painted(np.array(polygon(x, y, width, height)["points"]), SIDE, SIDE)
+
+
+def painted(corners, width, height):
+    """A polygon as run lengths on an image of this size."""
+    (edges,) = runs.from_polygons(corners, np.zeros(len(corners), int), width, height)
+    return {"rle": {"size": [height, width], "counts": runs.to_counts(edges, width * height)}}
 
 
 def point(x, y, width, height):

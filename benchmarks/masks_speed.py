@@ -15,11 +15,10 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import shapely
 
 from aggregation_hub import aggregate
-from aggregation_hub_plugins.masks import runs
 from benchmarks.kinds_speed import PEER, children_seconds
+from benchmarks.long_answers import painted
 from benchmarks.processes import measure
 
 WORKERS = 5
@@ -51,8 +50,7 @@ def save_crowd(path, form, images, width, height, objects):
 def as_json(corners, form, width, height):
     if form == "polygons":
         return {"label": "thing", "points": corners.round(1).tolist()}
-    counts = runs.to_counts(runs.from_area(shapely.Polygon(corners), width, height), width * height)
-    return {"label": "thing", "rle": {"size": [height, width], "counts": counts}}
+    return {"label": "thing"} | painted(corners, width, height)
 
 
 def race(peer, path):

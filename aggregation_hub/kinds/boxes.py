@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import partial
 from itertools import chain
-from operator import itemgetter
+from operator import attrgetter, itemgetter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -21,6 +21,7 @@ from aggregation_hub.model.figures import Outline
 _NO_SCALING = (100, 100)
 """The size of an image on which a percentage is a pixel."""
 _FIRST_FOUR = itemgetter(0, 1, 2, 3)
+_IMAGE_SIZE = attrgetter("image_size")
 _DECIMALS = 9
 """A fused box is rounded to this many, which hides the noise of turning it there and back."""
 _SIMULATED_CLASSES = ("a", "b", "c")
@@ -171,6 +172,8 @@ def _rotations(boxes: Sequence[Box]) -> FloatArray:
 
 def _pixels_per_unit(boxes: Sequence[Box]) -> FloatArray:
     """For each box, the factors that turn its x, y, width and height into pixels."""
+    if not any(map(_IMAGE_SIZE, boxes)):
+        return np.ones((len(boxes), 4))
     sizes = np.fromiter(
         chain.from_iterable([box.image_size or _NO_SCALING for box in boxes]), float
     )

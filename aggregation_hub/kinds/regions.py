@@ -3,12 +3,13 @@
 from abc import abstractmethod
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
+from functools import cached_property
 from itertools import chain, pairwise
-from typing import Any, NamedTuple, Self
+from typing import Any, Generic, NamedTuple, Self
 
 import numpy as np
 
-from aggregation_hub.arrays import FloatArray, IntArray, expand
+from aggregation_hub.arrays import FloatArray, IntArray, expand, rank
 from aggregation_hub.errors import InputError
 from aggregation_hub.kinds.attributes import (
     RELATIONS,
@@ -147,19 +148,23 @@ class Regions(Values[tuple[R, ...]]):
         return ", ".join(f"{count} {name}" for name, count in sorted(counts.items()))
 
     def compare(self, one: tuple[R, ...], other: tuple[R, ...]) -> float:
-        return float(_match_f1(self, [one, other], np.array([0]), np.array([1]))[0])
+        return float(_Answers(self, [one, other]).match_f1(np.array([0]), np.array([1]))[0])
 
     def _compare_rows(self, other: Self) -> FloatArray:
         if type(self).compare is not Regions.compare:
             # The kind has a measure of its own, which matching in batches would pass over.
             return super()._compare_rows(other)
-        answers = self.labels if other.labels is self.labels else (*self.labels, *other.labels)
-        ones, others = self.codes, other.codes + len(answers) - len(other.labels)
-        sizes, other_sizes = (np.fromiter(map(len, column), np.int64) for column in (self, other))
+        is_shared = other.labels is self.labels
+        codes = [self.codes, other.codes if is_shared else other.codes + len(self.labels)]
+        used, places = np.unique(codes, return_inverse=True)
+        labels = self.labels if is_shared else (*self.labels, *other.labels)
+        answers = _Answers(self, [labels[code] for code in used.tolist()])
+        ones, others = places.reshape(2, -1)
+        sizes, other_sizes = np.diff(answers.offsets)[[ones, others]]
         touching = np.minimum(sizes * other_sizes, _USUAL_NEIGHBOURS * (sizes + other_sizes))
         scores = np.empty(len(self))
         for batch in batches(touching):
-            scores[batch] = _match_f1(self, answers, ones[batch], others[batch])
+            scores[batch] = answers.match_f1(ones[batch], others[batch])
         return scores
 
     @classmethod
@@ -197,12 +202,17 @@ def _parse_relations(
     return relations, loose_ends
 
 
+def overlaps_on_layers(kind: Regions[R], regions: Sequence[R], layers: IntArray) -> Overlaps:
+    """The overlapping pairs of regions that have the same number in `layers`, each once."""
+    everyone = np.arange(len(regions))
+    return _measure(kind, regions, layers, everyone, everyone)
+
+
 def overlaps_within(kind: Regions[R], groups: Sequence[Sequence[R]]) -> Iterator[Overlaps]:
     """For each group, its overlapping pairs, each once, by their positions in the group."""
     for batch in batches(np.diff(_offsets(groups)) ** 2):
         regions, offsets = list(chain.from_iterable(groups[batch])), _offsets(groups[batch])
-        everyone = np.arange(len(regions))
-        found = _measure(kind, regions, _group_of_region(offsets), everyone, everyone)
+        found = overlaps_on_layers(kind, regions, _group_of_region(offsets))
         cuts = np.searchsorted(found.one, offsets).tolist()
         for first, (start, stop) in zip(offsets[:-1].tolist(), pairwise(cuts), strict=True):
             own = slice(start, stop)
@@ -235,45 +245,60 @@ def _measure(
     if not (len(ones) and len(others)):
         return Overlaps(ones[:0], others[:0], np.empty(0))
     pages = _codes(page_of(region) if region.attributes else 0 for region in regions)
-    layers = layers * (pages.max() + 1) + pages
+    layers = (layers - layers.min()) * (pages.max() + 1) + pages
     ones, others = touching_pairs(_bounds(kind, regions), layers, ones, others)
     ones, others = ones[ones < others], others[ones < others]
     overlap = kind.overlaps(regions, ones, others) if len(ones) else np.empty(0)
     return Overlaps(ones[overlap > 0], others[overlap > 0], overlap[overlap > 0])
 
 
-def _match_f1(
-    kind: Regions[R], answers: Sequence[Sequence[R]], ones: IntArray, others: IntArray
-) -> FloatArray:
-    """The F1 of the largest one-to-one matching of each `answers[one]` with `answers[other]`."""
-    # Only kinds of regions need scipy's graphs, which are slow to import.
-    from scipy.sparse import csgraph, csr_array
+class _Answers(Generic[R]):
+    """Some answers, whose regions are read once however many pairs each answer is in."""
 
-    # Each answer's regions are read once, and then take a place in each pair that the answer is in.
-    used, sides = np.unique(np.concatenate([ones, others]), return_inverse=True)
-    groups = [answers[answer] for answer in used.tolist()]
-    regions = list(chain.from_iterable(groups))
-    side_of_place, region_of_place = expand(_offsets(groups), sides)
-    pair_of_place = side_of_place % len(ones)
-    is_second = side_of_place >= len(ones)
-    drawn = np.bincount(pair_of_place, minlength=len(ones))
-    if is_second.all() or not is_second.any():
-        return np.where(drawn, 0.0, 1.0)
+    def __init__(self, kind: Regions[R], answers: Sequence[Sequence[R]]) -> None:
+        self.kind, self.offsets = kind, _offsets(answers)
+        self.regions = list(chain.from_iterable(answers))
+        self.classes = _codes(
+            (each.label, page_of(each) if each.attributes else 0) for each in self.regions
+        )
 
-    classes = _codes((each.label, page_of(each) if each.attributes else 0) for each in regions)
-    first, second = touching_pairs(
-        _bounds(kind, regions)[region_of_place],
-        pair_of_place * (classes.max() + 1) + classes[region_of_place],
-        np.flatnonzero(~is_second),
-        np.flatnonzero(is_second),
-    )
-    if not len(first):
-        return np.where(drawn, 0.0, 1.0)
-    match = kind.overlaps(regions, region_of_place[first], region_of_place[second]) >= MATCH_OVERLAP
-    graph = csr_array((match[match], (first[match], second[match])), shape=(len(is_second),) * 2)
-    has_partner = csgraph.maximum_bipartite_matching(graph, perm_type="column") >= 0
-    matches = np.bincount(pair_of_place, has_partner, len(ones))
-    return np.where(drawn > 0, 2 * matches / drawn.clip(1), 1.0)
+    @cached_property
+    def bounds(self) -> FloatArray:
+        return _bounds(self.kind, self.regions)
+
+    def match_f1(self, ones: IntArray, others: IntArray) -> FloatArray:
+        """The F1 of the largest one-to-one matching of each of `ones` with its one of `others`."""
+        # Only kinds of regions need scipy's graphs, which are slow to import.
+        from scipy.sparse import csgraph, csr_array
+
+        # A region takes a place in each pair that its answer is in.
+        side_of_place, region_of_place = expand(self.offsets, np.concatenate([ones, others]))
+        pair_of_place = side_of_place % len(ones)
+        is_second = side_of_place >= len(ones)
+        drawn = np.bincount(pair_of_place, minlength=len(ones))
+        if is_second.all() or not is_second.any():
+            return np.where(drawn, 0.0, 1.0)
+
+        classes = self.classes[region_of_place]
+        first, second = touching_pairs(
+            self.bounds[region_of_place],
+            pair_of_place * (classes.max() + 1) + classes,
+            np.flatnonzero(~is_second),
+            np.flatnonzero(is_second),
+        )
+        if not len(first):
+            return np.where(drawn, 0.0, 1.0)
+        match = self._overlaps(region_of_place[first], region_of_place[second]) >= MATCH_OVERLAP
+        graph = csr_array((match[match], (first[match], second[match])), (len(is_second),) * 2)
+        has_partner = csgraph.maximum_bipartite_matching(graph, perm_type="column") >= 0
+        matches = np.bincount(pair_of_place, has_partner, len(ones))
+        return np.where(drawn > 0, 2 * matches / drawn.clip(1), 1.0)
+
+    def _overlaps(self, ones: IntArray, others: IntArray) -> FloatArray:
+        """The kind is given only the regions of these pairs, since it may unpack all it gets."""
+        places, used = rank(np.concatenate([ones, others]))
+        regions = [self.regions[position] for position in used.tolist()]
+        return self.kind.overlaps(regions, places[: len(ones)], places[len(ones) :])
 
 
 def _bounds(kind: Regions[R], regions: Sequence[R]) -> FloatArray:

@@ -1,7 +1,7 @@
 """Votes on the area that masks cover, whichever forms they have."""
 
 from collections.abc import Iterator, Sequence
-from itertools import chain
+from itertools import chain, islice
 
 import numpy as np
 import shapely
@@ -14,13 +14,23 @@ from aggregation_hub_plugins.masks.mask import (
     Mask,
     areas_of,
     as_points,
+    corners_of,
     has_area,
+    image_sizes,
     of_pixels,
+    sets_of,
     size_of_pixels,
 )
+from aggregation_hub_plugins.masks.tracing import trace
 
 _FRINGE = 0.15
 """Up to this share of a label's area may lie outside its objects, along their edges."""
+_CLEAR_FRINGE = _FRINGE / 2
+"""If a sketch shows less than this share, the exact areas are not worked out, which is slow."""
+_SKETCHED_COLUMNS = 32
+"""In a sketch, a mask of the usual width has this many columns."""
+_SKETCH_SIDE = 1 << 20
+"""A sketch has this many rows, which cost nothing, and at most as many columns."""
 _GROUPS_AT_ONCE = 64
 """The cells of this many groups' votes are held at one time."""
 
@@ -50,15 +60,18 @@ def covered(
 
 def left_over(answers: Sequence[Sequence[Mask]], needed: int, kept: Sequence[Mask]) -> list[Mask]:
     """What at least `needed` of the answers cover and no kept mask does, unless it is a fringe."""
-    drawn = [mask for answer in answers for mask in answer]
-    votes = np.ones(len(answers))
+    drawn = list(chain.from_iterable(answers))
     if size := size_of_pixels(drawn):
-        agreed = runs.covered([_pixels(answer, size) for answer in answers], votes, needed)
-        rest = runs.covered([agreed, _pixels(kept, size)], np.array([1.0, -1.0]), 1)
+        sets = [[mask.edges(size) for mask in masks] for masks in (*answers, kept)]
+        agreed, rest = _agreed_and_rest(sets, needed)
         is_fringe = runs.pixel_count(rest) <= _FRINGE * runs.pixel_count(agreed)
         return [] if is_fringe else [of_pixels(rest, size, drawn[0].label)]
+    kept = [_outlined(mask) if mask.pixels else mask for mask in kept]
+    agreed, rest = _agreed_and_rest(_sketches([*answers, kept]), needed)
+    if runs.pixel_count(rest) < _CLEAR_FRINGE * runs.pixel_count(agreed):
+        return []
     areas = np.array([*map(_area, answers)])
-    (area,) = outlines.covered(areas, np.array([0, len(areas)]), votes, needed)
+    (area,) = outlines.covered(areas, np.array([0, len(areas)]), np.ones(len(areas)), needed)
     pieces = shapely.get_parts(area.difference(_area(kept)))
     sizes = shapely.area(pieces)
     if sizes.sum() <= _FRINGE * area.area:
@@ -67,8 +80,32 @@ def left_over(answers: Sequence[Sequence[Mask]], needed: int, kept: Sequence[Mas
     return [polygon for polygon in _polygons(pieces, [drawn] * len(pieces)) if polygon]
 
 
-def _pixels(masks: Sequence[Mask], size: tuple[float, ...]) -> IntArray:
-    return runs.covered([mask.edges(size) for mask in masks], np.ones(len(masks)), 1)
+def _agreed_and_rest(sets: Sequence[Sequence[IntArray]], needed: int) -> tuple[IntArray, IntArray]:
+    """The pixels that `needed` answers have, and those of them that were not kept.
+
+    `sets` has the sets of each answer, and then the kept ones.
+    """
+    *answers, kept = (runs.covered(each, np.ones(len(each)), 1) for each in sets)
+    agreed = runs.covered(answers, np.ones(len(answers)), needed)
+    return agreed, runs.covered([agreed, kept], np.array([1.0, -1.0]), 1)
+
+
+def _sketches(groups: Sequence[Sequence[Mask]]) -> list[list[IntArray]]:
+    """Outlines as sets of pixels on one made-up image, which is enough to estimate their areas."""
+    corners, owners = corners_of(list(chain.from_iterable(groups)))
+    firsts, x = np.flatnonzero(np.diff(owners, prepend=-1)), corners[:, 0]
+    usual_width = np.mean(np.maximum.reduceat(x, firsts) - np.minimum.reduceat(x, firsts))
+    extent = np.ptp(corners, axis=0)
+    width = int(min(_SKETCHED_COLUMNS * extent[0] / usual_width, _SKETCH_SIDE))
+    on_image = (corners - corners.min(axis=0)) / extent * (width, _SKETCH_SIDE)
+    sets = iter(runs.from_polygons(on_image, owners, width, _SKETCH_SIDE))
+    return [list(islice(sets, len(masks))) for masks in groups]
+
+
+def _outlined(mask: Mask) -> Mask:
+    """About the polygon that a set of pixels covers."""
+    (rings,) = trace(sets_of([mask]), image_sizes([mask]))
+    return Mask(mask.label, as_points(outlines.as_one_ring(rings)))
 
 
 def _area(masks: Sequence[Mask]) -> BaseGeometry:

@@ -59,7 +59,7 @@ class Mask(NamedTuple):
     def edges(self, image_size: tuple[float, ...]) -> IntArray:
         """The mask's pixels on an image of this size. It has none if it is of another image."""
         if not self.pixels:
-            return runs.from_area(areas_of([self])[0], int(image_size[0]), int(image_size[1]))
+            return runs.from_polygons(*corners_of([self]), *map(int, image_size))[0]
         packed = self.pixels if image_size == self.image_size else b""
         return np.frombuffer(packed, _EDGE).astype(np.int64)
 

@@ -67,14 +67,18 @@ def rings(areas: Areas, most_corners: IntArray) -> list[list[FloatArray]]:
     """The corners of each area's outlines and holes, largest first, with at most about so many."""
     sizes, (kept, owners) = shapely.area(areas), _large_rings(areas)
     tolerances, simpler = FINEST_DETAIL * np.sqrt(sizes), kept.copy()
-    is_open = np.ones(len(areas), dtype=bool)
-    while is_open.any():
-        again = is_open[owners]
-        simpler[again] = shapely.simplify(kept[again], tolerances[owners[again]])
-        counts = np.bincount(owners, shapely.get_num_coordinates(simpler) - 1, len(areas))
-        has_too_many = counts > most_corners
-        is_open = has_too_many & (tolerances**2 <= SLIVER * sizes)
-        tolerances[is_open] *= 1.5
+    # The quick way keeps fewer corners, and soon passes the tolerances that are far too small.
+    for keeps_topology in (False, True):
+        is_open = np.ones(len(areas), dtype=bool)
+        while is_open.any():
+            again = is_open[owners]
+            simpler[again] = shapely.simplify(
+                kept[again], tolerances[owners[again]], preserve_topology=keeps_topology
+            )
+            counts = np.bincount(owners, shapely.get_num_coordinates(simpler) - 1, len(areas))
+            has_too_many = counts > most_corners
+            is_open = has_too_many & (tolerances**2 <= SLIVER * sizes)
+            tolerances[is_open] *= 1.5
     found: list[list[FloatArray]] = [[] for _ in areas]
     for owner, ring in zip(owners.tolist(), corners_of(simpler), strict=True):
         is_flattened = has_too_many[owner]

@@ -8,8 +8,6 @@ from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
-import shapely
-from shapely.geometry.base import BaseGeometry
 
 from aggregation_hub import FloatArray, IntArray
 from aggregation_hub.provisional import batches
@@ -57,18 +55,25 @@ def decompress(text: str) -> list[int]:
     return counts
 
 
-def from_area(area: BaseGeometry, width: int, height: int) -> IntArray:
-    """The pixels of an image whose centres lie in an area."""
-    points, ring = shapely.get_coordinates(
-        shapely.get_rings(shapely.get_parts(area)), return_index=True
-    )
-    on_one_ring = ring[1:] == ring[:-1]
-    (x1, y1), (x2, y2) = points[:-1][on_one_ring].T, points[1:][on_one_ring].T
-    first, stop = (_next_centre(x, width) for x in (np.minimum(x1, x2), np.maximum(x1, x2)))
-    side = np.repeat(np.arange(len(first)), stop - first)
-    column = ranges(first, stop)
+def from_polygons(corners: FloatArray, owners: IntArray, width: int, height: int) -> list[IntArray]:
+    """For each polygon, the pixels of an image whose centres lie in it by the even-odd rule.
+
+    `owners` has each corner's polygon, and rises from 0 without gaps.
+
+    >>> from_polygons(np.array([[0, 1], [2, 1], [2, 3], [0, 3]]), np.zeros(4, int), 9, 10)
+    [array([ 1,  3, 11, 13])]
+    """
+    firsts = np.flatnonzero(np.diff(owners, prepend=-1))
+    following = np.arange(len(owners)) + 1
+    following[np.append(firsts[1:], len(owners)) - 1] = firsts
+    ends = np.stack([corners, corners[following]])
+    (x1, y1), (x2, y2) = np.where(ends[0, :, :1] < ends[1, :, :1], ends, ends[::-1]).swapaxes(1, 2)
+    first, stop = _next_centre(x1, width), _next_centre(x2, width)
+    side, column = np.repeat(np.arange(len(first)), stop - first), ranges(first, stop)
     y = y1[side] + (column + 0.5 - x1[side]) * (y2 - y1)[side] / (x2 - x1)[side]
-    return _cancel_pairs(column * height + _next_centre(y, height))
+    stride = width * height + 1
+    edges = _cancel_pairs(owners[side] * stride + column * height + _next_centre(y, height))
+    return np.split(edges % stride, np.searchsorted(edges, np.arange(1, len(firsts)) * stride))
 
 
 def pixel_count(edges: IntArray) -> int:

@@ -36,6 +36,8 @@ def trace(sets: runs.Sets, image_sizes: IntArray) -> list[list[FloatArray]]:
     kept = outlines.without_slivers(np.asarray(shapely.area(shapely.polygons(rings))), owners)
     tolerances = np.maximum(unseen, outlines.FINEST_DETAIL * sizes)[owners[kept]]
     lines = shapely.simplify(rings[kept], tolerances, preserve_topology=False)
+    # A ring that is thinner than the tolerance would be left without corners.
+    lines = np.where(shapely.get_num_coordinates(lines) > 3, lines, rings[kept])
     traced: list[list[FloatArray]] = [[] for _ in widths]
     for owner, corners in zip(owners[kept].tolist(), outlines.corners_of(lines), strict=True):
         traced[owner].append(corners)

@@ -1,24 +1,23 @@
 """Gathers the regions that different workers drew for the same thing."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from heapq import heapify, heappop, heappush
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
+import scipy
 
-from aggregation_hub import Annotations, FloatArray, Regions
-from aggregation_hub.provisional import Overlaps, Region, overlaps_within
+from aggregation_hub import Annotations, FloatArray, IntArray, Regions
+from aggregation_hub.provisional import Overlaps, Region, batches, overlaps_on_layers
+from aggregation_hub_plugins.regions.blockwise import encode
 from aggregation_hub_plugins.regions.marks import Proposals
 
 Cluster: TypeAlias = list[Region]
 """One region per mark, in the order of the marks. The first is the most central."""
 
-_Scores: TypeAlias = list[dict[int, float]]
-"""For each region of an item, a number for some of the item's other regions."""
-
-_SUPPORT_DECIMALS = 9
-"""Support is rounded to this many, so that the order of a sum never breaks a tie."""
+_SUPPORT_UNITS = 1e9
+"""Support is rounded to this many units in 1, so that the order of a sum never breaks a tie."""
 
 
 class Clustering(NamedTuple):
@@ -27,89 +26,105 @@ class Clustering(NamedTuple):
     """For each mark, its mean overlap with the others of its cluster, or 0 if it is alone."""
 
 
+class _Drawn(NamedTuple):
+    """All the regions of some items, item by item."""
+
+    regions: list[Region]
+    answers: IntArray
+    items: IntArray
+
+
 def cluster(annotations: Annotations[Regions[Any]], min_overlap: float) -> Clustering:
     """Each item's regions, whatever their labels, in clusters with at most one per worker."""
-    regions_by_item, owners_by_item = _drawn(annotations)
+    regions_by_item = annotations.sum_by_item(np.fromiter(map(len, annotations.values), float))
     clusters: list[Cluster] = []
-    items: list[int] = []
-    answers: list[int] = []
-    mean_overlaps: list[float] = []
-    for item, pairs in enumerate(overlaps_within(annotations.values, regions_by_item)):
-        regions, owners = regions_by_item[item], owners_by_item[item]
-        overlaps, affinities = _score_pairs(regions, owners, pairs, min_overlap)
-        for members in _gather(affinities, owners):
-            clusters.append([regions[member] for member in members])
-            items.append(item)
-            answers += [owners[member] for member in members]
-            mean_overlaps += [
-                sum(overlaps[member].get(other, 0) for other in members) / max(len(members) - 1, 1)
-                for member in members
-            ]
-    marked = np.repeat(np.arange(len(clusters)), np.array([*map(len, clusters)], np.int64))
-    proposals = Proposals(
-        annotations, clusters, np.array(items, np.int64), np.array(answers, np.int64), marked
-    )
-    return Clustering(proposals, np.array(mean_overlaps))
+    answers, mean_overlaps = [], []
+    for items in batches(regions_by_item.astype(np.int64) ** 2):
+        drawn = _drawn(annotations, items)
+        pairs = _pairs_of_workers(annotations.values, drawn)
+        gathered = list(_gather(drawn, _affinities(drawn, pairs, min_overlap)))
+        members = np.fromiter(chain.from_iterable(gathered), np.int64)
+        clusters += [[drawn.regions[member] for member in each] for each in gathered]
+        answers.append(drawn.answers[members])
+        mean_overlaps.append(_mean_overlaps(members, _cluster_of_marks(gathered), pairs))
+    marked, marking = _cluster_of_marks(clusters), np.concatenate(answers)
+    items_of_clusters = annotations.items[marking[np.diff(marked, prepend=-1) > 0]]
+    proposals = Proposals(annotations, clusters, items_of_clusters, marking, marked)
+    return Clustering(proposals, np.concatenate(mean_overlaps))
 
 
-def _drawn(annotations: Annotations[Regions[Any]]) -> tuple[list[list[Region]], list[list[int]]]:
-    """For each item, all its workers' regions, and the answer that each belongs to."""
-    labels, codes = annotations.values.labels, annotations.values.codes.tolist()
-    regions, owners = [], []
-    for start, stop in pairwise(annotations.offsets.tolist()):
+def _cluster_of_marks(clusters: Sequence[Sequence[Any]]) -> IntArray:
+    return np.repeat(np.arange(len(clusters)), np.fromiter(map(len, clusters), np.int64))
+
+
+def _drawn(annotations: Annotations[Regions[Any]], items: slice) -> _Drawn:
+    labels, codes = annotations.values.labels, annotations.values.codes
+    drawn = []
+    for start, stop in pairwise(annotations.offsets[items.start : items.stop + 1].tolist()):
         # Sorting by the regions themselves keeps the workers' names out of every tie.
-        drawn = sorted(
-            (region, codes[answer], answer)
-            for answer in range(start, stop)
-            for region in labels[codes[answer]]
+        drawn += sorted(
+            (region, code, answer)
+            for answer, code in enumerate(codes[start:stop].tolist(), start)
+            for region in labels[code]
         )
-        regions.append([region for region, _, _ in drawn])
-        owners.append([answer for _, _, answer in drawn])
-    return regions, owners
+    answers = np.array([answer for _, _, answer in drawn], np.int64)
+    return _Drawn([region for region, _, _ in drawn], answers, annotations.items[answers])
 
 
-def _score_pairs(
-    regions: list[Region], owners: list[int], pairs: Overlaps, min_overlap: float
-) -> tuple[_Scores, _Scores]:
-    """The overlaps of different workers' regions, and the affinities of those that may cluster.
+def _pairs_of_workers(kind: Regions[Any], drawn: _Drawn) -> Overlaps:
+    """The overlaps of different workers' regions on the same item."""
+    pairs = overlaps_on_layers(kind, drawn.regions, drawn.items)
+    is_of_two = drawn.answers[pairs.one] != drawn.answers[pairs.other]
+    return Overlaps(*(column[is_of_two] for column in pairs))
+
+
+def _affinities(drawn: _Drawn, pairs: Overlaps, min_overlap: float) -> Any:
+    """A sparse matrix of regions by regions, with an entry for each two that may cluster.
 
     An affinity is the overlap, plus 1 if the labels agree: a shared label counts before closeness.
     """
-    overlaps: _Scores = [{} for _ in regions]
-    affinities: _Scores = [{} for _ in regions]
-    for one, other, overlap in zip(*(column.tolist() for column in pairs), strict=True):
-        if owners[one] != owners[other]:
-            overlaps[one][other] = overlaps[other][one] = overlap
-            if overlap >= min_overlap:
-                same_label = regions[one].label == regions[other].label
-                affinities[one][other] = affinities[other][one] = overlap + same_label
-    return overlaps, affinities
+    one, other, overlap = (column[pairs.overlap >= min_overlap] for column in pairs)
+    labels, count = encode([region.label for region in drawn.regions]), len(drawn.regions)
+    affinities = overlap + (labels[one] == labels[other])
+    upper = scipy.sparse.csr_array((affinities, (one, other)), shape=(count, count))
+    return upper + upper.T
 
 
-def _gather(affinities: _Scores, owners: list[int]) -> Iterator[list[int]]:
+def _gather(drawn: _Drawn, affinities: Any) -> Iterator[list[int]]:
     """Greedy clusters: the region with the most support takes each other worker's nearest one.
 
     A region's support is the sum of its affinities with the regions that are in no cluster yet.
     """
-    free = set(range(len(owners)))
-
-    def priority(region: int) -> tuple[float, int]:
-        support = sum(affinity for other, affinity in affinities[region].items() if other in free)
-        return -round(support, _SUPPORT_DECIMALS), region
-
-    queue = list(map(priority, free))
+    owners, offsets = drawn.answers.tolist(), affinities.indptr.tolist()
+    is_free = [True] * len(owners)
+    ranks = -np.round(affinities.sum(axis=1) * _SUPPORT_UNITS)
+    queue = list(zip(drawn.items.tolist(), ranks.tolist(), range(len(owners)), strict=True))
     heapify(queue)
     while queue:
-        _, centre = queued = heappop(queue)
-        if centre not in free:
+        item, rank, centre = heappop(queue)
+        if not is_free[centre]:
             continue
+        own = slice(offsets[centre], offsets[centre + 1])
+        neighbours = zip(
+            affinities.indices[own].tolist(), affinities.data[own].tolist(), strict=True
+        )
+        free = {region: affinity for region, affinity in neighbours if is_free[region]}
         # Support only falls, so it need not be brought up to date until a region comes first.
-        if (current := priority(centre)) != queued:
-            heappush(queue, current)
+        if (current := -round(sum(free.values()) * _SUPPORT_UNITS)) != rank:
+            heappush(queue, (item, current, centre))
             continue
         nearest = {owners[centre]: centre}
-        for region in sorted(affinities[centre], key=affinities[centre].__getitem__, reverse=True):
-            if region in free:
-                nearest.setdefault(owners[region], region)
-        free.difference_update(nearest.values())
+        for region in sorted(sorted(free), key=free.__getitem__, reverse=True):
+            nearest.setdefault(owners[region], region)
+        for region in nearest.values():
+            is_free[region] = False
         yield list(nearest.values())
+
+
+def _mean_overlaps(members: IntArray, marked: IntArray, pairs: Overlaps) -> FloatArray:
+    """For each mark, given its region and its cluster, the mean overlap with the cluster's rest."""
+    cluster_of = marked[np.argsort(members)]
+    overlaps = pairs.overlap * (cluster_of[pairs.one] == cluster_of[pairs.other])
+    count = len(members)
+    totals = np.bincount(pairs.one, overlaps, count) + np.bincount(pairs.other, overlaps, count)
+    return np.asarray(totals[members] / (np.bincount(marked)[marked] - 1).clip(1))
