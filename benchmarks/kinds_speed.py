@@ -32,7 +32,7 @@ RIVALS = {
     "text": {"majority": "ROVER", "auto": "ROVER"},
     "preference": {"majority": "BradleyTerry", "auto": "BradleyTerry"},
 }
-TOURNAMENTS = ((50_000, 250), (50_000, 2_500), (500_000, 750), (500_000, 5_000))
+TOURNAMENTS = ((50_000, 250), (50_000, 2_500), (200_000, 500), (500_000, 750), (500_000, 5_000))
 """Answers and things. Few things suit crowd-kit best: it holds a table of things by things."""
 KINDS = ("multilabel", "taxonomy", "rating", "number", "spans", "boxes", "text", "preference")
 
@@ -68,11 +68,11 @@ def save_tournament(answers, things, path):
     return truth
 
 
-def race(peer, kind, path, shape, accuracy):
+def race(peer, kind, path, shape, accuracy, rivals=None):
     """Prints a row for each method. Both sides go from the same DataFrame to their results."""
     table, results_path = pd.read_csv(path, dtype=str, na_filter=False), path.with_name("peer.csv")
     finished = {}
-    for method, rival in RIVALS[kind].items():
+    for method, rival in (rivals or RIVALS[kind]).items():
         if rival not in finished:
             seconds = float(measure([peer, PEER, rival, path, results_path]).output)
             finished[rival] = seconds, pd.read_csv(results_path, index_col=0).iloc[:, 0]
@@ -113,7 +113,10 @@ def races(peer, kinds, answers, path):
         race(peer, "text", path, f"{answers:,}", partial(word_errors, truth))
     for size, things in TOURNAMENTS if "preference" in kinds else ():
         accuracy = partial(rank_correlation, save_tournament(size, things, path))
-        race(peer, "preference", path, f"{size:,} on {things:,} things", accuracy)
+        shape = f"{size:,} on {things:,} things"
+        race(peer, "preference", path, shape, accuracy)
+        if (size, things) == TOURNAMENTS[0]:  # It weighs the workers too, but takes a minute.
+            race(peer, "preference", path, shape, accuracy, {"auto": "NoisyBradleyTerry"})
 
 
 def children_seconds():
