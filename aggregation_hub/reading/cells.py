@@ -58,6 +58,11 @@ def as_array(cells: "pd.Series[Any]") -> NDArray[Any]:
     return cells.to_numpy()
 
 
+def as_arrow(texts: "pd.Index[str] | pd.Series[str]") -> pa.Array:
+    """The texts in one piece."""
+    return pa.table({"text": texts.array})["text"].cast(pa.large_string()).combine_chunks()
+
+
 def as_text(cells: "pd.Series[Any]") -> "pd.Series[str]":
     """Cells as the trimmed text that `encode` sees, with "" for an empty one."""
     if cells.dtype == TEXT_DTYPE:
@@ -96,8 +101,7 @@ def _encode_text(cells: "pd.Series[Any]") -> Encoded:
     codes, distinct = pd.factorize(cells)
     if not isinstance(distinct.dtype, pd.StringDtype):
         distinct = pd.Index([_to_text(cell) for cell in distinct], dtype=TEXT_DTYPE)
-    texts = pa.table({"text": distinct.array})["text"].cast(pa.large_string()).combine_chunks()
-    return _in_order(*_trimmed(codes, texts))
+    return in_order(*_trimmed(codes, as_arrow(distinct)))
 
 
 def _trimmed(codes: IntArray, texts: pa.Array) -> tuple[IntArray, pa.Array]:
@@ -110,7 +114,7 @@ def _trimmed(codes: IntArray, texts: pa.Array) -> tuple[IntArray, pa.Array]:
     return _recode(codes, merged.indices.fill_null(-1).to_numpy()), merged.dictionary
 
 
-def _in_order(codes: IntArray, texts: pa.Array) -> Encoded:
+def in_order(codes: IntArray, texts: pa.Array) -> Encoded:
     """Renumbers the texts by length, and then alphabetically."""
     table = pa.table({"length": pc.binary_length(texts), "text": texts})
     order = pc.sort_indices(table, [("length", "ascending"), ("text", "ascending")]).to_numpy()

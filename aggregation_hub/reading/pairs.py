@@ -4,11 +4,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from aggregation_hub.arrays import TEXT_DTYPE, BoolArray, IntArray, rank, renumber
 from aggregation_hub.model import Pairs, Values
 from aggregation_hub.model.values import PARSE_ERRORS
-from aggregation_hub.reading.cells import Encoded, as_text, encode, key_part
+from aggregation_hub.reading.cells import Encoded, as_arrow, as_text, encode, in_order, key_part
 
 _NO_MEMBER = -2
 """Differs from the code of every member, and from that of an empty cell."""
@@ -44,7 +46,11 @@ def encode_pairs(table: pd.DataFrame, values_type: type[Values[Any]]) -> PairRow
     if "item" in table:
         return PairRows(table.assign(swapped=False), encode(table["item"]), labels, members)
     items, swapped = _encode_items(members)
-    ids = pd.Categorical.from_codes(items.codes, items.texts)
+    # Only messages read this column, so it is not worth spelling out or checking.
+    codes = pa.array(items.codes.astype(np.int32), mask=items.codes < 0)
+    ids = pd.arrays.ArrowExtensionArray(
+        pa.DictionaryArray.from_arrays(codes, as_arrow(items.texts))
+    )
     return PairRows(table.assign(item=ids, swapped=swapped), items, labels, members)
 
 
@@ -110,9 +116,12 @@ def _encode_items(members: Members) -> tuple[Encoded, BoolArray]:
     mostly_backwards = np.bincount(pairs, is_backwards) * 2 > np.bincount(pairs)
     lower, higher = np.divmod(distinct, code_count)
     firsts, seconds = _turned(lower - 1, higher - 1, mostly_backwards)
-    parts: Any = key_part(pd.Series(ids)).array  # The stubs do not know that texts add up.
-    names = parts.take(firsts, allow_fill=True) + "|" + parts.take(seconds, allow_fill=True)
-    codes, texts = encode(pd.Series(names))
+    is_whole = lower > 0
+    parts = as_arrow(key_part(pd.Series(ids)))
+    names = pc.binary_join_element_wise(
+        parts.take(firsts[is_whole]), parts.take(seconds[is_whole]), pa.scalar("|", parts.type)
+    )
+    codes, texts = in_order(np.where(is_whole, np.cumsum(is_whole) - 1, -1), names)
     return Encoded(codes[pairs], texts), is_backwards != mostly_backwards[pairs]
 
 
