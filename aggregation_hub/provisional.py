@@ -17,12 +17,12 @@ from aggregation_hub.kinds.attributes import (
     with_relations,
 )
 from aggregation_hub.kinds.medians import middle_two, robust_mean, weighted_median
+from aggregation_hub.kinds.neighbours import MOST_PAIRS, batches
 from aggregation_hub.kinds.parsing import parse_image_size, parse_name, parse_number
 from aggregation_hub.kinds.rectangles import middle_rectangles, rectangle_corners, rectangle_ious
 from aggregation_hub.kinds.regions import (
     MATCH_OVERLAP,
     Overlaps,
-    batches,
     first_object,
     overlaps_between,
     overlaps_on_layers,
@@ -51,6 +51,7 @@ __all__ = [
     "ITEM_STATUSES",
     "MATCH_OVERLAP",
     "MIN_TO_CHECK_A_MODEL",
+    "MOST_PAIRS",
     "RELATIONS",
     "TEXT_DTYPE",
     "WEAK_ALPHA",

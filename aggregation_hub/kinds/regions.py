@@ -22,14 +22,12 @@ from aggregation_hub.kinds.attributes import (
     parse_relation,
     with_relations,
 )
-from aggregation_hub.kinds.neighbours import touching_pairs
+from aggregation_hub.kinds.neighbours import MOST_PAIRS, batches, touching_pairs
 from aggregation_hub.kinds.parsing import parse_list, parse_name
 from aggregation_hub.model.values import PARSE_ERRORS, Values
 
 MATCH_OVERLAP = 0.5
 """The least overlap at which two regions match: the IoU that PASCAL VOC made customary."""
-_PAIRS_AT_ONCE = 1 << 18
-"""About this many pairs of regions are measured in one batch, which keeps the arrays small."""
 _USUAL_NEIGHBOURS = 4
 """In matching two answers, a region is taken to touch at most this many, to size the batches."""
 _FEW_REGIONS = 4
@@ -91,6 +89,10 @@ class Regions(Values[tuple[R, ...]]):
         """`overlap` of many pairs at once. `ones` and `others` are positions in `regions`."""
         pairs = zip(ones.tolist(), others.tolist(), strict=True)
         return np.array([self.overlap(regions[one], regions[two]) for one, two in pairs], float)
+
+    def overlap_costs(self, regions: Sequence[R]) -> FloatArray:
+        """For each region, as how many boxes it counts toward the limit on an item's pairs."""
+        return np.ones(len(regions))
 
     def fuse_groups(self, groups: Sequence[Sequence[R]], weights: FloatArray | None) -> list[R]:
         """`fuse` of many groups at once, with all their weights end to end, or None in a vote."""
@@ -247,6 +249,14 @@ def _measure(
     pages = _codes(page_of(region) if region.attributes else 0 for region in regions)
     layers = (layers - layers.min()) * (pages.max() + 1) + pages
     ones, others = touching_pairs(_bounds(kind, regions), layers, ones, others)
+    if (
+        np.bincount(rank(layers)[0][ones], kind.overlap_costs(regions)[ones]).max(initial=0)
+        > MOST_PAIRS
+    ):
+        raise InputError(
+            "the regions that lie on top of each other are so detailed that they count as over "
+            f"{MOST_PAIRS:,} pairs, which is too many to match. Split the item into several."
+        )
     ones, others = ones[ones < others], others[ones < others]
     overlap = kind.overlaps(regions, ones, others) if len(ones) else np.empty(0)
     return Overlaps(ones[overlap > 0], others[overlap > 0], overlap[overlap > 0])
@@ -320,13 +330,3 @@ def _offsets(groups: Sequence[Sequence[Any]]) -> IntArray:
 
 def _group_of_region(offsets: IntArray) -> IntArray:
     return np.repeat(np.arange(len(offsets) - 1), np.diff(offsets))
-
-
-def batches(costs: IntArray, budget: int = _PAIRS_AT_ONCE) -> list[slice]:
-    """Runs of positions whose costs add up to about `budget` each. None is empty.
-
-    >>> batches(np.array([2, 2, 9, 1]), 5)
-    [slice(0, 2, None), slice(2, 4, None)]
-    """
-    cuts = np.flatnonzero(np.diff(np.cumsum(costs) // budget)) + 1
-    return [slice(*ends) for ends in pairwise([0, *cuts.tolist(), len(costs)]) if len(costs)]

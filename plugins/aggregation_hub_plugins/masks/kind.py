@@ -10,7 +10,7 @@ from numpy.random import Generator
 
 from aggregation_hub import TIE_TOLERANCE, BoolArray, FloatArray, IntArray
 from aggregation_hub.provisional import Outline, batches, first_object, region_note
-from aggregation_hub_plugins.masks import areas, ellipses, outlines, overlap
+from aggregation_hub_plugins.masks import areas, ellipses, outlines, overlap, runs
 from aggregation_hub_plugins.masks.mask import (
     DECIMALS,
     Mask,
@@ -28,6 +28,10 @@ from aggregation_hub_plugins.masks.tracing import trace
 from aggregation_hub_plugins.regions.simulation import SimulatedRegions
 
 _DRAWN_CORNERS = 80
+_EDGES_PER_COST, _SIDES_PER_COST = 1_000, 100
+"""So many edges of runs, or pairs of sides, take as long as two boxes take to be matched."""
+_FEW_CORNERS = 200
+"""A polygon with no more is quick to compare, however it winds."""
 _NUMBERS_AT_ONCE = 1 << 20
 """Masks are unpacked in batches of about this many coordinates or edges of runs."""
 
@@ -86,6 +90,9 @@ class Masks(SimulatedRegions[Mask]):
                 overlaps[pairs] = measure(masks, *places.reshape(2, -1))
         return overlaps
 
+    def overlap_costs(self, regions: Sequence[Mask]) -> FloatArray:
+        return np.array([*map(_overlap_cost, regions)])
+
     def fuse(self, regions: Sequence[Mask], weights: FloatArray) -> Mask:
         return self.fuse_groups([regions], weights)[0]
 
@@ -132,6 +139,17 @@ def _is_pixels(masks: Sequence[Mask]) -> BoolArray:
 
 def _sizes(masks: Sequence[Mask]) -> IntArray:
     return np.array([mask.size() for mask in masks], dtype=np.int64)
+
+
+def _overlap_cost(mask: Mask) -> float:
+    """Each side of an outline meets those of another that lie above or below it."""
+    if mask.pixels:
+        return max(mask.size() / _EDGES_PER_COST, 1)
+    layers = 2.0
+    if len(mask.points) > _FEW_CORNERS:
+        corners, owners = corners_of([mask])
+        layers = runs.travel(corners, owners) / float(np.ptp(corners[:, 0]))
+    return max(mask.size() * layers / _SIDES_PER_COST, 1)
 
 
 def _bounds(masks: Sequence[Mask]) -> FloatArray:

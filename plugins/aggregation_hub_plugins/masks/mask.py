@@ -5,10 +5,12 @@ from itertools import chain, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
+import shapely
 
 from aggregation_hub import FloatArray, IntArray
 from aggregation_hub.provisional import Attribute, RegionChoices, parse_image_size, parse_number
 from aggregation_hub_plugins.masks import ellipses, outlines, runs
+from aggregation_hub_plugins.masks.tangles import cross_more_than
 
 DECIMALS = 6
 """A fused shape is rounded to this many, which is fine enough even for shares of an image."""
@@ -17,6 +19,8 @@ _EDGE = np.dtype("<u4")
 _MOST_PIXELS = 2**32 - 1
 """In one image: what an edge can count."""
 _MOST_CORNERS = 20_000
+_MOST_SELF_CROSSINGS = 1_000
+"""It takes half a second to find what lies inside such a scribble, and that grows as a square."""
 _LARGEST_COORDINATE = 1e15
 _ROUNDING = 1e-12
 """Well over the share by which a sum of products of corners can be off."""
@@ -138,10 +142,20 @@ def _parse_polygon(points: Any) -> tuple[tuple[float, float], ...]:
     corners = np.array(points, dtype=float)
     if corners.shape != (len(points), 2) or not np.abs(corners).max() < _LARGEST_COORDINATE:
         raise ValueError("a polygon whose corners are not pairs of numbers")
+    if _is_scribble(corners):
+        raise ValueError(f"a polygon that crosses itself over {_MOST_SELF_CROSSINGS:,} times")
     polygon = as_points(corners)
     if not has_area(polygon):
         raise ValueError("a polygon without an area")
     return polygon
+
+
+def _is_scribble(corners: FloatArray) -> bool:
+    if len(corners) ** 2 // 2 <= _MOST_SELF_CROSSINGS or shapely.is_simple(
+        shapely.linearrings(corners)
+    ):
+        return False
+    return cross_more_than(_MOST_SELF_CROSSINGS, corners, np.zeros(len(corners), np.int64))
 
 
 def has_area(points: tuple[tuple[float, float], ...]) -> bool:

@@ -8,11 +8,12 @@ from itertools import pairwise
 from typing import Any, TypeAlias
 
 import numpy as np
+import scipy
 import shapely
 from numpy.typing import NDArray
 
 from aggregation_hub import FloatArray, IntArray
-from aggregation_hub.provisional import expand
+from aggregation_hub.provisional import batches, expand
 
 Areas: TypeAlias = NDArray[Any]
 """An array of shapely's geometries."""
@@ -43,14 +44,15 @@ def covered(areas: Areas, offsets: IntArray, weights: FloatArray, needed: float)
     # A group's outlines cut the plane into cells, each wholly in or out of each of its areas.
     groups = np.repeat(np.arange(len(offsets) - 1), np.diff(offsets))
     outlines = _collections(shapely.boundary(areas), groups, len(offsets) - 1)
-    cells, group_of_cell = shapely.get_parts(
-        shapely.polygonize(shapely.union_all(outlines, axis=1)[:, None]), return_index=True
-    )
+    noded = np.asarray(shapely.union_all(outlines, axis=1))
+    cells, group_of_cell = shapely.get_parts(shapely.polygonize(noded[:, None]), return_index=True)
     x, y = shapely.get_coordinates(shapely.point_on_surface(cells)).T
-    cell, area = expand(offsets, group_of_cell)
     shapely.prepare(areas)
-    is_in = shapely.contains_xy(areas[area], x[cell], y[cell])
-    wins = np.bincount(cell, weights[area] * is_in, len(cells)) >= needed
+    wins = np.zeros(len(cells), dtype=bool)
+    for batch in batches(np.diff(offsets)[group_of_cell]):
+        cell, area = expand(offsets, group_of_cell[batch])
+        is_in = shapely.contains_xy(areas[area], x[batch][cell], y[batch][cell])
+        wins[batch] = np.bincount(cell, weights[area] * is_in) >= needed
     winners = _collections(cells[wins], group_of_cell[wins], len(offsets) - 1)
     return np.asarray(shapely.coverage_union_all(winners, axis=1))
 
@@ -138,7 +140,8 @@ def as_one_ring(rings: Sequence[FloatArray]) -> FloatArray:
     """
     joined = rings[0]
     for ring in rings[1:]:
-        distances = np.linalg.norm(joined[:, None] - ring[None], axis=2)
-        leave, enter = np.unravel_index(distances.argmin(), distances.shape)
+        distances, nearest = scipy.spatial.KDTree(ring).query(joined)
+        leave = np.argmin(distances)
+        enter = np.asarray(nearest)[leave]
         joined = np.vstack([joined[: leave + 1], ring[enter:], ring[: enter + 1], joined[leave:]])
     return joined

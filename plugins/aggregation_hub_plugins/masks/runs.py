@@ -9,10 +9,14 @@ from functools import cached_property
 
 import numpy as np
 
-from aggregation_hub import FloatArray, IntArray
+from aggregation_hub import FloatArray, InputError, IntArray
 from aggregation_hub.provisional import batches
 from aggregation_hub_plugins.regions.intervals import ranges
 
+_LONGEST_COUNT = 60
+"""In bits."""
+MOST_EDGES = 10_000_000
+"""In the sets that are made from polygons at one time, which then takes about 1 GB."""
 _EDGES_AT_ONCE = 1 << 16
 """Pairs of sets are compared in batches of about this many edges, which stay in the cache."""
 
@@ -48,6 +52,8 @@ def decompress(text: str) -> list[int]:
         bits = ord(character) - ord("0")
         number |= (bits & 0x1F) << shift
         shift += 5
+        if shift > _LONGEST_COUNT:
+            raise ValueError("a mask with a run that is longer than any image")
         if not bits & 0x20:
             number -= (1 << shift) if bits & 0x10 else 0
             counts.append(number + (counts[-2] if len(counts) > 2 else 0))
@@ -63,17 +69,32 @@ def from_polygons(corners: FloatArray, owners: IntArray, width: int, height: int
     >>> from_polygons(np.array([[0, 1], [2, 1], [2, 3], [0, 3]]), np.zeros(4, int), 9, 10)
     [array([ 1,  3, 11, 13])]
     """
-    firsts = np.flatnonzero(np.diff(owners, prepend=-1))
-    following = np.arange(len(owners)) + 1
-    following[np.append(firsts[1:], len(owners)) - 1] = firsts
-    ends = np.stack([corners, corners[following]])
+    ends = np.stack([corners, corners[next_corners(owners)]])
     (x1, y1), (x2, y2) = np.where(ends[0, :, :1] < ends[1, :, :1], ends, ends[::-1]).swapaxes(1, 2)
     first, stop = _next_centre(x1, width), _next_centre(x2, width)
+    if (stop - first).sum() > MOST_EDGES:
+        raise InputError(
+            f"a polygon that is compared with a mask of pixels crosses over {MOST_EDGES:,} columns "
+            "of their image, which is the limit. Scale the image down."
+        )
     side, column = np.repeat(np.arange(len(first)), stop - first), ranges(first, stop)
     y = y1[side] + (column + 0.5 - x1[side]) * (y2 - y1)[side] / (x2 - x1)[side]
     stride = width * height + 1
     edges = _cancel_pairs(owners[side] * stride + column * height + _next_centre(y, height))
-    return np.split(edges % stride, np.searchsorted(edges, np.arange(1, len(firsts)) * stride))
+    return np.split(edges % stride, np.searchsorted(edges, np.arange(1, owners[-1] + 1) * stride))
+
+
+def next_corners(owners: IntArray) -> IntArray:
+    """For each corner, given its polygon, the position of the next one on the way round."""
+    firsts = np.flatnonzero(np.diff(owners, prepend=-1))
+    following = np.arange(len(owners)) + 1
+    following[np.append(firsts[1:], len(owners)) - 1] = firsts
+    return following
+
+
+def travel(corners: FloatArray, owners: IntArray) -> float:
+    """How far all the polygons' outlines go to the left and to the right."""
+    return float(np.abs(corners[next_corners(owners), 0] - corners[:, 0]).sum())
 
 
 def pixel_count(edges: IntArray) -> int:
@@ -97,7 +118,7 @@ class Sets:
     def end_to_end(self) -> IntArray:
         """The edges as those of one set, with each set `stride` after the one before."""
         lengths = np.diff(self.offsets)
-        return self.edges + np.repeat(np.arange(len(lengths)) * self.stride, lengths)
+        return np.asarray(self.edges + np.repeat(np.arange(len(lengths)) * self.stride, lengths))
 
     @cached_property
     def pixel_counts(self) -> IntArray:

@@ -2,13 +2,14 @@
 
 from collections import Counter
 from dataclasses import replace
-from itertools import combinations, pairwise
+from itertools import chain, pairwise
 
 import numpy as np
 import scipy
 
 from aggregation_hub import Annotations, Blocks, FloatArray
-from aggregation_hub_plugins.points.kind import Point, Points, in_pixels
+from aggregation_hub.provisional import expand
+from aggregation_hub_plugins.points.kind import Points, in_pixels
 from aggregation_hub_plugins.points.median import median
 
 _MOST_REPEATS = 0.02
@@ -21,6 +22,8 @@ _FEWEST_GAPS = 10
 """Fewer pairs of clicks than this say too little about how closely workers click."""
 _COMPARED_ANSWERS = 5
 """Of each item. Every pair of them is compared."""
+_FEW_POINTS = 10
+"""With no more in either answer, it is quicker to measure every distance than to make an index."""
 
 
 def with_matching(
@@ -70,17 +73,43 @@ def _radius_by_picture(block: Annotations[Points]) -> float:
 
 
 def _gaps_in_block(block: Annotations[Points]) -> FloatArray:
-    values, gaps = block.values, []
-    for start, stop in pairwise(block.offsets.tolist()):
-        codes = np.sort(values.codes[start:stop])[:_COMPARED_ANSWERS].tolist()
-        gaps.append(_gaps([values.labels[code] for code in codes if values.labels[code]]))
+    """The gaps of every two compared answers on one item."""
+    by_label = np.lexsort((block.values.codes, block.items))
+    compared = by_label[np.arange(len(block)) - block.offsets[block.items] < _COMPARED_ANSWERS]
+    answers, items = list(block.values.take(compared)), block.items[compared]
+    clicks = in_pixels(list(chain.from_iterable(answers)))
+    offsets = np.cumsum([0, *map(len, answers)])
+    ones, others = expand(np.searchsorted(items, np.arange(block.item_count + 1)), items)
+    ones, others = ones[ones < others], others[ones < others]
+
+    # Pairs of answers with the same numbers of points are measured together.
+    sizes = np.diff(offsets)
+    shapes = sizes[ones] * (sizes.max() + 1) + sizes[others]
+    gaps: list[FloatArray] = [np.empty(0)]
+    order = np.argsort(shapes)
+    for start, stop in pairwise(np.flatnonzero(np.diff(shapes[order], prepend=-1, append=-1))):
+        one, other = ones[order[start:stop]], others[order[start:stop]]
+        first, second = (
+            clicks[offsets[each, None] + np.arange(sizes[each[0]])] for each in (one, other)
+        )
+        if max(first.shape[1], second.shape[1]) > _FEW_POINTS:
+            gaps += map(_gaps_by_index, first, second)
+        elif first.size and second.size:
+            gaps.append(_gaps_by_table(first, second))
     return np.concatenate(gaps)
 
 
-def _gaps(answers: list[tuple[Point, ...]]) -> FloatArray:
-    gaps = [np.empty(0)]
-    for one, other in combinations([scipy.spatial.KDTree(in_pixels(each)) for each in answers], 2):
-        distances, nearest = other.query(one.data)
-        is_mutual = one.query(other.data[nearest])[1] == np.arange(one.n)
-        gaps.append(np.asarray(distances)[is_mutual])
-    return np.concatenate(gaps)
+def _gaps_by_table(ones: FloatArray, others: FloatArray) -> FloatArray:
+    """For many pairs of short answers, from the distance of each point to each other."""
+    distances = np.linalg.norm(ones[:, :, None] - others[:, None], axis=-1)
+    partners = np.take_along_axis(distances.argmin(axis=1), distances.argmin(axis=2), axis=1)
+    return np.asarray(distances.min(axis=2)[partners == np.arange(ones.shape[1])])
+
+
+def _gaps_by_index(one: FloatArray, other: FloatArray) -> FloatArray:
+    """For one pair of answers, however long."""
+    if not (len(one) and len(other)):
+        return np.empty(0)
+    distances, nearest = scipy.spatial.KDTree(other).query(one)
+    is_mutual = scipy.spatial.KDTree(one).query(other[nearest])[1] == np.arange(len(one))
+    return np.compress(is_mutual, distances)

@@ -1,6 +1,6 @@
 """Gathers the regions that different workers drew for the same thing."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from heapq import heapify, heappop, heappush
 from itertools import chain, pairwise
 from typing import Any, NamedTuple, TypeAlias
@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 import scipy
 
-from aggregation_hub import Annotations, FloatArray, IntArray, Regions
+from aggregation_hub import Annotations, FloatArray, InputError, IntArray, Regions, quoted
 from aggregation_hub.provisional import Overlaps, Region, batches, overlaps_on_layers
 from aggregation_hub_plugins.regions.blockwise import encode
 from aggregation_hub_plugins.regions.marks import Proposals
@@ -39,9 +39,7 @@ def cluster(annotations: Annotations[Regions[Any]], min_overlap: float) -> Clust
     regions_by_item = annotations.sum_by_item(np.fromiter(map(len, annotations.values), float))
     clusters: list[Cluster] = []
     answers, mean_overlaps = [], []
-    for items in batches(regions_by_item.astype(np.int64) ** 2):
-        drawn = _drawn(annotations, items)
-        pairs = _pairs_of_workers(annotations.values, drawn)
+    for drawn, pairs in _measured(annotations, batches(regions_by_item.astype(np.int64) ** 2)):
         gathered = list(_gather(drawn, _affinities(drawn, pairs, min_overlap)))
         members = np.fromiter(chain.from_iterable(gathered), np.int64)
         clusters += [[drawn.regions[member] for member in each] for each in gathered]
@@ -55,6 +53,26 @@ def cluster(annotations: Annotations[Regions[Any]], min_overlap: float) -> Clust
 
 def _cluster_of_marks(clusters: Sequence[Sequence[Any]]) -> IntArray:
     return np.repeat(np.arange(len(clusters)), np.fromiter(map(len, clusters), np.int64))
+
+
+def _measured(
+    annotations: Annotations[Regions[Any]], runs: Iterable[slice]
+) -> Iterator[tuple[_Drawn, Overlaps]]:
+    """The regions of each run of items, and their overlaps. An item with too many is named."""
+    for items in runs:
+        drawn = _drawn(annotations, items)
+        try:
+            pairs = _pairs_of_workers(annotations.values, drawn)
+        except InputError as error:
+            if items.stop - items.start == 1:
+                name = quoted(annotations.item_ids[items.start])
+                raise InputError(f"on item {name}, {error}") from None
+            middle = (items.start + items.stop) // 2
+            yield from _measured(
+                annotations, [slice(items.start, middle), slice(middle, items.stop)]
+            )
+        else:
+            yield drawn, pairs
 
 
 def _drawn(annotations: Annotations[Regions[Any]], items: slice) -> _Drawn:
@@ -83,7 +101,8 @@ def _affinities(drawn: _Drawn, pairs: Overlaps, min_overlap: float) -> Any:
 
     An affinity is the overlap, plus 1 if the labels agree: a shared label counts before closeness.
     """
-    one, other, overlap = (column[pairs.overlap >= min_overlap] for column in pairs)
+    is_near = pairs.overlap >= min_overlap
+    one, other, overlap = pairs.one[is_near], pairs.other[is_near], pairs.overlap[is_near]
     labels, count = encode([region.label for region in drawn.regions]), len(drawn.regions)
     affinities = overlap + (labels[one] == labels[other])
     upper = scipy.sparse.csr_array((affinities, (one, other)), shape=(count, count))

@@ -7,13 +7,15 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from aggregation_hub import Blocks, BoolArray, FloatArray, IntArray
+from aggregation_hub import Blocks, BoolArray, FloatArray, InputError, IntArray, quoted
 from aggregation_hub.provisional import expand
 from aggregation_hub_plugins.regions.blockwise import encode, numbering
 from aggregation_hub_plugins.regions.marks import Proposals
 
 _ROOM = 100
 """Places per proposal where things can be drawn freely: inventions then rarely coincide."""
+_MOST_LOOKS = 50_000_000
+"""On one item. This many take about 3 GB."""
 
 
 class Candidates(NamedTuple):
@@ -62,6 +64,7 @@ class Survey:
     def of(cls, candidates: Candidates, census: Census, code_of: Mapping[Any, int]) -> Self:
         proposals, classes, known = candidates
         annotations = proposals.annotations
+        _refuse_too_many_looks(proposals)
         looked_at, answers = expand(annotations.offsets, proposals.items)
         # A proposal's looks are its item's answers in order, so a mark's answer locates its look.
         first_look = np.searchsorted(looked_at, proposals.marked)
@@ -111,6 +114,17 @@ def take_census(blocks: Blocks[Candidates], drawn_freely: bool) -> tuple[Census,
     unmarked = (items[:, None] * places_per_item - taken).clip(0)
     census = Census(np.array(list(row_of)), items, proposed, unmarked)
     return census, blocks.map(Survey.of, census, code_of)
+
+
+def _refuse_too_many_looks(proposals: Proposals[Any]) -> None:
+    annotations = proposals.annotations
+    looks = annotations.answers_per_item * np.diff(proposals.offsets)
+    if looks.max() > _MOST_LOOKS:
+        raise InputError(
+            f"on item {quoted(annotations.item_ids[int(looks.argmax())])}, the answers times the "
+            f"different things that they mark come to {looks.max():,}, and the limit is "
+            f"{_MOST_LOOKS:,}. Split the item into several, or use the method majority."
+        )
 
 
 def _count(candidates: Candidates) -> tuple[Counter[int], Counter[tuple[int, Any]]]:

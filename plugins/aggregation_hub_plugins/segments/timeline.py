@@ -12,9 +12,11 @@ from typing import TypeAlias
 
 import numpy as np
 
-from aggregation_hub import Annotations, Blocks, FloatArray
+from aggregation_hub import Annotations, Blocks, FloatArray, IntArray
 from aggregation_hub.provisional import Region, bare
 from aggregation_hub_plugins.regions.amending import relinked
+from aggregation_hub_plugins.regions.blockwise import encode, numbering
+from aggregation_hub_plugins.regions.intervals import ranges
 from aggregation_hub_plugins.segments.kind import Segment, Segments
 
 Lane: TypeAlias = Callable[[Segment], Hashable]
@@ -71,19 +73,19 @@ def _tidy_lane(
     """Each segment of the lane, after the kept one that it comes from, or itself if it is new."""
     cuts = np.unique([segment[:2] for segment in (*kept, *drawn)])
     labels = sorted({segment.label for segment in (*kept, *drawn)})
-    votes = np.array([_count([s for s in drawn if s.label == label], cuts) for label in labels])
+    votes = _Votes(drawn, cuts, labels)
 
     # A moment is the time from one cut to the next. The shorter of two segments wins a tie for it.
     owners = sorted(kept, key=lambda segment: segment.start - segment.end)
     owner_of, best = np.full(len(cuts) - 1, _NOBODY), np.zeros(len(cuts) - 1)
     for owner, segment in enumerate(owners):
         moments = np.arange(*np.searchsorted(cuts, segment[:2]))
-        own_votes = votes[labels.index(segment.label), moments]
+        own_votes = votes.of(segment.label, moments)
         wins = own_votes >= best[moments]
         owner_of[moments[wins]], best[moments[wins]] = owner, own_votes[wins]
 
-    is_gap = (owner_of == _NOBODY) & (votes.sum(axis=0) > votes_to_exceed)
-    for label_code, start, stop in _runs(np.where(is_gap, votes.argmax(axis=0), _NOBODY).tolist()):
+    is_gap = (owner_of == _NOBODY) & (votes.totals > votes_to_exceed)
+    for label_code, start, stop in _runs(np.where(is_gap, votes.leaders(), _NOBODY).tolist()):
         beside = [owner_of[moment] for moment in (start - 1, stop) if 0 <= moment < len(owner_of)]
         label = labels[label_code]
         alike = [owner for owner in beside if owner != _NOBODY and owners[owner].label == label]
@@ -95,11 +97,34 @@ def _tidy_lane(
         yield owners[owner], owners[owner]._replace(start=float(cuts[start]), end=float(cuts[stop]))
 
 
-def _count(segments: Sequence[Segment], cuts: FloatArray) -> FloatArray:
-    """For the time from each cut to the next, how many of the segments cover it."""
-    starts, ends = (np.sort([segment[side] for segment in segments]) for side in (0, 1))
-    begun, over = (np.searchsorted(times, cuts[:-1], side="right") for times in (starts, ends))
-    return (begun - over).astype(float)
+class _Votes:
+    """For the time from each cut to the next, how many segments with each label cover it.
+
+    Only the labels that a moment has are counted, since every segment may have one of its own.
+    """
+
+    def __init__(self, segments: Sequence[Segment], cuts: FloatArray, labels: list[str]) -> None:
+        self._code_of = numbering(labels)
+        starts, stops = np.searchsorted(cuts, [segment[:2] for segment in segments]).T
+        moments, codes = (
+            ranges(starts, stops),
+            encode([each.label for each in segments], self._code_of),
+        )
+        self._cells = np.sort(moments * len(labels) + np.repeat(codes, stops - starts))
+        self.totals = np.bincount(moments, minlength=len(cuts) - 1)
+
+    def of(self, label: str, moments: IntArray) -> IntArray:
+        return self._counts(moments * len(self._code_of) + self._code_of[label])
+
+    def leaders(self) -> IntArray:
+        """For each moment, the code of the label with the most votes. A tie goes to the first."""
+        moments, codes = np.divmod(self._cells, len(self._code_of))
+        best_first = np.lexsort((-self._counts(self._cells), moments))
+        first_of_moment = np.cumsum(self.totals) - self.totals
+        return np.asarray(np.append(codes[best_first], _NOBODY)[first_of_moment])
+
+    def _counts(self, cells: IntArray) -> IntArray:
+        return np.searchsorted(self._cells, cells, "right") - np.searchsorted(self._cells, cells)
 
 
 def _runs(codes: Sequence[int]) -> Iterator[tuple[int, int, int]]:

@@ -1,6 +1,7 @@
 """The default for spans."""
 
 from collections.abc import Callable
+from itertools import chain
 from operator import attrgetter
 
 import numpy as np
@@ -16,6 +17,7 @@ from aggregation_hub import (
     Span,
     Spans,
 )
+from aggregation_hub.provisional import expand, overlaps_between
 from aggregation_hub_plugins.regions.blockwise import combine, encode
 from aggregation_hub_plugins.regions.conclusion import Draft, conclude
 from aggregation_hub_plugins.regions.confusions import Labelling, weigh_labels
@@ -103,14 +105,23 @@ def _draft(
 
 def _touches_gold(spans: Proposals[Span]) -> FloatArray:
     """For each span, whether it overlaps a gold span, or NaN if its item has no gold."""
-    overlap = spans.annotations.values.overlap
-    return spans.known(lambda span, gold: any(overlap(span, true) for true in gold))
+    touches = np.where(np.isin(spans.items, spans.annotations.known.items), 0.0, np.nan)
+    touches[[index for index, _ in _with_gold(spans)]] = 1
+    return touches
 
 
 def _known(spans: Proposals[Span], part: Callable[[Span], object]) -> FloatArray:
     """For each mark that overlaps a gold span, whether it has this part right, and else NaN."""
-    overlap = spans.annotations.values.overlap
-    right = spans.known(
-        lambda span, gold: any(overlap(span, true) and part(span) == part(true) for true in gold)
-    )
-    return np.where(_touches_gold(spans) == 1, right, np.nan)[spans.marked]
+    right = np.full(len(spans), np.nan)
+    for index, true in _with_gold(spans):
+        right[index] = right[index] == 1 or part(spans.things[index]) == part(true)
+    return right[spans.marked]
+
+
+def _with_gold(spans: Proposals[Span]) -> list[tuple[int, Span]]:
+    """Each span's position, with each gold span that it overlaps."""
+    gold, offsets = spans.annotations.known, spans.offsets
+    groups = [spans.things[offsets[item] : offsets[item + 1]] for item in gold.items.tolist()]
+    found = overlaps_between(spans.annotations.values, groups, list(gold.values))
+    indices, true = expand(offsets, gold.items)[1], list(chain.from_iterable(gold.values))
+    return list(zip(indices[found.one].tolist(), map(true.__getitem__, found.other), strict=True))

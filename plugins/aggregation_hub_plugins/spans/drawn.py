@@ -1,6 +1,8 @@
 """From the spans that workers drew to proposals, and back."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
+from operator import itemgetter
 
 import numpy as np
 
@@ -9,6 +11,8 @@ from aggregation_hub.provisional import bare
 from aggregation_hub_plugins.regions.conclusion import Draft
 from aggregation_hub_plugins.regions.fusion import draft
 from aggregation_hub_plugins.regions.marks import Proposals
+
+_plain = itemgetter(0, 1, 2)
 
 
 def propose(annotations: Annotations[Spans]) -> Proposals[Span]:
@@ -24,7 +28,8 @@ def keep(spans: Proposals[Span], kept: BoolArray, tied: BoolArray, weights: Floa
 
 def _drawn(spans: Proposals[Span], index: int) -> Iterator[tuple[Span, int]]:
     """The spans behind one proposal, with their attributes, and each with its answer."""
+    wanted = spans.things[index][:3]
     for answer in spans.answers_of[index]:
-        for span in spans.annotations.values[answer]:
-            if span[:3] == spans.things[index][:3]:
-                yield span, answer
+        label = spans.annotations.values[answer]
+        first, stop = (find(label, wanted, key=_plain) for find in (bisect_left, bisect_right))
+        yield from ((span, answer) for span in label[first:stop])

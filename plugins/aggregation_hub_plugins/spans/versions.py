@@ -7,7 +7,17 @@ from typing import Any, Self
 
 import numpy as np
 
-from aggregation_hub import TIE_TOLERANCE, Blocks, BoolArray, FloatArray, IntArray, Span
+from aggregation_hub import (
+    TIE_TOLERANCE,
+    Blocks,
+    BoolArray,
+    FloatArray,
+    InputError,
+    IntArray,
+    Span,
+    quoted,
+)
+from aggregation_hub.provisional import MOST_PAIRS
 from aggregation_hub_plugins.regions.marks import Proposals
 
 
@@ -98,9 +108,18 @@ def _rivals(spans: Proposals[Span], nesting: Container[frozenset[str]]) -> list[
 
 def _overlapping(spans: Proposals[Span]) -> Iterator[tuple[int, int]]:
     """Each pair of spans on one item that share a character. Spans are sorted by their start."""
-    stops = spans.offsets[spans.items + 1].tolist()
-    for one, span in enumerate(spans.things):
-        for other in range(one + 1, stops[one]):
-            if spans.things[other].start >= span.end:
-                break
+    starts, ends = np.array([span[:2] for span in spans.things], np.int64).reshape(-1, 2).T
+    origins = spans.items * (ends.max(initial=0) + 1)
+    firsts = np.arange(len(spans)) + 1
+    stops = np.maximum(np.searchsorted(origins + starts, origins + ends), firsts)
+    pairs_by_item = 2 * spans.sum_by_item((stops - firsts).astype(float))
+    if pairs_by_item.max() > MOST_PAIRS:
+        item = spans.annotations.item_ids[int(pairs_by_item.argmax())]
+        raise InputError(
+            f"on item {quoted(item)}, there are over "
+            f"{MOST_PAIRS:,} pairs of spans that lie on top of each other, which is too many to "
+            "match. Split the item into several."
+        )
+    for one, stop in enumerate(stops.tolist()):
+        for other in range(one + 1, stop):
             yield one, other

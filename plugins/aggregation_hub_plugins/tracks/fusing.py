@@ -6,11 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from aggregation_hub import TIE_TOLERANCE, FloatArray, IntArray
+from aggregation_hub import TIE_TOLERANCE, FloatArray, InputError, IntArray
 from aggregation_hub.provisional import expand, middle_rectangles, robust_mean
 from aggregation_hub_plugins.tracks.motion import KeyFrame, Motions, needed
 
 _DECIMALS = 6
+_MOST_BOXES = 5_000_000
+"""For one object: the workers, times the frames that any of them made a key frame."""
 
 
 class _Moments(NamedTuple):
@@ -27,6 +29,12 @@ def fused(motions: Motions, offsets: IntArray, weights: FloatArray) -> list[list
     up to `offsets[i + 1]`, and each track has a weight.
     """
     groups, frames = _turning_points(motions, offsets)
+    boxes = int((np.bincount(groups) * np.diff(offsets)).max())
+    if boxes > _MOST_BOXES:
+        raise InputError(
+            f"the workers' tracks of one object have {boxes:,} boxes on each other's key frames, "
+            f"and the limit is {_MOST_BOXES:,}. Split the video into several items."
+        )
     moment, track = expand(offsets, groups)
     legs, shows = motions.legs_on(track, frames[moment])
     votes = np.sqrt(weights)[track]

@@ -19,13 +19,15 @@ from aggregation_hub.provisional import (
 )
 from aggregation_hub_plugins.regions.simulation import SimulatedRegions
 from aggregation_hub_plugins.tracks.fusing import fused
-from aggregation_hub_plugins.tracks.motion import KeyFrame, Motions, stretches
+from aggregation_hub_plugins.tracks.motion import COMPARED_FRAMES, KeyFrame, Motions, stretches
 
 _MEASURES = ("x", "y", "width", "height")
 _BOXES_AT_ONCE = 1 << 17
 """Tracks are fused in batches with about this many boxes: each worker's, on each key frame."""
 _COST_OF_A_TRACK = 2.0
 """Comparing two tracks frame by frame takes about as long as matching eight boxes."""
+_FRAMES_PER_COST, _KEYFRAMES_PER_COST = 200, 100
+"""So many frames, or key frames, take about as long as two boxes take to be matched."""
 _MOST_KEYFRAMES = 100_000
 
 
@@ -104,6 +106,14 @@ class Tracks(SimulatedRegions[Track]):
         overlaps = np.zeros(len(ones))
         overlaps[may_meet] = motions.mean_ious(ones[may_meet], others[may_meet])
         return overlaps
+
+    def overlap_costs(self, regions: Sequence[Track]) -> FloatArray:
+        frames = np.array(
+            [track.keyframes[-1].frame - track.keyframes[0].frame for track in regions]
+        )
+        keys = np.array([len(track.keyframes) for track in regions])
+        costs = frames.clip(max=COMPARED_FRAMES) / _FRAMES_PER_COST + keys / _KEYFRAMES_PER_COST
+        return np.asarray(costs.clip(1))
 
     @classmethod
     def comparison_cost(cls, label: tuple[Track, ...]) -> float:

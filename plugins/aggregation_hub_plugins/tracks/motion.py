@@ -19,8 +19,10 @@ from aggregation_hub_plugins.regions.intervals import Intervals, ranges
 
 _TOLERANCE = 0.01
 """A key frame is needed if the box would be off without it by this share of its size, or a turn."""
-_COMPARED_FRAMES = 2_000
+COMPARED_FRAMES = 2_000
 """Two tracks that last longer are compared on this many frames, evenly spread."""
+_DEEPEST = 40
+"""After this many cuts, pieces are halved instead: a zigzag would lose only a frame each time."""
 _FRAMES_AT_ONCE = 1 << 13
 """Arrays for about this many frames stay in the cache."""
 
@@ -97,7 +99,8 @@ class Motions:
 
     def rectangles_on(self, legs: IntArray, frames: IntArray) -> FloatArray:
         """A row for the box on each leg's frame."""
-        return self.rectangles[legs] + self._speeds[legs] * (frames - self.starts[legs])[:, None]
+        elapsed = frames - self.starts[legs]
+        return np.asarray(self.rectangles[legs] + self._speeds[legs] * elapsed[:, None])
 
     def mean_ious(self, ones: IntArray, others: IntArray) -> FloatArray:
         """For each pair of tracks, the boxes' mean IoU over the frames on which either shows."""
@@ -107,7 +110,7 @@ class Motions:
         )
         origins = np.minimum(first_frames[ones], first_frames[others])
         lengths = np.maximum(last_frames[ones], last_frames[others]) - origins
-        compared = _Compared(origins, lengths // _COMPARED_FRAMES + 1)
+        compared = _Compared(origins, lengths // COMPARED_FRAMES + 1)
         totals, in_both = np.zeros((2, len(ones)))
         legs = Intervals(self.tracks, self.starts, self.stops, len(self.offsets) - 1)
         for pair, leg, other_leg in legs.meetings(ones, others):
@@ -176,7 +179,9 @@ class _Compared(NamedTuple):
         """Those of each of `pairs` from its start up to its stop."""
         origins, steps = self.origins[pairs], self.steps[pairs]
         before_start, before_stop = -((origins - starts) // steps), -((origins - stops) // steps)
-        return _Frames(origins + before_start * steps, steps, before_stop - before_start)
+        return _Frames(
+            np.asarray(origins + before_start * steps), steps, before_stop - before_start
+        )
 
 
 def needed(stretch_of: IntArray, frames: IntArray, rectangles: FloatArray) -> BoolArray:
@@ -193,6 +198,7 @@ def needed(stretch_of: IntArray, frames: IntArray, rectangles: FloatArray) -> Bo
     lasts = np.append(firsts[1:], len(frames)) - 1
     kept = np.zeros(len(frames), dtype=bool)
     kept[firsts] = kept[lasts] = True
+    depth = 0
     while len(firsts):
         # Each piece is drawn as a straight line, and cut in two at the frame that is furthest off.
         piece, inner = np.repeat(np.arange(len(firsts)), lasts - firsts), ranges(firsts, lasts)
@@ -205,6 +211,8 @@ def needed(stretch_of: IntArray, frames: IntArray, rectangles: FloatArray) -> Bo
         is_worst = (errors == largest[piece]) & (errors > _TOLERANCE)
         cut, first_of_worst = np.unique(piece[is_worst], return_index=True)
         worst = inner[is_worst][first_of_worst]
+        if (depth := depth + 1) > _DEEPEST:
+            worst = (firsts[cut] + lasts[cut]) // 2
         kept[worst] = True
         firsts, lasts = np.append(firsts[cut], worst), np.append(worst, lasts[cut])
     return kept

@@ -2,11 +2,16 @@ import json
 
 import numpy as np
 import pytest
+import shapely
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from aggregation_hub_plugins.masks import runs
+from aggregation_hub import Context, read_answers
+from aggregation_hub.testing import simulate
+from aggregation_hub_plugins.masks import areas, kind, runs
 from aggregation_hub_plugins.masks.kind import Masks
+from aggregation_hub_plugins.masks.mask import areas_of
+from aggregation_hub_plugins.masks.methods import Majority
 from benchmarks.shape_scores import pixels
 from tests.plugins.kinds.deciding import METHODS, labels, written
 
@@ -41,10 +46,10 @@ def overlap(one, other):
 def test_runs_agree_with_whole_images(seed):
     images = np.random.default_rng(seed).random((3, 7, 9)) < 0.6
     masks = [Masks.parse(json.dumps([painted(image)]))[0] for image in images]
-    kind = Masks.of([])
+    column = Masks.of([])
     one, other, _ = images
-    assert kind.overlap(*masks[:2]) == pytest.approx((one & other).sum() / (one | other).sum())
-    fused = Masks.region_to_json(kind.fuse(masks, np.ones(3)))
+    assert column.overlap(*masks[:2]) == pytest.approx((one & other).sum() / (one | other).sum())
+    fused = Masks.region_to_json(column.fuse(masks, np.ones(3)))
     assert (pixels(fused, 9, 7) == (images.sum(axis=0) >= 2)).all()
     (outline,) = Masks.draw(masks[:1], ())
     drawn = [pixels({"points": ring}, 9, 7) for ring in outline.rings]
@@ -136,3 +141,38 @@ def test_pixels_are_drawn_as_their_outline():
     (outline,) = Masks.draw(label, label)
     assert sorted(outline.rings[0]) == [(10, 20), (10, 40), (50, 20), (50, 40)]
     assert outline.frame == (100, 60)
+
+
+@settings(derandomize=True, max_examples=20, deadline=None)
+@given(st.integers(0, 10**6), st.sampled_from([0, 3]))
+def test_tangled_polygons_overlap_as_their_intersections_say(seed, decimals):
+    """Whole coordinates give shared corners, and sides that are upright or lie on each other."""
+    corners = np.random.default_rng(seed).uniform(0, 6, (6, 7, 2)).round(decimals)
+    polygons = [{"label": "a", "points": each} for each in corners.tolist()]
+    masks, _ = Masks.parse_leniently(json.dumps(polygons))
+    ones, others = np.triu_indices(len(masks))
+    first, second = areas_of(masks)[[ones, others]]
+    shared = shapely.area(shapely.intersection(first, second))
+    expected = shared / shapely.area(shapely.union(first, second))
+    assert Masks.of([]).overlaps(masks, ones, others) == pytest.approx(expected, abs=1e-9)
+
+
+def test_masks_of_every_form_and_image_are_measured_together_as_they_are_alone(monkeypatch):
+    monkeypatch.setattr(kind, "_NUMBERS_AT_ONCE", 500)
+    shapes = [rectangle(left, 5, left + 30, 40) for left in (0, 10, 70)]
+    shapes += [*map(as_pixels, shapes), as_pixels(shapes[1], 50, 50), ellipse(20, 20, 15, 9)]
+    masks = [Masks.parse(json.dumps([shape]))[0] for shape in shapes]
+    ones, others = np.triu_indices(len(masks))
+    alone = [overlap(shapes[one], shapes[other]) for one, other in zip(ones, others, strict=True)]
+    assert Masks.of([]).overlaps(masks, ones, others) == pytest.approx(alone)
+    assert Masks.of([]).bounds(masks)[3:6].tolist() == [[x, 5, x + 30, 40] for x in (0, 10, 70)]
+
+
+def test_a_sketch_passes_over_no_area_that_the_exact_vote_would_keep(monkeypatch):
+    answers = simulate("masks", items=25, accuracy=(0.4, 0.7)).answers
+    annotations = read_answers(answers, kind="masks")
+    with_sketches = list(Majority().aggregate(annotations, Context()).values)
+    monkeypatch.setattr(areas, "_CLEAR_FRINGE", 0)
+    assert list(Majority().aggregate(annotations, Context()).values) == with_sketches
+    monkeypatch.setattr(areas, "_CLEAR_FRINGE", 2)
+    assert list(Majority().aggregate(annotations, Context()).values) != with_sketches

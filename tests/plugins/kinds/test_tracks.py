@@ -1,6 +1,9 @@
 import json
+from itertools import pairwise
 
+import numpy as np
 import pytest
+import shapely
 
 from aggregation_hub_plugins.tracks.kind import Tracks
 from tests.plugins.kinds.deciding import METHODS, labels, written
@@ -53,4 +56,35 @@ def test_the_box_shows_on_the_frames_where_most_workers_see_it():
 
 def test_a_track_of_a_billion_frames_costs_no_more_than_its_key_frames():
     answers = [[track(key(1, y), key(10**9, y))] for y in (0, 1, 2)]
+    assert labels(written("tracks", answers), "majority") == [answers[1]]
+
+
+def box_on(frame, keyframes):
+    """The plain way: the box as a polygon, or None where it is hidden."""
+    for before, after in pairwise([*keyframes, keyframes[-1]]):
+        if frame == before.frame or (before.frame < frame < after.frame and not before.gap_after):
+            share = (frame - before.frame) / max(after.frame - before.frame, 1)
+            x, y, width, height = np.add(before[1:5], share * np.subtract(after[1:5], before[1:5]))
+            return shapely.box(x, y, x + width, y + height)
+    return None
+
+
+def test_many_tracks_with_gaps_overlap_as_they_do_frame_by_frame():
+    random = np.random.default_rng(0)
+    drawn = [
+        track(*(key(at, random.uniform(0, 9), gap_after=at % 3 == 0) for at in frames))
+        for frames in random.integers(0, 30, (8, 4)).tolist()
+    ]
+    tracks, expected = Tracks.parse(json.dumps(drawn)), []
+    ones, others = np.triu_indices(len(tracks))
+    for pair in zip(ones, others, strict=True):
+        boxes = [[box_on(frame, tracks[each].keyframes) for each in pair] for frame in range(30)]
+        shown = [(one, other) for one, other in boxes if one or other]
+        ious = [(one & other).area / (one | other).area for one, other in shown if one and other]
+        expected.append(sum(ious) / len(shown))
+    assert Tracks.of([]).overlaps(tracks, ones, others) == pytest.approx(expected)
+
+
+def test_a_long_zigzag_keeps_every_turn():
+    answers = [[track(*(key(at, at % 2 * 3 + y) for at in range(300)))] for y in (0, 1, 2)]
     assert labels(written("tracks", answers), "majority") == [answers[1]]
