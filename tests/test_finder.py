@@ -78,5 +78,5 @@ def test_a_run_on_choices_imports_nothing_that_only_other_jobs_need(tmp_path):
     imported = set(printed.splitlines()[-1].split())
     plugins = {name.split(".")[1] for name in imported if "hub_plugins." in name}
     assert plugins == {"choice"}
-    assert not imported & {"shapely", "rapidfuzz", "yaml", "filelock", "numpy.f2py.rules"}
+    assert not imported & {"numba", "shapely", "rapidfuzz", "yaml", "filelock", "numpy.f2py.rules"}
     assert not [name for name in imported if ".label_studio." in name]

@@ -16,7 +16,7 @@ from aggregation_hub.model.annotations import Annotations, V
 
 _ANSWERS_PER_WORKER = 12
 """Each block returns sums for all workers, which must not outweigh the block itself."""
-_LARGEST_BLOCK = 1 << 19
+_LARGEST_BLOCK = 1 << 20
 """However many workers there are, a block's temporary arrays stay this small."""
 _libraries = cache(ThreadpoolController)
 

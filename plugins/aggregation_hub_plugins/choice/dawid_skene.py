@@ -4,7 +4,7 @@ A. P. Dawid and A. M. Skene, "Maximum Likelihood Estimation of Observer Error-Ra
 Algorithm", 1979.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt
@@ -19,13 +19,12 @@ from aggregation_hub import (
     FloatArray,
     Shape,
 )
+from aggregation_hub_plugins.choice.given import Given
 from aggregation_hub_plugins.choice.one_coin import fit_one_coin
 from aggregation_hub_plugins.choice.posterior import (
-    incidence,
-    softmax,
+    softmax_in_columns,
     vote_shares,
     with_gold,
-    working_precision,
 )
 
 MAX_CELLS = 1 << 25
@@ -62,7 +61,7 @@ class DawidSkene(BlockwiseAggregator[Choices]):
     ) -> Blocks[Consensus[Choices]]:
         if not has_room_for_matrices(blocks.shape):
             return fit_one_coin(blocks, self.max_iterations, self.tolerance)
-        indexed = blocks.map(_index, working_precision(blocks.shape))
+        indexed = blocks.map(_index, blocks.shape)
         counts = indexed.sum(_count, None)
         from_vote = _imagined_answers(counts)
 
@@ -88,9 +87,7 @@ def has_room_for_matrices(shape: Shape, per_worker: int = 1) -> bool:
 
 class _Indexed(NamedTuple):
     block: Annotations[Choices]
-    given: Any
-    """Sparse: items by (worker, label given)."""
-    transposed: Any
+    given: Given
 
 
 class _Counts(NamedTuple):
@@ -117,13 +114,9 @@ class _Model(NamedTuple):
     accuracy: FloatArray
 
 
-def _index(block: Annotations[Choices], dtype: Any) -> _Indexed:
-    labels = len(block.values.labels)
-    columns = block.workers * labels + block.values.codes
-    # In the order of the workers, a step reads and writes their matrices from end to end, which is
-    # a third faster once those outgrow the cache.
-    given = incidence(block, columns, block.worker_count * labels, dtype).tocsc().tocoo()
-    return _Indexed(block, given, given.T)
+def _index(block: Annotations[Choices], whole: Shape) -> _Indexed:
+    cells = block.workers * len(block.values.labels) + block.values.codes
+    return _Indexed(block, Given.of(block, cells, whole))
 
 
 def _imagined_answers(by_vote: _Counts) -> FloatArray:
@@ -153,17 +146,21 @@ def _maximize(counts: _Counts, imagined: FloatArray) -> _Model:
 
 
 def _expect(indexed: _Indexed, model: _Model) -> FloatArray:
-    return softmax(indexed.given @ model.log_confusion, model.log_prior)
+    """The posterior, as labels by items."""
+    scores = np.ascontiguousarray(indexed.given.by_item(model.log_confusion).T)
+    scores += model.log_prior[:, None]
+    return softmax_in_columns(scores)
 
 
 def _count(indexed: _Indexed, model: _Model | None) -> _Counts:
-    posterior = vote_shares(indexed.block) if model is None else _expect(indexed, model)
-    posterior = with_gold(posterior.astype(indexed.given.dtype, copy=False), indexed.block)
-    return _Counts(indexed.transposed @ posterior, np.einsum("it->t", posterior))
+    posterior = vote_shares(indexed.block).T if model is None else _expect(indexed, model)
+    posterior = np.ascontiguousarray(posterior, indexed.given.dtype)
+    with_gold(posterior.T, indexed.block)
+    return _Counts(indexed.given.by_cell(posterior.T), posterior.sum(axis=1))
 
 
 def _decide(indexed: _Indexed, model: _Model, converged: bool) -> Consensus[Choices]:
-    posterior = _expect(indexed, model)
+    posterior = np.ascontiguousarray(_expect(indexed, model).T)
     return Consensus.from_probabilities(
         indexed.block, posterior, model.accuracy, converged=converged
     )

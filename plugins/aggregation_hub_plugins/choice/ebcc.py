@@ -2,7 +2,7 @@
 
 from itertools import chain
 from math import comb
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from pydantic import NonNegativeFloat, PositiveInt
@@ -15,17 +15,17 @@ from aggregation_hub import (
     Consensus,
     Context,
     FloatArray,
+    Shape,
 )
 from aggregation_hub_plugins.choice.dawid_skene import has_room_for_matrices
+from aggregation_hub_plugins.choice.given import Given
 from aggregation_hub_plugins.choice.one_coin import fit_one_coin
 from aggregation_hub_plugins.choice.posterior import (
     MIN_LOG_RATIO,
     at_least,
-    incidence,
     softmax,
     vote_shares,
     with_gold,
-    working_precision,
 )
 
 _PRIOR_RIGHT, _PRIOR_WRONG = 4.0, 1.0
@@ -62,7 +62,7 @@ class EBCC(BlockwiseAggregator[Choices]):
     ) -> Blocks[Consensus[Choices]]:
         if not has_room_for_matrices(blocks.shape, self.subtypes):
             return fit_one_coin(blocks, self.max_iterations, self.tolerance)
-        indexed = blocks.map(_index, working_precision(blocks.shape))
+        indexed = blocks.map(_index, blocks.shape)
         random = context.random()
         leanings = (self._draw_leanings(indexed, random) for _ in range(self.starts - 1))
         fits = [self._fit(indexed, leaning) for leaning in chain([None], leanings)]
@@ -100,8 +100,8 @@ class EBCC(BlockwiseAggregator[Choices]):
 
 class _Indexed(NamedTuple):
     block: Annotations[Choices]
-    given: Any
-    """Sparse: items by (label given, worker)."""
+    given: Given
+    """Its cells are by label given, and then by worker."""
 
 
 class _Counts(NamedTuple):
@@ -120,25 +120,19 @@ class _Model(NamedTuple):
     accuracy: FloatArray
 
 
-def _index(block: Annotations[Choices], dtype: Any) -> _Indexed:
-    columns = block.values.codes * block.worker_count + block.workers
-    return _Indexed(
-        block, incidence(block, columns, block.worker_count * len(block.values.labels), dtype)
-    )
+def _index(block: Annotations[Choices], whole: Shape) -> _Indexed:
+    cells = block.values.codes * block.worker_count + block.workers
+    return _Indexed(block, Given.of(block, cells, whole))
 
 
 def _count(indexed: _Indexed, posterior: FloatArray, log_evidence: float) -> _Counts:
     """The expected counts under a posterior, which is by class, subtype and item."""
-    by_item = np.ascontiguousarray(
-        posterior.reshape(-1, indexed.block.item_count).T, indexed.given.dtype
-    )
-    return _Counts(
-        (indexed.given.T @ by_item).astype(float), posterior.sum(axis=2).astype(float), log_evidence
-    )
+    answers = indexed.given.by_cell(posterior.reshape(-1, indexed.block.item_count).T)
+    return _Counts(answers.astype(float), posterior.sum(axis=2).astype(float), log_evidence)
 
 
 def _said(indexed: _Indexed) -> FloatArray:
-    return np.asarray(indexed.given.sum(axis=0), dtype=float)
+    return np.asarray(indexed.given.items_by_cells.sum(axis=0), dtype=float)
 
 
 def _start(indexed: _Indexed, subtypes: int, leanings: FloatArray | None) -> _Counts:
@@ -153,14 +147,14 @@ def _start(indexed: _Indexed, subtypes: int, leanings: FloatArray | None) -> _Co
             axis=1,
         )
     else:
-        pulls = indexed.given @ leanings / np.sqrt(indexed.block.answers_per_item)[:, None]
+        pulls = indexed.given.by_item(leanings) / np.sqrt(indexed.block.answers_per_item)[:, None]
         split = softmax(pulls).T
     return _count(indexed, shares[:, None] * split, 0.0)
 
 
 def _scores(indexed: _Indexed, model: _Model) -> FloatArray:
     """The unnormalised log-posterior, by class, subtype and item."""
-    by_item = indexed.given @ model.log_answer.astype(indexed.given.dtype)
+    by_item = indexed.given.by_item(model.log_answer)
     scores: FloatArray = np.ascontiguousarray(by_item.T).reshape(*model.log_prior.shape, -1)
     scores += model.log_prior[:, :, None].astype(scores.dtype)
     return scores

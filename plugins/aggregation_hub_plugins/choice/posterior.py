@@ -30,10 +30,15 @@ def softmax(scores: FloatArray, log_prior: FloatArray | None = None) -> FloatArr
     by_label = np.array(scores.T, order="C")
     if log_prior is not None:
         by_label += log_prior[:, None]
-    by_label -= by_label.max(axis=0)
-    np.exp(at_least(MIN_LOG_RATIO, by_label), out=by_label)
-    by_label /= by_label.sum(axis=0)
-    return np.ascontiguousarray(by_label.T)
+    return np.ascontiguousarray(softmax_in_columns(by_label).T)
+
+
+def softmax_in_columns(scores: FloatArray) -> FloatArray:
+    """Turns each column of log-likelihoods into probabilities, in place."""
+    scores -= scores.max(axis=0)
+    np.exp(at_least(MIN_LOG_RATIO, scores), out=scores)
+    scores /= scores.sum(axis=0)
+    return scores
 
 
 def vote_counts(block: Annotations[Choices], per_answer: FloatArray | None = None) -> FloatArray:
