@@ -1,6 +1,6 @@
 """What a whole run costs on a Dask cluster and in one process.
 
-    python -m benchmarks.cluster [--answers N] [--memory 2GB] [--kill] [--cluster-only] [METHOD]
+    python -m benchmarks.cluster [METHOD] [--kind KIND] [--answers N] [--memory 2GB] [--kill]
 
 The cluster is a few processes on this machine. Each side reads the same Parquet files, finds the
 consensus, works out every statistic, and writes every table and the report. Times are CPU time,
@@ -15,6 +15,7 @@ import sys
 import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from multiprocessing import get_context
 from pathlib import Path
 
@@ -25,9 +26,12 @@ from distributed import Client, LocalCluster
 
 from aggregation_hub.engine.runner import Runner
 from aggregation_hub.spec import load_spec
+from aggregation_hub.testing import simulate
 
 ANSWERS_PER_FILE = 1_000_000
 ANSWERS_PER_ITEM = 5
+ITEMS_PER_SIMULATION = 10_000
+"""Other kinds than choices are simulated in batches, which bounds the memory that it takes."""
 CLASSES = pd.Index([f"c{number}" for number in range(5)])
 MOMENT_TO_KILL = ("Passes over the answers", 2)
 """By then the answers are sorted, and each Dask worker holds its share of them."""
@@ -58,6 +62,20 @@ def save_crowd(folder, answers, workers):
         given = truth_of(items) + errs * random.integers(1, len(CLASSES), len(items))
         table = pd.DataFrame({"item": items, "worker": by, "label": CLASSES[given % len(CLASSES)]})
         table.to_parquet(folder / f"{turn}-{first}.parquet", index=False)
+
+
+def save_crowd_of(kind, folder, answers, workers):
+    """Here too, each of an item's answers lies in another file."""
+    item_count = answers // ANSWERS_PER_ITEM
+    folder.mkdir()
+    for first in range(0, item_count, ITEMS_PER_SIMULATION):
+        items = min(ITEMS_PER_SIMULATION, item_count - first)
+        table = simulate(
+            kind, items=items, workers=workers, answers_per_item=ANSWERS_PER_ITEM, seed=first
+        ).answers
+        table = table.assign(item=table["item"] + f"-{first}")
+        for turn, rows in table.groupby(table.groupby("item").cumcount()):
+            rows.to_parquet(folder / f"{turn}-{first}.parquet", index=False)
 
 
 def usage():
@@ -116,14 +134,16 @@ def on_a_cluster(spec, fresh, arguments):
         }
 
 
-def score(out, other=None):
-    """The share of right labels and, with another run's folder, how many rows differ from it."""
+def score(kind, out, other=None):
+    """The share of right choices and, with another run's folder, how many rows differ from it."""
     columns = ["item", "label", "item_status"]
-    table = pd.read_parquet(out / "consensus.parquet", columns=columns)
-    is_right = CLASSES[truth_of(table["item"].astype(np.int64))] == table["label"]
-    scores = {"right labels, %": 100 * is_right.mean()}
+    table, scores = pd.read_parquet(out / "consensus.parquet", columns=columns), {}
+    if kind == "choice":
+        is_right = CLASSES[truth_of(table["item"].astype(np.int64))] == table["label"]
+        scores["right labels, %"] = 100 * is_right.mean()
     if other is not None:
-        differs = table != pd.read_parquet(other / "consensus.parquet", columns=columns)
+        expected = pd.read_parquet(other / "consensus.parquet", columns=columns)
+        differs = table.map(str) != expected.map(str)
         scores |= {f"rows that differ in {name}": differs[name].sum() for name in columns}
     return scores
 
@@ -131,7 +151,10 @@ def score(out, other=None):
 def measure(method, scratch, fresh, arguments):
     def spec(out):
         return {
-            "source": {"use": "files", "with": {"paths": [scratch / "answers"]}},
+            "source": {
+                "use": "files",
+                "with": {"paths": [scratch / "answers"], "kind": arguments.kind},
+            },
             "chain": [method],
             "sinks": [
                 {"use": "files", "with": {"folder": out, "format": "parquet"}},
@@ -149,12 +172,13 @@ def measure(method, scratch, fresh, arguments):
             "one process, GB": peak / GB,
             "the cluster's time over one process's": in_all / seconds,
         }
-    return measured | fresh.submit(score, many, one).result()
+    return measured | fresh.submit(score, arguments.kind, many, one).result()
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("method", nargs="?", default="auto")
+    parser.add_argument("--kind", default="choice", help="of the answers, such as text or boxes")
     parser.add_argument("--answers", type=int, default=5_000_000)
     parser.add_argument("--workers", type=int, default=10_000)
     parser.add_argument("--dask-workers", type=int, default=2)
@@ -167,7 +191,8 @@ def main():
         ProcessPoolExecutor(1, get_context("forkserver"), max_tasks_per_child=1) as fresh,
     ):
         answers = Path(scratch, "answers")
-        fresh.submit(save_crowd, answers, arguments.answers, arguments.workers).result()
+        save = save_crowd if arguments.kind == "choice" else partial(save_crowd_of, arguments.kind)
+        fresh.submit(save, answers, arguments.answers, arguments.workers).result()
         measured = measure(arguments.method, Path(scratch), fresh, arguments)
     print(f"{arguments.method} on {arguments.answers:,} answers by {arguments.workers:,} workers")
     print(pd.Series(measured).to_string(float_format="{:,.2f}".format))
