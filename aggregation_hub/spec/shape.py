@@ -96,7 +96,7 @@ class DaskKeys(_Keys):
     timeout: float = Field(default=10, gt=0, allow_inf_nan=False)
     """How many seconds to wait for the scheduler, and then for its first Dask worker."""
     answers_per_partition: int | None = Field(default=None, gt=0)
-    """By default a million, or ten for each worker if that is more."""
+    """By default a million, or fewer if the labels are long, but ten for each worker at least."""
 
 
 class _UseThreads(_Keys):

@@ -18,7 +18,7 @@ from aggregation_hub.model.own_labels import has_few_labels, joined, trimmed, us
 from aggregation_hub.quality.evidence.votes import Votes
 
 MAX_POOL = 20_000
-"""With a sample of this size, the agreement by chance is known to within about 0.002."""
+"""A sample of this size tells the agreement by chance to a few thousandths."""
 
 
 def pool_of(annotations: Annotations[Any]) -> Values[Any]:
