@@ -30,8 +30,8 @@ from aggregation_hub.wording import merge_warnings
 
 ANSWERS_PER_PARTITION = 1_000_000
 """Enough for a task's work to dwarf the cost of scheduling it."""
-LABEL_BYTES_PER_PARTITION = 8_000_000
-"""As Python's objects, with what the methods and statistics make of them, they take far more."""
+LABEL_BYTES_PER_PARTITION = 2_000_000
+"""As text. With what the methods and the statistics make of them, they take 25 times that."""
 ANSWERS_PER_WORKER = 10
 """Each partition sends sums for all workers at every step, which must not outweigh its answers."""
 
