@@ -122,7 +122,7 @@ class Sets:
 
     @cached_property
     def pixel_counts(self) -> IntArray:
-        return np.diff(self._pixels_before_run[self.offsets // 2])
+        return np.asarray(np.diff(self._pixels_before_run[self.offsets // 2]))
 
     def bounds(self, heights: IntArray) -> IntArray:
         """A row of left, top, right and bottom for each set, of which none may be empty."""
