@@ -22,6 +22,12 @@ def measure(command):
     return Run(*json.loads(subprocess.check_output(words)))
 
 
+def best_of_rounds(rounds):
+    """Runs each round's commands in turn, and gives each command's quickest run by the clock."""
+    runs = [[measure(command) for command in commands] for commands in rounds]
+    return [min(own, key=lambda run: run.seconds) for own in zip(*runs, strict=True)]
+
+
 if __name__ == "__main__":
     start = time.perf_counter()
     output = subprocess.check_output(sys.argv[1:], text=True)

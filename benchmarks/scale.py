@@ -21,7 +21,7 @@ from aggregation_hub import Context, Threads, read_answers
 from aggregation_hub.testing import simulate_choices
 from aggregation_hub.testing.crowds import assign_workers
 from aggregation_hub_plugins.choice import DawidSkene
-from benchmarks.processes import measure
+from benchmarks.processes import best_of_rounds, measure
 
 MILLION = 1_000_000
 
@@ -91,8 +91,11 @@ def release(python):
         path = Path(folder, "answers.csv")
         crowd(2 * MILLION).sample(frac=1, random_state=0).to_csv(path, index=False)
         command = ["-P", "-m", "aggregation_hub", "aggregate", path, "--out"]
-        ours = measure([sys.executable, *command, Path(folder, "ours")])
-        theirs = measure([python, *command, Path(folder, "theirs")])
+        sides = {"ours": sys.executable, "theirs": python}
+        ours, theirs = best_of_rounds(
+            [[sides[side], *command, Path(folder, f"{side}-{number}")] for side in sides]
+            for number in range(3)
+        )
     for clock in ("seconds", "cpu_seconds"):
         now, before = getattr(ours, clock), getattr(theirs, clock)
         print(f"{clock}: {now:.1f} against {before:.1f}, {before / now:.2f} times as fast")
@@ -100,15 +103,18 @@ def release(python):
 
 def huge():
     method, seconds = DawidSkene(max_iterations=20, tolerance=0), []
+    # Imports and compiling would count against the smaller job alone, and flatter the ratio.
+    method.aggregate(read_answers(numbered_crowd(10 * MILLION)[0]), Context())
     for answers in (10 * MILLION, 100 * MILLION):
         table, truth = numbered_crowd(answers)
-        start = time.process_time()
+        start = np.array([time.perf_counter(), time.process_time()])
         consensus = method.aggregate(read_answers(table), Context())
-        seconds.append(time.process_time() - start)
+        seconds.append([time.perf_counter(), time.process_time()] - start)
         peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9
         right = (consensus.values.codes == truth).mean()
-        print(f"{answers:,} answers: {seconds[-1]:.0f} CPU s, {peak:.1f} GB, {right:.2%} right")
-    print(f"Ten times the answers take {seconds[1] / seconds[0]:.1f} times as long.")
+        print(f"{answers:,} answers: {seconds[-1][0]:.1f} s, {peak:.1f} GB, {right:.2%} right")
+    by_clock, by_cpu = seconds[1] / seconds[0]
+    print(f"Ten times the answers take {by_clock:.1f} times as long, or {by_cpu:.1f} by CPU time.")
 
 
 def bandwidth():

@@ -3,30 +3,33 @@
 python -m benchmarks.start
 """
 
-import resource
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
-ROUNDS = 7
-ANSWERS = "item,worker,label\n1,a,cat\n1,b,cat\n1,c,dog\n2,a,dog\n2,b,dog\n2,c,dog\n"
+from aggregation_hub.testing import simulate_choices
+from benchmarks.processes import best_of_rounds
 
-
-def cpu_seconds(*arguments):
-    before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    subprocess.run([sys.executable, *arguments], check=True, capture_output=True)
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+ROUNDS = 11
+CROWDS = {
+    "2 items, 3 workers": {"items": 2, "workers": 3, "answers_per_item": 3},
+    "200 items, 10 workers": {"items": 200, "workers": 10, "answers_per_item": 5},
+}
 
 
 def main():
-    with tempfile.TemporaryDirectory() as folder:
-        (answers := Path(folder, "answers.csv")).write_text(ANSWERS, "utf-8")
-        run = ("-m", "aggregation_hub", "aggregate", answers, "--out", Path(folder, "out"))
-        rounds = [(cpu_seconds(*run), cpu_seconds("-c", "import pandas")) for _ in range(ROUNDS)]
-    ours, pandas = map(min, zip(*rounds, strict=True))
-    print(f"A small run takes {ours:.2f} s and pandas {pandas:.2f} s: {ours / pandas:.2f} times.")
+    print("| Job | Seconds | Times pandas | By CPU time |", "|---" * 4 + "|", sep="\n")
+    for job, shape in CROWDS.items():
+        with tempfile.TemporaryDirectory() as folder:
+            answers = Path(folder, "answers.csv")
+            simulate_choices(**shape).answers.to_csv(answers, index=False)
+            run = [sys.executable, "-m", "aggregation_hub", "aggregate", answers, "--out"]
+            ours, pandas = best_of_rounds(
+                ([*run, Path(folder, str(number))], [sys.executable, "-c", "import pandas"])
+                for number in range(ROUNDS)
+            )
+        ratios = (ours.seconds / pandas.seconds, ours.cpu_seconds / pandas.cpu_seconds)
+        print(f"| {job} | {ours.seconds:.2f} | {ratios[0]:.2f} | {ratios[1]:.2f} |")
 
 
 if __name__ == "__main__":
