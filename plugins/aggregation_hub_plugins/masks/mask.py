@@ -54,7 +54,8 @@ class Mask(NamedTuple):
         """The corners of a polygon, or of one that stands for an ellipse, in pixels."""
         if self.ellipse:
             return ellipses.corners(self.ellipse * self.ellipse_scale())
-        return np.asarray(self.points * self.scale())
+        corners = np.fromiter(chain.from_iterable(self.points), float).reshape(-1, 2)
+        return corners * self.scale() if self.image_size else corners
 
     def size(self) -> int:
         """How many numbers the mask's shape has, once it is unpacked."""
@@ -95,7 +96,8 @@ def sets_of(masks: Sequence[Mask]) -> runs.Sets:
 
 def image_sizes(masks: Sequence[Mask]) -> IntArray:
     """A row of width and height for each of these masks of pixels."""
-    return np.array([mask.image_size for mask in masks], np.int64)
+    sizes = chain.from_iterable(mask.image_size for mask in masks)
+    return np.fromiter(sizes, np.int64).reshape(-1, 2)
 
 
 def of_pixels(edges: IntArray, image_size: tuple[float, ...], label: str) -> Mask:

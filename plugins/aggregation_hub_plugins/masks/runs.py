@@ -27,8 +27,7 @@ def from_counts(counts: IntArray) -> IntArray:
     >>> from_counts(np.array([2, 3, 0, 1, 4])).tolist()
     [2, 6]
     """
-    edges = np.cumsum(counts[: len(counts) // 2 * 2])
-    return edges if counts[1:].all() else _cancel_pairs(edges)
+    return _cancel_pairs(np.cumsum(counts[: len(counts) // 2 * 2]))
 
 
 def to_counts(edges: IntArray, image_pixels: int) -> list[int]:
@@ -174,6 +173,8 @@ def covered(sets: Sequence[IntArray], weights: FloatArray, needed: float) -> Int
 
 def _cancel_pairs(edges: IntArray) -> IntArray:
     """Sorted edges without empty runs and empty gaps."""
+    if (edges[1:] > edges[:-1]).all():
+        return edges
     distinct, counts = np.unique(edges, return_counts=True)
     return np.asarray(distinct[counts % 2 == 1])
 

@@ -1,7 +1,7 @@
 """Where tracks' boxes are between their key frames, and which key frames a motion needs."""
 
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, reduce
 from itertools import chain, pairwise
 from typing import NamedTuple
 
@@ -77,9 +77,10 @@ class Motions:
 
     def extents(self) -> FloatArray:
         """For each track, a row of its least frame, x and y, and a row of its greatest."""
-        firsts, corners = self.offsets[:-1], rectangle_corners(self.rectangles)
-        least = np.minimum.reduceat(np.column_stack([self.starts, corners.min(axis=1)]), firsts)
-        greatest = np.maximum.reduceat(np.column_stack([self.starts, corners.max(axis=1)]), firsts)
+        firsts, corners = self.offsets[:-1], rectangle_corners(self.rectangles).swapaxes(0, 1)
+        near, far = reduce(np.minimum, corners), reduce(np.maximum, corners)
+        least = np.minimum.reduceat(np.column_stack([self.starts, near]), firsts)
+        greatest = np.maximum.reduceat(np.column_stack([self.starts, far]), firsts)
         # Between key frames, a box that turns may swing out by up to its diagonal.
         _, _, widths, heights, rotations = self.rectangles.T
         turns = np.logical_or.reduceat(rotations != 0, firsts)
