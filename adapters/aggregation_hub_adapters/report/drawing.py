@@ -75,7 +75,8 @@ class Stage:
 
     def drawing(self, figures: Sequence[Figure]) -> Drawing:
         highlights, others = _only(Highlight, figures), figures[:MAX_FIGURES]
-        lacks = [each for each in self.reference_highlights if each not in highlights]
+        own = set(highlights)
+        lacks = [each for each in self.reference_highlights if each not in own]
         return Drawing(
             passage=list(pieces(self.text, highlights, self._windows)) if self.has_text else [],
             lacks=[(self.text[each.start : each.end], each) for each in lacks if self.has_text],

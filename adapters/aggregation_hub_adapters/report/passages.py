@@ -1,5 +1,6 @@
 """An item's text, cut into pieces at the ends of its highlights."""
 
+from collections import deque
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
@@ -44,8 +45,12 @@ def pieces(text: str, highlights: Sequence[Highlight], parts: Sequence[range]) -
             yield Piece(" … ")
         inside = [each for each in highlights if each.start < part.stop and each.end > part.start]
         ends = {end for each in inside for end in (each.start, each.end) if end in part}
+        waiting = deque(sorted(inside, key=lambda each: each.start))
+        covering: list[Highlight] = []
         for start, stop in pairwise(sorted({part.start, *ends, part.stop})):
-            covering = [each for each in inside if each.start <= start and stop <= each.end]
+            while waiting and waiting[0].start <= start:
+                covering.append(waiting.popleft())
+            covering = [each for each in covering if stop <= each.end]
             covering.sort(key=lambda each: each.end - each.start)
             ending = [each for each in covering if min(each.end, part.stop) == stop]
             yield Piece(text[start:stop], covering[0] if covering else None, ending)
