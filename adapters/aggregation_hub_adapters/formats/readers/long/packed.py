@@ -156,10 +156,12 @@ def _numbered_columns(packed: _Packed) -> Unpacked | None:
 
 def _records(packed: _Packed) -> Unpacked | None:
     """[{"worker": "ana", "label": "cat"}], or {"worker": ["ana"], "label": ["cat"]}."""
+    is_signed = _is_signed(packed)
     for name, cells in packed.sample.items():
+        if is_signed and name not in packed.workers:
+            continue
         first = next(filter(None, map(as_records, _parsed(cells, "[{"))), None)
-        names_worker = first and _with_role(list(first[0]), "worker", packed.options.worker)
-        if names_worker and (name in packed.workers or not _is_signed(packed)):
+        if first and _with_role(list(first[0]), "worker", packed.options.worker):
             answers = [as_records(cell) or () for cell in _column(packed, name)]
             return Unpacked(_spread(packed.table, [name], answers), f"answers in {quoted(name)}")
     return None
