@@ -19,9 +19,9 @@ from aggregation_hub.execution.threads import Threads
 from aggregation_hub.model import Annotations, Gold, Values
 from aggregation_hub.model.annotations import V, gold_among, gold_between
 from aggregation_hub.model.own_labels import (
-    has_few_labels,
     joined,
     recoded,
+    shares_labels,
     trimmed,
     used_codes,
     used_labels,
@@ -57,7 +57,7 @@ class PartitionedAnnotations(Annotations[V]):
     """All that is known of a question's items and workers, while its answers stay on a cluster.
 
     `items`, `workers` and the `columns` cannot be read here, and `values` has no rows. Items and
-    workers have the codes that one process would give, and so have labels if the kind has few.
+    workers have the codes that one process would give, and so have labels if parts share them.
     Otherwise each partition has its own labels, and `values` has only those of the gold and the
     decisions, and for each class the first label that uses it.
     """
@@ -141,7 +141,7 @@ def blocks_with_all_labels(
     annotations: PartitionedAnnotations[V], executor: Executor
 ) -> Blocks[Annotations[V]]:
     """Blocks that all have the labels of the whole question, in the same codes."""
-    if has_few_labels(annotations.values):
+    if shares_labels(annotations.values):
         return executor.split(annotations)
     if (given := labels_given(annotations, MAX_SHARED_LABELS)) is None:
         raise InputError(
@@ -248,7 +248,7 @@ def _with_known(
         decided=gold_between(decided, *items) if decided else None,
         named_models=None,
     )
-    if has_few_labels(whole):
+    if shares_labels(whole):
         return _in_codes_of(part, whole)
     values = replace(part.values, _yardstick=whole.yardstick)
     known = [*used_labels(part.gold.values), *used_labels(part.known.values)]

@@ -56,6 +56,7 @@ class Boxes(Regions[Box]):
     """Sorted boxes per answer. Similarity is the F1 of same-label matches at an IoU of 0.5."""
 
     kind = "boxes"
+    needs_all_labels = False
     expects = 'a JSON list such as [{"x": 1, "y": 2, "width": 30, "height": 40, "label": "car"}]'
 
     @classmethod

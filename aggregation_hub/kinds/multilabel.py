@@ -17,6 +17,7 @@ class Multilabels(Values[tuple[str, ...]]):
     """A sorted tuple of classes per answer. Similarity is the F1 of the two sets."""
 
     kind = "multilabel"
+    needs_all_labels = False
     expects = 'a JSON list of classes, such as ["a", "b"], or one class'
     can_be_empty = True
     is_list = True

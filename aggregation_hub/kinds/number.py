@@ -20,6 +20,7 @@ class Numbers(Values[float]):
     """One number per answer. Similarity falls in a line, to 0 at a distance of `scale`."""
 
     kind = "number"
+    needs_all_labels = False
     expects = "a finite number, such as 2.5"
     numeric = True
 

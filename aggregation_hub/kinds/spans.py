@@ -33,6 +33,7 @@ class Spans(Regions[Span]):
     """Sorted spans per answer, which may overlap. Similarity is the F1 of exact matches."""
 
     kind = "spans"
+    needs_all_labels = False
     expects = 'a JSON list such as [{"start": 0, "end": 3, "label": "PER"}], in whole characters'
 
     @classmethod

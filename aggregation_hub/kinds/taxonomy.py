@@ -25,6 +25,7 @@ class Taxonomies(Values[Paths]):
     """Sorted paths from the root per answer. Similarity is the F1 of the nodes along them."""
 
     kind = "taxonomy"
+    needs_all_labels = False
     expects = 'a JSON list of paths, such as [["Animal", "Dog"]], or a path such as Animal > Dog'
     is_list = True
 

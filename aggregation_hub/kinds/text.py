@@ -25,6 +25,7 @@ class Texts(Values[str]):
     """One text per answer. Similarity is 1 less the share of characters to edit, in any case."""
 
     kind = "text"
+    needs_all_labels = False
     expects = "text"
 
     @classmethod

@@ -17,9 +17,9 @@ from aggregation_hub.model.consensus import Consensus
 from aggregation_hub.model.values import Values
 
 
-def has_few_labels(values: Values[Any]) -> bool:
-    """Whether the kind's labels are classes, which all parts of a question then share."""
-    return values.one_class or values.right_or_wrong or values.on_pairs
+def shares_labels(values: Values[Any]) -> bool:
+    """Whether every part of a question has all its labels, as it does if they are a few classes."""
+    return values.needs_all_labels or values.one_class
 
 
 def used_codes(values: Values[Any]) -> IntArray:
@@ -34,8 +34,8 @@ def used_labels(values: Values[Any]) -> tuple[Any, ...]:
 
 
 def trimmed(values: V) -> V:
-    """The same rows without the labels that none of them has, unless the kind has few."""
-    if has_few_labels(values) or len(used := used_codes(values)) == len(values.labels):
+    """The same rows without the labels that none of them has, unless all parts share them."""
+    if shares_labels(values) or len(used := used_codes(values)) == len(values.labels):
         return values
     labels = tuple(values.with_codes(used))
     codes = np.searchsorted(used, values.codes)
@@ -99,7 +99,7 @@ def with_values(annotations: Annotations[V], values: V) -> Annotations[V]:
 
 def with_own_labels(block: Annotations[V]) -> Annotations[V]:
     """The block, with only the labels of its answers, its gold and its decisions."""
-    if has_few_labels(block.values):
+    if shares_labels(block.values):
         return block
     codes = np.concatenate([block.values.codes, block.known.values.codes, block.gold.values.codes])
     own = trimmed(block.values.with_codes(codes))

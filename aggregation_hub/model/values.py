@@ -59,6 +59,8 @@ class Values(ABC, Generic[Label]):
     """
     reads_sortings: ClassVar[bool] = False
     """For a kind on pairs: whether things sorted into groups are answers "same" and "different"."""
+    needs_all_labels: ClassVar[bool] = True
+    """Whether `labels` must be whole in each block of items, and in each process of a cluster."""
     examples: ClassVar[tuple[str, ...]] = ()
     """Two or more different labels as a table's cells, from which crowds are simulated."""
 

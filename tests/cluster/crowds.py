@@ -18,6 +18,7 @@ class Bag(NamedTuple):
 class Words(Values[Bag]):
     kind = "words"
     expects = "words"
+    needs_all_labels = False
 
     @classmethod
     def parse(cls, text):

@@ -18,7 +18,7 @@ from aggregation_hub.engine.runner import Runner
 from aggregation_hub.execution import partitioned, shuffle
 from aggregation_hub.execution.cluster import ThisProcess
 from aggregation_hub.quality.evidence import pairs, peers, pool
-from aggregation_hub.reading.partitions import reading
+from aggregation_hub.reading.partitions import census, reading
 from aggregation_hub.testing import simulate, simulate_choices
 from tests.cluster.crowds import (
     WORDS,
@@ -151,6 +151,11 @@ def test_each_kind_gives_the_same_with_gold_a_filter_and_decisions(kind, method)
     assert len(result.tables["worker_pairs"])
 
 
+def test_a_kind_of_regions_that_needs_all_its_labels_gives_the_same(monkeypatch):
+    monkeypatch.setattr(KINDS["boxes"], "needs_all_labels", True)
+    assert on_both(size=40, **save_crowd_of("boxes")).record["progress"]["decided"] == 3
+
+
 @pytest.mark.parametrize(("kind", "format"), [("boxes", "coco"), ("spans", "conll")])
 def test_regions_are_exported_alike(kind, format):
     answers = simulate(kind, items=12, workers=3, answers_per_item=3).answers
@@ -193,6 +198,19 @@ def test_a_plugins_kind_gives_the_same_with_the_scale_that_it_learns(method):
     answers = simulate("text", items=20, workers=3, answers_per_item=3).answers
     strew(answers)
     on_both(method, size=20, reading={"kind": "words"}, plugins=["mine.py"])
+
+
+@pytest.mark.parametrize("method", ["majority", "auto"])
+def test_a_kind_that_reads_all_its_labels_gets_them_up_to_a_limit(method, monkeypatch):
+    longest = "max(self.labels, key=lambda bag: len(bag.words))"
+    source = WORDS.replace("needs_all_labels = False", "").replace("self.yardstick[0]", longest)
+    Path("mine.py").write_text(source, encoding="utf-8")
+    strew(simulate("text", items=20, workers=3, answers_per_item=3).answers)
+    keys = {"reading": {"kind": "words"}, "plugins": ["mine.py"]}
+    on_both(method, size=10, **keys)
+    monkeypatch.setattr(census, "MAX_SHARED_LABELS", 10)
+    with pytest.raises(InputError, match=r'kind words needs every .* "label" has over 10'):
+        run(there(ADDRESS, method, size=10, **keys))
 
 
 def test_a_method_that_reads_all_the_labels_gets_them_up_to_a_limit(monkeypatch):

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from aggregation_hub.arrays import BoolArray, FloatArray, IntArray, Rows
 from aggregation_hub.execution import Parts, PerItem, labels_given, parts_of
 from aggregation_hub.model import Annotations, Values
-from aggregation_hub.model.own_labels import has_few_labels, joined, trimmed
+from aggregation_hub.model.own_labels import joined, shares_labels, trimmed
 from aggregation_hub.quality.evidence.meetings import list_meetings
 from aggregation_hub.quality.evidence.pool import MAX_POOL, are_drawn
 from aggregation_hub.quality.evidence.similarities import similarity_matrix
@@ -120,7 +120,7 @@ class WorkerPairs:
         meetings, annotations = int(self.shared.sum()), self.annotations
         if (
             meetings <= _MAX_CELLS
-            or has_few_labels(annotations.values)
+            or shares_labels(annotations.values)
             or labels_given(annotations, MAX_POOL) is not None
         ):
             return np.ones(len(self))

@@ -14,7 +14,7 @@ import pandas as pd
 from aggregation_hub.arrays import BoolArray, FloatArray, IntArray
 from aggregation_hub.execution import labels_given, parts_of
 from aggregation_hub.model import Annotations, Values
-from aggregation_hub.model.own_labels import has_few_labels, joined, trimmed, used_codes
+from aggregation_hub.model.own_labels import joined, shares_labels, trimmed, used_codes
 from aggregation_hub.quality.evidence.votes import Votes
 
 MAX_POOL = 20_000
@@ -24,7 +24,7 @@ MAX_POOL = 20_000
 def pool_of(annotations: Annotations[Any]) -> Values[Any]:
     """A column whose `labels` are the pool."""
     values: Values[Any] | None = annotations.values
-    if not has_few_labels(annotations.values):
+    if not shares_labels(annotations.values):
         values = labels_given(annotations, MAX_POOL)
     if values is None:
         values = joined(parts_of(annotations).collect(_sample, MAX_POOL / len(annotations)))

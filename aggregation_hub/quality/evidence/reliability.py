@@ -13,7 +13,7 @@ from aggregation_hub.arrays import FloatArray
 from aggregation_hub.execution import Blocks, Executor, Parts
 from aggregation_hub.execution.partitioned import blocks_in
 from aggregation_hub.model import Annotations, Consensus, Values
-from aggregation_hub.model.own_labels import has_few_labels
+from aggregation_hub.model.own_labels import shares_labels
 from aggregation_hub.plugins.context import Context
 from aggregation_hub.quality.evidence.gold import GoldAnswers
 from aggregation_hub.quality.evidence.part import Part, decided_parts
@@ -76,7 +76,7 @@ def reliability_of(parts: Parts[Part], whole: Annotations[Any], executor: Execut
     """`estimate_reliability`, with intervals."""
     # Long labels are slow to compare, and a whole part keeps its comparisons for other statistics.
     blocks: Blocks[Part] | Parts[Part] = parts
-    if has_few_labels(whole.values):
+    if shares_labels(whole.values):
         blocks = blocks_in(parts.map(_split, executor), whole)
     reliability = _shrink_to_crowd(blocks.sum(_tally, _by_agreement))
     if whole.values.right_or_wrong:

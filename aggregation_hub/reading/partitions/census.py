@@ -8,8 +8,9 @@ from typing import Any, Self
 import pandas as pd
 
 from aggregation_hub.errors import InputError
+from aggregation_hub.execution.partitioned import MAX_SHARED_LABELS
 from aggregation_hub.model import Annotations, Dataset, Values
-from aggregation_hub.model.own_labels import has_few_labels, measured_with, with_values
+from aggregation_hub.model.own_labels import measured_with, shares_labels, with_values
 from aggregation_hub.reading.cells import encode
 from aggregation_hub.wording import merge_warnings, quoted
 
@@ -24,11 +25,11 @@ class QuestionCensus:
     sample: Annotations[Any]
     """Has the question's name, kind and columns, and no items.
 
-    It has all the labels if the kind has few, and otherwise the first to use each class.
+    It has all the labels if parts share them, and otherwise the first to use each class.
     """
     answers: int
     label_bytes: int
-    """About how long the different labels are as text, or 0 if the kind has few."""
+    """About how long the different labels are as text, or 0 if parts share them."""
     worker_ids: "pd.Index[str]"
     dropped: Counter[str]
 
@@ -39,7 +40,7 @@ class QuestionCensus:
         return cls(
             _with_labels(sample, values.labels, values.yardstick),
             len(annotations),
-            0 if has_few_labels(values) else _weigh(values),
+            0 if shares_labels(values) else _weigh(values),
             annotations.worker_ids,
             Counter(annotations.dropped),
         )
@@ -84,9 +85,14 @@ def _with_labels(
 ) -> Annotations[Any]:
     """The sample with those of some sorted labels that stand for the question."""
     values = sample.values
-    if not has_few_labels(values):
+    if not shares_labels(values):
         first_with = {name: label for label in reversed(labels) for name in values.classes(label)}
         labels = [*labels[:1], *first_with.values()]
+    elif len(labels) > MAX_SHARED_LABELS and not values.one_class:
+        raise InputError(
+            f"the kind {values.kind} needs every different answer in every process, and "
+            f"{quoted(sample.question)} has over {MAX_SHARED_LABELS:,}. Remove `executor`."
+        )
     return with_values(sample, replace(values.of(labels), _yardstick=yardstick).take(slice(0)))
 
 

@@ -15,7 +15,7 @@ import pandas as pd
 from aggregation_hub.execution.cluster import Cluster, Remote
 from aggregation_hub.execution.shuffle import PARTITION, shuffle
 from aggregation_hub.model import Annotations, Dataset, Values
-from aggregation_hub.model.own_labels import has_few_labels, recoded
+from aggregation_hub.model.own_labels import recoded, shares_labels
 from aggregation_hub.plugins.partitioned import Warn
 from aggregation_hub.reading.answers import read_answers
 
@@ -100,7 +100,7 @@ def _route(
 
 
 def _label_column(values: Values[Any], whole: Values[Any]) -> dict[str, Any]:
-    if has_few_labels(whole):
+    if shares_labels(whole):
         return {"label": recoded(values, like=whole).codes.astype(np.int32)}
     labels = np.fromiter(values.labels, object, len(values.labels))
     return {_WHOLE_LABEL: pd.Series(labels[values.codes], dtype=object)}
@@ -122,7 +122,7 @@ def _read_question(rows: pd.DataFrame, outline: Annotations[Any], warn: Warn) ->
     """Applies the reading rules to the codes, and then puts back what those stand for."""
     # A column that none of this partition's files had is all gaps, of the type it has elsewhere.
     absent = {name: pd.Series(none) for name, none in outline.columns.items() if name not in rows}
-    if has_few_labels(outline.values):
+    if shares_labels(outline.values):
         given = outline.values.with_codes(rows["label"].to_numpy())
     else:
         given = outline.values.of(rows[_WHOLE_LABEL].tolist())

@@ -40,6 +40,7 @@ class Masks(SimulatedRegions[Mask]):
     """Sorted masks per answer. Similarity is the F1 of same-label matches at an IoU of 0.5."""
 
     kind = "masks"
+    needs_all_labels = False
     expects = (
         'a JSON list such as [{"label": "car", "points": [[0, 0], [9, 0], [9, 9]]}], '
         'or with "rle" or "ellipse" in place of "points"'

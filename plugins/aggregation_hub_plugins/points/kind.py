@@ -58,6 +58,7 @@ class Points(SimulatedRegions[Point]):
     """The labels that name one place on each item. Their points match at any distance."""
 
     kind = "points"
+    needs_all_labels = False
     expects = 'a JSON list such as [{"x": 10, "y": 20, "label": "nose"}]'
 
     @cached_property

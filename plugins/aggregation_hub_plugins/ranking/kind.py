@@ -34,6 +34,7 @@ class Rankings(Values[Ranking]):
     """
 
     kind = "ranking"
+    needs_all_labels = False
     expects = (
         'a JSON list of different names, best first, such as ["c", "a", "b"], '
         'or such a list for each bucket, as in {"keep": ["c", "a"], "drop": ["b"]}'

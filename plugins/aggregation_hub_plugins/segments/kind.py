@@ -38,6 +38,7 @@ class Segments(SimulatedRegions[Segment]):
     """Sorted segments per answer. Similarity is the F1 of same-label matches at an IoU of 0.5."""
 
     kind = "segments"
+    needs_all_labels = False
     expects = 'a JSON list such as [{"start": 1.5, "end": 4.25, "label": "speech"}]'
 
     @classmethod

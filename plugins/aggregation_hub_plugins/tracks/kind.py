@@ -48,6 +48,7 @@ class Tracks(SimulatedRegions[Track]):
     """Sorted tracks per answer. Similarity is the F1 of same-label matches at a mean IoU of 0.5."""
 
     kind = "tracks"
+    needs_all_labels = False
     expects = (
         'a JSON list such as [{"label": "car", "keyframes": '
         '[{"frame": 1, "x": 1, "y": 2, "width": 30, "height": 40}]}]'
