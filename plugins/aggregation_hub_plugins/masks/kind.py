@@ -143,14 +143,15 @@ def _sizes(masks: Sequence[Mask]) -> IntArray:
 
 
 def _overlap_cost(mask: Mask) -> float:
-    """Each side of an outline meets those of another that lie above or below it."""
+    """Each side of an outline meets those of another that lie above, below or beside it."""
     if mask.pixels:
         return max(mask.size() / _EDGES_PER_COST, 1)
-    layers = 2.0
+    layers: Any = 2
     if len(mask.points) > _FEW_CORNERS:
         corners, owners = corners_of([mask])
-        layers = runs.travel(corners, owners) / float(np.ptp(corners[:, 0]))
-    return max(mask.size() * layers / _SIDES_PER_COST, 1)
+        upright_and_turned = corners, corners[:, ::-1]
+        layers = max(runs.travel(each, owners) / np.ptp(each[:, 0]) for each in upright_and_turned)
+    return float(max(mask.size() * layers / _SIDES_PER_COST, 1))
 
 
 def _bounds(masks: Sequence[Mask]) -> FloatArray:

@@ -1,9 +1,6 @@
 """The methods that weigh proposals give the same however the items are cut into blocks."""
 
 import json
-import pickle
-from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -17,46 +14,15 @@ from aggregation_hub_plugins.points.median import median
 from aggregation_hub_plugins.regions.cutoff import best_cutoff
 from aggregation_hub_plugins.segments import pace
 from aggregation_hub_plugins.segments.kind import Segment, Segments
+from tests.plugins.kinds.test_blockwise import SmallBlocks
 
 KINDS = ["multilabel", "taxonomy", "spans", "boxes", "masks", "points", "segments", "tracks"]
-SMALL_BLOCKS = Threads(count=1, answers_per_block=1)
-
-
-def sent(value):
-    return pickle.loads(pickle.dumps(value))
-
-
-@dataclass
-class Distant:
-    """An executor, or its blocks, to which each step and its arguments go as to a cluster."""
-
-    inner: Any
-
-    @property
-    def shape(self):
-        return self.inner.shape
-
-    def split(self, annotations):
-        return Distant(self.inner.split(annotations))
-
-    def map(self, *step):
-        return Distant(self.inner.map(*sent(step)))
-
-    def sum(self, *step):
-        return sent(self.inner.sum(*sent(step)))
-
-    def zip(self, other):
-        return Distant(self.inner.zip(other.inner))
-
-    def collect(self):
-        return sent(self.inner.collect())
 
 
 def assert_same_in_small_blocks(annotations, method):
-    assert len(SMALL_BLOCKS.split(annotations).collect()) > 2
     aggregator = installed().aggregator(method, type(annotations.values))()
     whole = aggregator.aggregate(annotations, Context())
-    cut = aggregator.aggregate(annotations, Context(executor=Distant(SMALL_BLOCKS)))
+    cut = aggregator.aggregate(annotations, Context(executor=SmallBlocks()))
     assert cut.values.similarity(whole.values).min() == 1
     assert cut.confidence == pytest.approx(whole.confidence, abs=1e-9)
     assert cut.weights == pytest.approx(whole.weights, abs=1e-9)
@@ -107,7 +73,7 @@ def test_a_sample_of_samples_of_segments_is_the_sample_of_all(monkeypatch):
 def in_blocks(numbers):
     """Each of `numbers` belongs to an item, of which a block has twelve."""
     table = pd.DataFrame({"item": range(len(numbers)), "worker": "w", "label": "a"})
-    blocks = SMALL_BLOCKS.split(read_answers(table))
+    blocks = Threads(count=1, answers_per_block=1).split(read_answers(table))
     return blocks.map(lambda block: numbers[block.first_item :][: block.item_count])
 
 
