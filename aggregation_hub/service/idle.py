@@ -75,7 +75,7 @@ def _recall(path: Path, now: datetime) -> dict[str, str] | None:
 def _inputs(spec: Spec, context: Context) -> str | None:
     if (source := _fingerprint(spec.source, spec, context)) is None:
         return None
-    document, entries = spec.chain.document, spec.registry.imported.entries
+    document, registry = spec.chain.document, spec.registry.imported
     # Any option of a step may name a file, such as a model.
     options = (
         option
@@ -86,8 +86,10 @@ def _inputs(spec: Spec, context: Context) -> str | None:
     names = [each for each in options if isinstance(each, str)]
     files: list[AnyPath] = [document.folder / Path(name).expanduser() for name in names]
     files += [spec.review.decisions] if isinstance(spec.review.decisions, AnyPath) else []
-    files += [Path(inspect.getfile(entry.plugin)) for entry in entries]
-    origins = [own_origin(), *(each.origin for each in entries)]
+    files += [Path(inspect.getfile(each.plugin)) for each in registry.entries]
+    files += [Path(inspect.getfile(each.values_type)) for each in registry.kinds.values()]
+    origins = [own_origin(), *(each.origin for each in registry.entries)]
+    origins += [each.origin for each in registry.kinds.values()]
     return _digest([source, document.content, origins, *_stamps(files)])
 
 

@@ -61,6 +61,20 @@ def test_an_idle_run_fails_the_gate_too(hub):
     assert "Requirement not met" in idle
 
 
+def test_a_run_is_not_idle_after_an_edit_to_a_file_that_has_only_a_kind(hub):
+    write_spec(GOOD, "plugins: [mine.py]\n")
+    kind = (
+        "from aggregation_hub import Choices, hookimpl\n"
+        "class Pets(Choices):\n    kind = 'pets'\n"
+        "@hookimpl\ndef register_kinds():\n    return [Pets]\n"
+    )
+    Path("mine.py").write_text(kind)
+    hub("run", "hub.yaml")
+    assert "nothing has changed" in hub("run", "hub.yaml").stdout
+    Path("mine.py").write_text(f"{kind}Pets.expects = 'a pet'\n")
+    assert "nothing has changed" not in hub("run", "hub.yaml").stdout
+
+
 def test_what_cannot_be_measured_is_not_met():
     result = aggregate(GOOD[GOOD["worker"] == "a"], method="majority", require={"alpha": 0.1})
     assert not result.record["verdict"]["met"]
