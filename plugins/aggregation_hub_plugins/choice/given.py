@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
-from importlib.util import find_spec
 from typing import Any, Self
 
 import numpy as np
@@ -55,9 +54,11 @@ class Given:
 
 @cache
 def _compiled_product() -> Callable[[Any, FloatArray], FloatArray] | None:
-    """The product of the extra `fast`, if that is installed."""
-    if find_spec("numba") is None:
+    """The product of the extra `fast`, if numba is installed and able to compile."""
+    try:
+        import numba
+    except ImportError:  # It raises this too beside a release of numpy that it does not know.
         return None
     from aggregation_hub_plugins.choice.compiled import product
 
-    return product
+    return None if numba.config.DISABLE_JIT else product

@@ -1,3 +1,5 @@
+import sys
+
 import numpy as np
 import pytest
 
@@ -54,3 +56,21 @@ def test_the_compiled_product_refuses_a_table_that_it_would_read_beyond():
     table, _ = given_of(annotations_of(items=10, workers=9, classes=3))
     with pytest.raises(ValueError, match="cannot multiply"):
         product(table.items_by_cells, np.ones((2, 3)))
+
+
+@pytest.mark.parametrize(
+    "numba",
+    [
+        'raise ImportError("Numba needs an older NumPy")',
+        pytest.param(None, marks=pytest.mark.slow, id="switched off"),
+    ],
+)
+def test_a_numba_that_cannot_compile_leaves_the_sums_to_scipy(numba, monkeypatch, tmp_path):
+    if numba:
+        (tmp_path / "numba.py").write_text(numba, encoding="utf-8")
+        monkeypatch.syspath_prepend(tmp_path)
+        for name in ("numba", "aggregation_hub_plugins.choice.compiled"):
+            monkeypatch.delitem(sys.modules, name, raising=False)
+    else:
+        monkeypatch.setattr("numba.config.DISABLE_JIT", True)
+    assert given._compiled_product.__wrapped__() is None
