@@ -60,9 +60,16 @@ class Values(ABC, Generic[Label]):
     reads_sortings: ClassVar[bool] = False
     """For a kind on pairs: whether things sorted into groups are answers "same" and "different"."""
     needs_all_labels: ClassVar[bool] = True
-    """Whether `labels` must be whole in each block of items, and in each process of a cluster."""
+    """Whether `labels` must be whole in each block of items, and in each process of a cluster.
+
+    It is not inherited, since a subclass may read `labels` where its base does not.
+    """
     examples: ClassVar[tuple[str, ...]] = ()
     """Two or more different labels as a table's cells, from which crowds are simulated."""
+
+    def __init_subclass__(cls, **keywords: Any) -> None:
+        super().__init_subclass__(**keywords)
+        cls.needs_all_labels = vars(cls).get("needs_all_labels", True)
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "codes", np.asarray(self.codes, dtype=np.int64))

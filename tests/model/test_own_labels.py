@@ -11,6 +11,8 @@ from aggregation_hub.model.own_labels import with_own_labels
 
 
 class Lengths(hub.Texts):
+    needs_all_labels = False
+
     @classmethod
     def pick_yardstick(cls, labels: Sequence[str]) -> list[str]:
         return [max(labels, key=len)] if labels else []
@@ -28,13 +30,24 @@ def test_a_block_keeps_only_the_labels_of_its_answers_and_its_gold():
     assert (list(block.values), list(block.gold.values)) == (["y", "x"], ["v"])
 
 
-def test_a_block_keeps_the_yardstick_of_the_whole_question():
+def first_block_of(kind):
     table = pd.DataFrame({"item": [1, 2], "worker": "a", "label": ["a", "the longest"]})
     texts = hub.read_answers(table, kind="text")
-    values = Lengths.of(texts.values)
+    values = kind.of(texts.values)
     whole = replace(texts, values=values, gold=replace(texts.gold, values=values.take(slice(0))))
-    block = with_own_labels(whole.block(0, 1))
+    return with_own_labels(whole.block(0, 1))
+
+
+def test_a_block_keeps_the_yardstick_of_the_whole_question():
+    block = first_block_of(Lengths)
     assert (block.values.labels, block.values.yardstick) == (("a",), ("the longest",))
+
+
+def test_a_subclass_of_a_built_in_kind_keeps_all_its_labels_unless_it_says_otherwise():
+    class Titles(hub.Texts):
+        pass
+
+    assert first_block_of(Titles).values.labels == ("a", "the longest")
 
 
 def test_blocks_with_different_labels_are_joined_with_all_their_fields():

@@ -7,11 +7,12 @@ import numpy as np
 from aggregation_hub import (
     Annotations,
     Blocks,
+    BlockwiseAggregator,
     Consensus,
     Context,
     FloatArray,
+    Values,
 )
-from aggregation_hub_plugins.fallback.base import Fallback
 from aggregation_hub_plugins.fallback.medoids import Candidates, find_candidates
 from aggregation_hub_plugins.numerics.agreement import confirm
 
@@ -23,7 +24,7 @@ _SMALLEST_ERROR = 1e-6
 """Keeps weights finite when everyone agrees."""
 
 
-class Auto(Fallback):
+class Auto(BlockwiseAggregator[Values[Any]]):
     """For a kind with no method of its own: picks the answer most like those of trusted workers.
 
     A worker's error is their answers' mean distance, 1 less the similarity, from the weighted
@@ -32,6 +33,7 @@ class Auto(Fallback):
     """
 
     name = "auto"
+    needs_all_labels = False
 
     def aggregate_blocks(
         self, blocks: Blocks[Annotations[Any]], context: Context

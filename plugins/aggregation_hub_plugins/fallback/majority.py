@@ -4,12 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from aggregation_hub import Annotations, Blocks, Consensus, Context
-from aggregation_hub_plugins.fallback.base import Fallback
+from aggregation_hub import Annotations, Blocks, BlockwiseAggregator, Consensus, Context, Values
 from aggregation_hub_plugins.fallback.medoids import Candidates, find_candidates
 
 
-class Majority(Fallback):
+class Majority(BlockwiseAggregator[Values[Any]]):
     """For a kind with no vote of its own: picks the answer that is most like the item's others.
 
     A tie is flagged, and goes to the label that sorts first. The confidence is the answers' mean
@@ -17,6 +16,7 @@ class Majority(Fallback):
     """
 
     name = "majority"
+    needs_all_labels = False
 
     def aggregate_blocks(
         self, blocks: Blocks[Annotations[Any]], context: Context
