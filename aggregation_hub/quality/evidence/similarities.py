@@ -13,6 +13,8 @@ _COMPARISON_BUDGET = 12_000
 """In comparisons of short labels: every pair of about 100."""
 _MIN_SAMPLE = 2
 """The fewest answers that a vote is compared with, however far the budget is overrun."""
+_COMMON = 4
+"""A label gets one share of the budget for each this many times the usual number of answers."""
 _COSTLY = 8
 """From this mean cost of a comparison, labels are long: some 30 regions, or 300 words."""
 _SAMPLE_IF_COSTLY = 10
@@ -39,7 +41,7 @@ def similarity_matrix(votes: Votes, others: Votes, limit: int | None = None) -> 
     costs = _costs(votes.values)
     stand_ins = np.arange(len(votes))
     if limit is None:
-        limits = np.full(len(votes), _affordable_sample(votes, costs.mean()))
+        limits = _affordable_sample(votes, costs.mean()) * _shares_of_budget(votes)
         stand_ins = _stand_ins(votes, costs)
     else:
         is_costly = votes.sum_by_group(costs) >= _COSTLY * votes.votes_per_group
@@ -62,6 +64,11 @@ def _affordable_sample(votes: Votes, cost: float) -> int:
     if label_count**2 <= budget:
         return label_count
     return max(_MIN_SAMPLE, budget // len(votes))
+
+
+def _shares_of_budget(votes: Votes) -> IntArray:
+    """1 for most votes, and more for a common label, whose error would count for many answers."""
+    return np.maximum(votes.counts // int(_COMMON * votes.counts.mean()), 1)
 
 
 def _stand_ins(votes: Votes, costs: FloatArray) -> IntArray:

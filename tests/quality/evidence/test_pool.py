@@ -1,5 +1,6 @@
 """With very many different labels, a sample of them stands for the rest."""
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -37,3 +38,20 @@ def test_the_sample_does_not_depend_on_the_workers_names(monkeypatch):
     one, other = (pool.pool_of(hub.read_answers(each, kind="text")) for each in (answers, renamed))
     assert 10 < len(one.labels) < 30
     assert one.labels == other.labels
+
+
+@pytest.mark.parametrize("common", [0.0, 5.0, 40.0])
+def test_alpha_is_near_its_exact_value_where_one_answer_is_common_and_the_rest_are_rare(common):
+    random = np.random.default_rng(0)
+    numbers = random.lognormal(3, 1.5, (1500, 1)) * random.lognormal(0, 0.1, (1500, 4))
+    numbers[:, 3] = common
+    answers = pd.DataFrame(numbers).rename_axis("item").reset_index()
+    answers = answers.melt("item", var_name="worker", value_name="label")
+    scale = hub.Numbers.of(numbers.ravel()).scale
+
+    def distance(one, other):
+        return np.minimum(np.abs(one - other) / scale, 1).mean()
+
+    observed = distance(numbers[:, :, None], numbers[:, None, :]) * 4 / 3
+    by_chance = distance(*random.choice(numbers.ravel(), (2, 1_000_000)))
+    assert overall_agreement(answers)["alpha"] == pytest.approx(1 - observed / by_chance, abs=0.005)
