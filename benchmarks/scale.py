@@ -94,7 +94,7 @@ def release(python):
         sides = {"ours": sys.executable, "theirs": python}
         ours, theirs = best_of_rounds(
             [[sides[side], *command, Path(folder, f"{side}-{number}")] for side in sides]
-            for number in range(3)
+            for number in range(5)
         )
     for clock in ("seconds", "cpu_seconds"):
         now, before = getattr(ours, clock), getattr(theirs, clock)

@@ -11,7 +11,7 @@ from typing import Any
 
 import click
 
-from aggregation_hub.cli._starting import spare_the_collector
+from aggregation_hub.cli._starting import let_idle_threads_sleep, spare_the_collector
 from aggregation_hub.errors import HubError, InputError
 
 
@@ -46,3 +46,4 @@ class _Commands(click.Group):
 def main() -> None:
     """Turn many annotators' answers into labels that a team can trust."""
     spare_the_collector()
+    let_idle_threads_sleep()

@@ -2,11 +2,13 @@
 
 import atexit
 import gc
+import os
 import sys
 from importlib.util import LazyLoader, find_spec, module_from_spec
 
 _OBJECTS_BETWEEN_COLLECTIONS = 1_000_000
 """Imports make about half as many, and none of them is garbage."""
+_LOG2_OF_CYCLES_TO_SPIN = "16"
 _UNUSED_IN_NUMPY = ("f2py", "testing", "ctypeslib")
 
 
@@ -15,6 +17,11 @@ def spare_the_collector() -> None:
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     # Its last pass at exit would visit every imported object, only to free what the system will.
     atexit.register(gc.freeze)
+
+
+def let_idle_threads_sleep() -> None:
+    """After each product, OpenBLAS's threads would spin on the cores that the blocks need."""
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", _LOG2_OF_CYCLES_TO_SPIN)
 
 
 def postpone_unused_numpy() -> None:

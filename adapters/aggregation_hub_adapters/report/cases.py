@@ -2,12 +2,13 @@
 
 import json
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
+import pyarrow as pa
 
 from aggregation_hub import Annotations, QuestionResult, Values
 from aggregation_hub.provisional import Feedback
@@ -17,6 +18,7 @@ from aggregation_hub_adapters.report.pictures import Gallery, Picture
 
 MAX_ANSWERS = 9
 """The distinct answers that an item shows. Each has a digit on the review page."""
+_LONGEST_CHIP = 40
 _COLOURS = 8
 """As many as the style sheet has."""
 
@@ -43,6 +45,16 @@ class Case(NamedTuple):
     other_answers: int = 0
     is_done: bool = False
 
+    @property
+    def layout(self) -> str:
+        """The style of the list of answers: short ones and pictures stand side by side."""
+        if self.stage and self.stage.has_canvas:
+            return "canvases"
+        if (drawing := self.answers[0].drawing) and drawing.entries:
+            return "chips"
+        is_long = any(len(answer.words) > _LONGEST_CHIP for answer in self.answers)
+        return "rows" if self.stage or is_long else "chips"
+
 
 @dataclass(frozen=True)
 class Presenter:
@@ -52,6 +64,7 @@ class Presenter:
     subjects: Subjects
     _colours: dict[str, int] = field(default_factory=dict)
     _answers: dict[int, list[tuple[int, Any]]] = field(default_factory=dict)
+    _rendered: dict[object, str] = field(default_factory=dict)
 
     @property
     def annotations(self) -> Annotations[Any]:
@@ -108,6 +121,15 @@ class Presenter:
             case = self._case(item, dict.fromkeys(labels, ()), gallery, text_limit)
             yield case._replace(is_done=self.feedback.is_done(item))
 
+    def reusing(self, macro: Callable[..., str], case: Case, *arguments: object) -> str:
+        """What a macro makes of a case's answers. Thousands of mistakes are the same few words."""
+        if case.stage:
+            return macro(case, self, *arguments)
+        key = (macro, case.is_done, tuple(answer.words for answer in case.answers), *arguments)
+        if key not in self._rendered:
+            self._rendered[key] = macro(case, self, *arguments)
+        return self._rendered[key]
+
     def words(self, label: Any, item: int) -> str:
         """One label in words. The winner of a pair is named beside its side."""
         words = self.values.describe(self._as_seen(label)) or "(nothing)"
@@ -121,7 +143,7 @@ class Presenter:
         gallery: Gallery,
         text_limit: int,
     ) -> Case:
-        item_id = self.annotations.item_ids[item]
+        item_id = self._item_ids[item].as_py()
         fields = self._fields(item, item_id)
         pictures = [(each, gallery.get(each.content)) for each in fields if each.medium == "image"]
         fields = [each for each in fields if each.medium != "image"]
@@ -152,6 +174,11 @@ class Presenter:
             return {}
         members = pairs.member_ids
         return {"left": members[pairs.left[item]], "right": members[pairs.right[item]]}
+
+    @cached_property
+    def _item_ids(self) -> Any:
+        """In Arrow, which finds one several times as fast as pandas does."""
+        return pa.array(self.annotations.item_ids)
 
     @cached_property
     def _names(self) -> Mapping[str, str]:

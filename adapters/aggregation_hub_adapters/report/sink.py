@@ -109,18 +109,22 @@ def _is_ours(path: AnyPath) -> bool:
 
 
 def _write(contents: Mapping[AnyPath, bytes]) -> None:
+    made: set[Path] = set()
     for path, content in contents.items():
         if isinstance(path, RemotePath):
             path.write_bytes(content)
             continue
         draft = path.with_name(f".{path.name}.{os.getpid()}")
         with _blamed_on(path):
-            path.parent.mkdir(parents=True, exist_ok=True)
+            if path.parent not in made:
+                path.parent.mkdir(parents=True, exist_ok=True)
+                made.add(path.parent)
             try:
                 draft.write_bytes(content)
                 draft.replace(path)
-            finally:
+            except BaseException:
                 draft.unlink(missing_ok=True)
+                raise
 
 
 def _remove(paths: list[AnyPath]) -> None:

@@ -91,11 +91,25 @@ class EBCC(BlockwiseAggregator[Choices]):
         bound = -np.inf
         for _ in range(self.max_iterations):
             model = _update(counts, class_prior)
-            counts = indexed.sum(_step, model)
+            earlier, counts = counts, indexed.sum(_step, model)
             previous, bound = bound, counts.log_evidence - model.divergence
-            if abs(bound - previous) < self.tolerance * indexed.shape.answer_count:
+            change = self._change(bound - previous, earlier, counts)
+            if change < self.tolerance * indexed.shape.answer_count:
                 return bound, model, True
         return bound, model, False
+
+    def _change(self, gain: float, earlier: "_Counts", counts: "_Counts") -> float:
+        """How far a step has moved the fit, given its gain in the bound."""
+        return abs(gain)
+
+
+class ClassesByEBCC(EBCC):
+    """Stops once the classes have settled, though answers may still move between subtypes."""
+
+    def _change(self, gain: float, earlier: "_Counts", counts: "_Counts") -> float:
+        """The number of answers that a step has moved to another class."""
+        by_subtype = (counts.answers - earlier.answers).reshape(-1, self.subtypes)
+        return float(np.abs(np.einsum("cs->c", by_subtype)).sum() / 2)
 
 
 class _Indexed(NamedTuple):

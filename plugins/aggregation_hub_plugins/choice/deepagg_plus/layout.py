@@ -16,7 +16,7 @@ from aggregation_hub import (
     IntArray,
     Shape,
 )
-from aggregation_hub_plugins.choice.ebcc import EBCC
+from aggregation_hub_plugins.choice.ebcc import EBCC, ClassesByEBCC
 from aggregation_hub_plugins.choice.posterior import incidence
 from aggregation_hub_plugins.choice.slots import MAX_SLOTS, Slots
 
@@ -27,6 +27,8 @@ REGULARS = 20
 
 _SECOND_OPINION = EBCC(subtypes=3, starts=1, max_iterations=12, tolerance=0)
 """A short fit of fixed length, as the network saw it in training."""
+_QUICK_OPINION = ClassesByEBCC(subtypes=3, starts=1, max_iterations=12, tolerance=0.001)
+"""The same, cut short when a step moves few answers between classes."""
 
 
 class Census(NamedTuple):
@@ -119,13 +121,15 @@ def lay_out(
     consult: bool,
     max_cells: int = MAX_CONFUSION_CELLS,
     seat_ties: bool = False,
+    stop_early: bool = False,
 ) -> tuple[Blocks[Layout], Census]:
     """Indexes each block, and takes the census of them all."""
     shape, slots = blocks.shape, blocks.map(Slots.of)
     census = slots.sum(_census)
     with_confusion = shape.worker_count * matrix_side(len(shape.labels)) ** 2 <= max_cells
     if consult and can_consult(shape, max_cells):
-        opinions = _SECOND_OPINION.aggregate_blocks(blocks, Context()).map(_by_slot)
+        method = _QUICK_OPINION if stop_early else _SECOND_OPINION
+        opinions = method.aggregate_blocks(blocks, Context()).map(_by_slot)
     else:
         opinions = slots.map(lambda each: np.zeros(each.labels.shape, dtype))
     regulars = _regulars(census, seat_ties)

@@ -49,7 +49,9 @@ def infer(
     """The posteriors and the worker model of a network that may `consult` EBCC."""
     dtype = working_precision(blocks.shape)
     network = partial(in_numpy, {name: array.astype(dtype) for name, array in weights.items()})
-    layouts, census = lay_out(blocks, dtype, consult=consult, seat_ties=seat_ties)
+    layouts, census = lay_out(
+        blocks, dtype, consult=consult, seat_ties=seat_ties, stop_early=stop_early
+    )
     return refine(layouts, census, network, dtype, stop_early)
 
 
