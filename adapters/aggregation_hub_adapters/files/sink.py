@@ -1,7 +1,6 @@
 """Writes results to a folder."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from functools import cache, partial
 from pathlib import Path
 from typing import Any, Literal, Self
@@ -33,8 +32,6 @@ from aggregation_hub_adapters.files.queue import filled_rows, queue_with_decisio
 from aggregation_hub_adapters.files.staging import can_hold_files, put_in_place, staging_folder
 from aggregation_hub_adapters.files.writing import to_json, write_csv, write_jsonl, write_parquet
 
-_WRITING_THREADS = 2
-"""Two tables have a row for each item, and Arrow writes without holding the GIL."""
 _WRITERS = {"csv": write_csv, "jsonl": write_jsonl, "parquet": write_parquet}
 _USUAL_TABLES = ("consensus", "workers", "review")
 _TASKS = "consensus.json"
@@ -141,8 +138,8 @@ class FilesSink(Sink):
             if taken := [name for name in there if not self._is_table(name)]:
                 raise RunError(f"{self.folder / taken[0]} is a folder. Move it away.")
             with staging_folder(self.folder) as aside:
-                with ThreadPoolExecutor(_WRITING_THREADS) as pool:
-                    list(pool.map(lambda name: writers[name](aside / name), writers))
+                for name, write in writers.items():
+                    write(aside / name)
                 record = to_json({**result.record, "files": list(writers)}, indent=2)
                 (aside / RECORD).write_text(f"{record}\n", encoding="utf-8")
                 put_in_place(aside, self.folder, names, stale)

@@ -2,6 +2,7 @@
 
 import json
 import math
+from concurrent.futures import ThreadPoolExecutor
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -15,17 +16,18 @@ from aggregation_hub_adapters.formats.loading.grid import cell_text
 
 _FORMULA = r"^([\t\r]|\s*[=@]|\s*[+-].)"
 _NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
-_BATCH = 100_000
+_BATCH = 50_000
+_THREADS = 4
+"""With more, finished lines would pile up in memory faster than a disk takes them."""
 
 
 def write_csv(table: pd.DataFrame, path: Path) -> None:
     """Quotes only where needed, and defuses what a spreadsheet would run as a formula."""
-    with path.open("wb") as file:
+    with path.open("wb") as file, ThreadPoolExecutor(_THREADS) as pool:
         header = _csv_cells(pa.array(map(str, table.columns), pa.string()))
         file.write(f"{','.join(header.to_pylist())}\n".encode())
-        for batch in _to_arrow(table).to_batches(_BATCH):
-            rows = pc.binary_join_element_wise(*map(_csv_cells, batch.columns), ",")
-            file.writelines([_joined(rows, "\n").as_buffer(), b"\n"] if len(rows) else [])
+        for pieces in pool.map(_csv_lines, _to_arrow(table).to_batches(_BATCH)):
+            file.writelines(pieces)
 
 
 def write_jsonl(table: pd.DataFrame, path: Path) -> None:
@@ -72,6 +74,11 @@ def _column(cells: "pd.Series[Any]") -> Any:
         plain = map(_plain, cells)
         return pa.array([None if cell is None else cell_text(cell) for cell in plain], pa.string())
     return pa.array(cells, from_pandas=True)
+
+
+def _csv_lines(batch: pa.RecordBatch) -> list[bytes]:
+    rows = pc.binary_join_element_wise(*map(_csv_cells, batch.columns), ",")
+    return [_joined(rows, "\n").as_buffer(), b"\n"] if len(rows) else []
 
 
 def _csv_cells(column: pa.Array) -> pa.Array:
