@@ -6,6 +6,7 @@ The built-in plugins and adapters use them. Once a name has proved itself, it mo
 
 from aggregation_hub.arrays import TEXT_DTYPE, expand
 from aggregation_hub.execution import Rule, labels_given, parts_of
+from aggregation_hub.execution.threads import one_blas_thread
 from aggregation_hub.kinds.attributes import (
     RELATIONS,
     Attribute,
@@ -92,6 +93,7 @@ __all__ = [
     "listing",
     "middle_rectangles",
     "middle_two",
+    "one_blas_thread",
     "overlaps_between",
     "overlaps_on_layers",
     "overlaps_within",

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache, reduce
 from itertools import pairwise
@@ -19,6 +20,13 @@ _ANSWERS_PER_WORKER = 12
 _LARGEST_BLOCK = 1 << 20
 """However many workers there are, a block's temporary arrays stay this small."""
 _libraries = cache(ThreadpoolController)
+
+
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
+    """Keeps numpy's products on the thread that asks for them."""
+    with _libraries().limit(limits=1, user_api="blas"):
+        yield
 
 
 @dataclass(frozen=True)
@@ -72,8 +80,5 @@ class _InMemory(Blocks[Block]):
             yield from (step(block, *shared) for block in self.blocks)
             return
         # Threads that each started BLAS threads of their own would fight over the cores.
-        with (
-            _libraries().limit(limits=1, user_api="blas"),
-            ThreadPoolExecutor(self.threads) as pool,
-        ):
+        with one_blas_thread(), ThreadPoolExecutor(self.threads) as pool:
             yield from pool.map(lambda block: step(block, *shared), self.blocks)

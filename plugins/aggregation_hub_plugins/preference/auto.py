@@ -11,6 +11,7 @@ from aggregation_hub import (
     FloatArray,
     Preferences,
 )
+from aggregation_hub.provisional import one_blas_thread
 from aggregation_hub_plugins.preference.majority import LEFT, RIGHT, TIE, tally
 from aggregation_hub_plugins.preference.ranking import ranking
 from aggregation_hub_plugins.preference.scores import Fit, fit_scores
@@ -49,8 +50,9 @@ class Auto(Aggregator[Preferences]):
         self, annotations: Annotations[Preferences], context: Context
     ) -> Consensus[Preferences]:
         answers = Votes.of(annotations)
-        fit = fit_scores(annotations, answers, self.max_iterations)
-        margin, left_is_ahead = _margins(answers, fit)
+        with one_blas_thread():  # Waking more for each short product would take most of the time.
+            fit = fit_scores(annotations, answers, self.max_iterations)
+            margin, left_is_ahead = _margins(answers, fit)
         votes = tally(annotations, fit.sharpness.clip(_MIN_VOTE).take(annotations.workers))
 
         # The margin picks a side, unless it is 0 or "tie" has the most votes.
