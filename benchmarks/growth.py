@@ -21,6 +21,7 @@ TEXTS, WORDS = 50, 200
 IMAGES, REGIONS = 20, 30
 FEW_REGIONS = 3
 CROWD = 50
+MORE_KINDS = ("masks", "rle", "points", "segments", "tracks", "ranking", "similarity")
 KIND_OF = {"rle": "masks"}
 """`masks` are polygons, and `rle` the same as run lengths."""
 
@@ -60,7 +61,7 @@ def save_items(kind, times, path, given):
 SERIES = {
     "parts": (save_parts, ("text", *REGION_KINDS)),
     "crowded": (save_crowded, ("boxes",)),
-    "items": (save_items, (*KINDS, "masks", "rle", "points", "segments", "tracks", "ranking")),
+    "items": (save_items, (*KINDS, *MORE_KINDS)),
 }
 
 

@@ -34,18 +34,19 @@ RIVALS = {
 }
 TOURNAMENTS = ((50_000, 250), (50_000, 2_500), (200_000, 500), (500_000, 750), (500_000, 5_000))
 """Answers and things. Few things suit crowd-kit best: it holds a table of things by things."""
+ON_PAIRS = ("preference", "similarity")
 KINDS = ("multilabel", "taxonomy", "rating", "number", "spans", "boxes", "text", "preference")
 
 
 def save_crowd(kind, answers, path):
     """Five answers an item, and a hundred answers a worker. Returns the true labels."""
     crowd = simulate(kind, items=answers // 5, workers=max(answers // 100, 5))
-    crowd.answers.drop(columns=["item"] if kind == "preference" else []).to_csv(path, index=False)
+    crowd.answers.drop(columns=["item"] if kind in ON_PAIRS else []).to_csv(path, index=False)
     return crowd.truth
 
 
 def item_columns(kind):
-    return "left,right" if kind == "preference" else "item"
+    return "left,right" if kind in ON_PAIRS else "item"
 
 
 def save_tournament(answers, things, path):
