@@ -7,7 +7,7 @@ import sys
 from importlib.util import LazyLoader, find_spec, module_from_spec
 
 _OBJECTS_BETWEEN_COLLECTIONS = 1_000_000
-"""Imports make about half as many, and none of them is garbage."""
+"""More than the imports make, whose objects are seldom garbage."""
 _LOG2_OF_CYCLES_TO_SPIN = "16"
 _UNUSED_IN_NUMPY = ("f2py", "testing", "ctypeslib")
 

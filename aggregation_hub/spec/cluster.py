@@ -102,12 +102,12 @@ def _refusal(chain: Chain, position: int, step: Plugin, kind: str) -> InputError
     if isinstance(step, Aggregator):
         served = (name for name in (kind, *KINDS) if issubclass(KINDS[name], step.values_type()))
         kind = next(served, kind)
-        names = {each.plugin.name for each in chain.registry.whole.entries if kind in each.kinds}
-        usable = sorted(
+        registry = chain.registry.whole
+        usable = [
             name
-            for name in names
-            if issubclass(chain.registry.aggregator(name, KINDS[kind]), _ON_CLUSTER)
-        )
+            for name in registry.aggregators_for(kind)
+            if issubclass(registry.aggregator(name, KINDS[kind]), _ON_CLUSTER)
+        ]
         subject += f" for the kind {kind}"
         remedy = f"Choose {', '.join(usable)}" if usable else "Leave that question out"
     return chain.document.error(

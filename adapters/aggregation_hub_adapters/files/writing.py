@@ -18,7 +18,7 @@ _FORMULA = r"^([\t\r]|\s*[=@]|\s*[+-].)"
 _NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
 _BATCH = 50_000
 _THREADS = 4
-"""With more, finished lines would pile up in memory faster than a disk takes them."""
+"""So many batches are turned into lines at once, since Arrow does that without the GIL."""
 
 
 def write_csv(table: pd.DataFrame, path: Path) -> None:

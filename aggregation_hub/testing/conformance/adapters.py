@@ -146,10 +146,8 @@ def _context(scratch: Path, dry_run: bool) -> Context:
 
 def _result(dataset: Dataset) -> RunResult:
     keys = SpecKeys.model_validate({"source": "none", "chain": ["majority"]})
-    chain, context = (
-        Chain(keys.chain, (), Document({}), Finder(installed())),
-        Context(warn=lambda _: None),
-    )
+    chain = Chain(keys.chain, (), Document({}), Finder(installed()))
+    context = Context(warn=lambda _: None)
     questions = {
         annotations.question: run_chain(chain.steps(type(annotations.values)), annotations, context)
         for annotations in dataset.questions

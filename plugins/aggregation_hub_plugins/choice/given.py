@@ -13,7 +13,7 @@ from aggregation_hub_plugins.choice.posterior import incidence, working_precisio
 COMPILED_FROM = 5_000_000
 """In answers. On fewer, importing numba and compiling take longer than they save."""
 _WIDEST_COMPILED = 32
-"""In columns. scipy is as quick on longer rows."""
+"""In columns. The compiled loop is for short rows, which scipy is slow to add."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -15,6 +15,7 @@ from aggregation_hub import (
     InputError,
     IntArray,
 )
+from aggregation_hub.provisional import expand
 
 CROWDED = 100
 """An item with more different answers than this counts toward `MAX_COMPARISONS`."""
@@ -92,7 +93,4 @@ def _starts(items: IntArray) -> IntArray:
 
 def _pairs_within(items: IntArray) -> tuple[IntArray, IntArray]:
     """Every ordered pair of positions that have the same item, each position with itself too."""
-    partner_counts = np.bincount(items)[items]
-    one = np.repeat(np.arange(len(items)), partner_counts)
-    place_in_item = np.arange(len(one)) - _starts(one)[one]
-    return one, _starts(items)[items[one]] + place_in_item
+    return expand(np.append(_starts(items), len(items)), items)

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
 from typing import ClassVar
 
 from aggregation_hub import Annotations, Blocks, BlockwiseAggregator, Consensus, Context
@@ -23,7 +22,7 @@ class _Method(BlockwiseAggregator[Masks]):
         self, blocks: Blocks[Annotations[Masks]], context: Context
     ) -> Blocks[Consensus[Masks]]:
         decided = self.on_regions().decide(blocks, auto.Auto.min_overlap)
-        return combine(_with_unmatched_areas, blocks, decided)
+        return combine(amended, blocks, decided, amend=_with_unmatched_areas)
 
 
 class Majority(_Method):
@@ -48,15 +47,8 @@ class Auto(_Method):
     on_regions = auto.Auto
 
 
-def _with_unmatched_areas(
-    block: Annotations[Masks], consensus: Consensus[Masks]
-) -> Consensus[Masks]:
-    answers, rows = list(block.values), pairwise(block.offsets.tolist())
-    labels = [
-        [*kept, *_unmatched_areas(kept, sorted(answers[start:stop]))]
-        for kept, (start, stop) in zip(consensus.values, rows, strict=True)
-    ]
-    return amended(consensus, labels, block)
+def _with_unmatched_areas(kept: Sequence[Mask], answers: Sequence[tuple[Mask, ...]]) -> list[Mask]:
+    return [*kept, *_unmatched_areas(kept, sorted(answers))]
 
 
 def _unmatched_areas(kept: Sequence[Mask], answers: Sequence[Sequence[Mask]]) -> Iterator[Mask]:

@@ -1,7 +1,8 @@
 """Changes a consensus of regions after the vote, for kinds that check it against a second one."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -11,13 +12,18 @@ from aggregation_hub.provisional import RELATIONS, Region, bare
 
 
 def amended(
-    consensus: Consensus[Any], labels: Sequence[Sequence[Region]], annotations: Annotations[Any]
+    annotations: Annotations[Any], consensus: Consensus[Any], amend: Callable[..., Iterable[Region]]
 ) -> Consensus[Any]:
-    """The consensus with new labels.
+    """The consensus with new labels, which `amend` makes of each item's label and its answers.
 
     Where a label has gained a region, the workers cut the thing up in different ways. Such an item
     is no surer than its answers are like the label.
     """
+    answers, bounds = list(annotations.values), pairwise(annotations.offsets.tolist())
+    labels = [
+        amend(kept, answers[start:stop])
+        for kept, (start, stop) in zip(consensus.values, bounds, strict=True)
+    ]
     values = consensus.values.of(tuple(sorted(set(label))) for label in labels)
     has_grown = np.array([*map(len, values)]) > np.array([*map(len, consensus.values)])
     rows = has_grown[annotations.items]

@@ -1,6 +1,6 @@
 """The methods for segments: those for any regions, checked by a vote at each moment."""
 
-from itertools import pairwise
+from functools import partial
 from typing import Annotated, ClassVar
 
 from pydantic import Field
@@ -10,7 +10,7 @@ from aggregation_hub_plugins.regions import auto, majority
 from aggregation_hub_plugins.regions.amending import amended
 from aggregation_hub_plugins.regions.blockwise import combine
 from aggregation_hub_plugins.segments.kind import Segments
-from aggregation_hub_plugins.segments.timeline import Lane, lanes_of, tidy
+from aggregation_hub_plugins.segments.timeline import lanes_of, tidy
 
 _MIN_OVERLAP = 0.2
 """Workers differ more on when an event starts and ends than on the edges of a thing they see."""
@@ -29,7 +29,8 @@ class _Method(BlockwiseAggregator[Segments]):
         decided = self.on_regions().decide(blocks, _MIN_OVERLAP)
         if (lane := lanes_of(blocks)) is None:
             return decided
-        return combine(_tidied, blocks, decided, lane=lane, threshold=self.threshold)
+        amend = partial(tidy, lane=lane, threshold=self.threshold)
+        return combine(amended, blocks, decided, amend=amend)
 
 
 class Majority(_Method):
@@ -53,14 +54,3 @@ class Auto(_Method):
 
     name = "auto"
     on_regions = auto.Auto
-
-
-def _tidied(
-    block: Annotations[Segments], consensus: Consensus[Segments], lane: Lane, threshold: float
-) -> Consensus[Segments]:
-    answers, rows = list(block.values), pairwise(block.offsets.tolist())
-    labels = [
-        tidy(kept, answers[start:stop], lane, threshold)
-        for kept, (start, stop) in zip(consensus.values, rows, strict=True)
-    ]
-    return amended(consensus, labels, block)
